@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpubench VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(GPUBENCH_CUDA_NATIVE "Compile CUDA kernels for this machine's GPUs alone" OFF)
+option(GPUBENCH_WERROR "Treat compiler warnings as errors" OFF)
+set(GPUBENCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Dependencies)
+include(Targets)
+
+add_subdirectory(kernels)
+add_subdirectory(src)
+if(GPUBENCH_HAVE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,63 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(Threads REQUIRED)
+
+# GPUBENCH_<PART> is AUTO (build it if its dependencies are there), ON (insist) or OFF.
+foreach(part CUDA OPENCL TESTS)
+  set(GPUBENCH_${part} AUTO CACHE STRING "Build the ${part} part: AUTO, ON or OFF")
+  set_property(CACHE GPUBENCH_${part} PROPERTY STRINGS AUTO ON OFF)
+endforeach()
+
+# Sets GPUBENCH_HAVE_<part> from the variable named by `found`, and says what was decided.
+function(gpubench_settle_part part found remedy)
+  set(GPUBENCH_HAVE_${part} OFF PARENT_SCOPE)
+  if(NOT GPUBENCH_${part})
+    message(STATUS "gpubench: ${part}: turned off")
+  elseif(${found})
+    message(STATUS "gpubench: ${part}: found")
+    set(GPUBENCH_HAVE_${part} ON PARENT_SCOPE)
+  elseif(GPUBENCH_${part} STREQUAL "AUTO")
+    message(STATUS "gpubench: ${part}: left out. To build it, ${remedy}.")
+  else()
+    message(FATAL_ERROR "GPUBENCH_${part} is ON, but cannot be built: ${remedy}.")
+  endif()
+endfunction()
+
+if(GPUBENCH_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    # A cached miss would hide a toolkit that was installed since.
+    unset(CMAKE_CUDA_COMPILER CACHE)
+    include(CheckLanguage)
+    check_language(CUDA)
+  endif()
+  if(CMAKE_CUDA_COMPILER)
+    # Older CMake versions know neither newer toolkits' architectures nor "all", so nvcc chooses
+    # them (kernels/CMakeLists.txt) unless the user has.
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "CUDA architectures")
+    endif()
+    enable_language(CUDA)
+    find_package(CUDAToolkit 11.6)
+  endif()
+endif()
+gpubench_settle_part(CUDA CUDAToolkit_FOUND
+  "install the CUDA Toolkit (11.6 or later) and put nvcc on PATH")
+
+if(GPUBENCH_OPENCL)
+  find_package(OpenCL QUIET)
+  find_path(GPUBENCH_OPENCL_HPP_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS})
+  if(OpenCL_FOUND AND GPUBENCH_OPENCL_HPP_DIR)
+    set(opencl_found ON)
+  endif()
+endif()
+gpubench_settle_part(OPENCL opencl_found
+  "install the OpenCL loader and C++ bindings (ocl-icd-opencl-dev, opencl-clhpp-headers)")
+
+if(GPUBENCH_TESTS)
+  find_package(GTest CONFIG QUIET)
+  if(TARGET GTest::gmock)
+    set(gtest_found ON)
+  endif()
+endif()
+gpubench_settle_part(TESTS gtest_found "install GoogleTest (libgtest-dev, libgmock-dev)")

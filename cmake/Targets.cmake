@@ -1,0 +1,61 @@
+# The build tree is laid out like an installed prefix: gpubench finds the rest relative to itself.
+set(GPUBENCH_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+set(GPUBENCH_RUNNER_DIR "${PROJECT_BINARY_DIR}/libexec/gpubench")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/gpubench")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/configs" "${PROJECT_BINARY_DIR}/share/gpubench/configs"
+  SYMBOLIC)
+
+set(cxx_options -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12[.]")
+  # GCC 12 sees overlapping copies in plain std::string concatenation.
+  list(APPEND cxx_options -Wno-restrict)
+endif()
+if(GPUBENCH_WERROR)
+  list(APPEND cxx_options -Werror)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+if(GPUBENCH_SANITIZE)
+  list(APPEND cxx_options -fsanitize=${GPUBENCH_SANITIZE} -fno-sanitize-recover=all
+    -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${GPUBENCH_SANITIZE})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
+
+# gpubench_library(<name> FOLDER <dir> SOURCES <file>... [PUBLIC <dep>...] [PRIVATE <dep>...])
+#
+# Makes the target gpubench_<name> from one folder. Its headers are reached through an include root
+# that holds that folder alone, so including a folder that a target does not link fails to compile.
+function(gpubench_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "SOURCES;PUBLIC;PRIVATE")
+  set(folder "${CMAKE_CURRENT_SOURCE_DIR}/${arg_FOLDER}")
+  file(RELATIVE_PATH include_path "${PROJECT_SOURCE_DIR}" "${folder}")
+  string(REGEX REPLACE "^(src|tests)/" "" include_path "${include_path}")
+  set(root "${PROJECT_BINARY_DIR}/include/gpubench_${name}")
+  get_filename_component(link_parent "${root}/${include_path}" DIRECTORY)
+  file(MAKE_DIRECTORY "${link_parent}")
+  file(CREATE_LINK "${folder}" "${root}/${include_path}" SYMBOLIC)
+
+  list(TRANSFORM arg_SOURCES PREPEND "${folder}/")
+  add_library(gpubench_${name} STATIC ${arg_SOURCES})
+  target_include_directories(gpubench_${name} PUBLIC "${root}")
+  target_link_libraries(gpubench_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# gpubench_runner(<api>): the executable that serves the back end gpubench_backend_<api>.
+function(gpubench_runner api)
+  add_executable(gpubench-runner-${api} "${PROJECT_SOURCE_DIR}/src/runner/main.cpp")
+  target_link_libraries(gpubench-runner-${api} PRIVATE gpubench_runner gpubench_backend_${api})
+  set_target_properties(gpubench-runner-${api} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_RUNNER_DIR}")
+  add_dependencies(gpubench gpubench-runner-${api})
+endfunction()
+
+# gpubench_embed(<target> <file> <variable>): gives the target the header <variable>.hpp, which
+# holds the file's text.
+function(gpubench_embed target file variable)
+  file(READ "${file}" text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  set(root "${PROJECT_BINARY_DIR}/embedded/${target}")
+  configure_file("${PROJECT_SOURCE_DIR}/cmake/embedded.hpp.in" "${root}/${variable}.hpp" @ONLY)
+  target_include_directories(${target} PRIVATE "${root}")
+endfunction()

@@ -1,0 +1,168 @@
+#include "core/protocol.hpp"
+
+#include <fmt/format.h>
+
+#include "core/axes.hpp"
+#include "core/json.hpp"
+#include "core/version.hpp"
+
+namespace gpubench::protocol {
+namespace {
+
+Json to_json(const Problem& problem) {
+  return {{"code", problem.code},
+          {"cause", problem.cause},
+          {"remedy", problem.remedy},
+          {"is_fault", problem.is_fault}};
+}
+
+Problem problem_from(const Json& json) {
+  return {.code = json.at("code").get<std::string>(),
+          .cause = json.at("cause").get<std::string>(),
+          .remedy = json.at("remedy").get<std::string>(),
+          .is_fault = json.at("is_fault").get<bool>()};
+}
+
+Json to_json(const DeviceInfo& device) {
+  return {{"kind", name_of(device.kind)},
+          {"name", device.name},
+          {"driver", or_null(device.driver)},
+          {"uuid", or_null(device.uuid)},
+          {"pci", or_null(device.pci)},
+          {"vendor_id", or_null(device.vendor_id)},
+          {"memory_bytes", or_null(device.memory_bytes)},
+          {"cache_bytes", or_null(device.cache_bytes)},
+          {"problem", device.problem ? to_json(*device.problem) : Json(nullptr)}};
+}
+
+template <class Enum>
+Enum enum_at(const Json& json, const char* key) {
+  return parse_name<Enum>(key, json.at(key).get<std::string>());
+}
+
+DeviceInfo device_from(const Json& json, std::string_view backend, std::size_t index) {
+  const Json& problem = json.at("problem");
+  return {.backend = std::string{backend},
+          .index = index,
+          .kind = enum_at<DeviceKind>(json, "kind"),
+          .name = json.at("name").get<std::string>(),
+          .driver = optional_at<std::string>(json, "driver"),
+          .uuid = optional_at<std::string>(json, "uuid"),
+          .pci = optional_at<std::string>(json, "pci"),
+          .vendor_id = optional_at<std::uint32_t>(json, "vendor_id"),
+          .memory_bytes = optional_at<std::uint64_t>(json, "memory_bytes"),
+          .cache_bytes = optional_at<std::uint64_t>(json, "cache_bytes"),
+          .problem = problem.is_null() ? std::nullopt : std::optional{problem_from(problem)}};
+}
+
+bool makes_sense(const Outcome& outcome) {
+  if (outcome.status != Status::ok) {
+    return !outcome.reason.empty();
+  }
+  return outcome.verified == true && !outcome.samples.empty() &&
+         std::ranges::all_of(outcome.samples, [](double seconds) { return seconds > 0; });
+}
+
+[[noreturn]] void refuse(std::string_view line) {
+  throw Error(fmt::format("sent a line that is not in the protocol: {}", in_quotes(line)));
+}
+
+template <class Read>
+auto decode(std::string_view line, Read read) {
+  try {
+    return read(Json::parse(line));
+  } catch (const Json::exception&) {
+    refuse(line);
+  } catch (const InputError&) {
+    refuse(line);
+  }
+}
+
+std::string to_line(const Json& json) {
+  return to_text(json) + '\n';
+}
+
+}  // namespace
+
+std::string encode(const Discovery& discovery) {
+  Json json{{"gpubench_version", gpubench_version()},
+            {"has_nvidia_driver", discovery.has_nvidia_driver},
+            {"devices", Json::array()},
+            {"problems", Json::array()}};
+  for (const DeviceInfo& device : discovery.devices) {
+    json["devices"].push_back(to_json(device));
+  }
+  for (const Problem& problem : discovery.problems) {
+    json["problems"].push_back(to_json(problem));
+  }
+  return to_line(json);
+}
+
+std::string encode(const Request& request) {
+  Json json{{"serial", request.serial},
+            {"device", request.device},
+            {"benchmark", name_of(request.work.benchmark)},
+            {"bytes", request.work.bytes}};
+  for (const Axis& axis : axes()) {
+    json[std::string{axis.name}] = or_null(axis.get(request.work));
+  }
+  return to_line(json);
+}
+
+std::string encode(const Reply& reply) {
+  return to_line({{"serial", reply.serial},
+                  {"status", name_of(reply.outcome.status)},
+                  {"reason", reply.outcome.reason},
+                  {"verified", or_null(reply.outcome.verified)},
+                  {"samples", reply.outcome.samples}});
+}
+
+Discovery decode_discovery(std::string_view line, std::string_view backend) {
+  return decode(line, [&](const Json& json) {
+    const auto version = json.at("gpubench_version").get<std::string>();
+    if (version != gpubench_version()) {
+      throw Error(fmt::format("is from gpubench {}, not {}: build or install both together",
+                              in_quotes(version), gpubench_version()));
+    }
+    Discovery discovery{.backend = std::string{backend},
+                        .has_nvidia_driver = json.at("has_nvidia_driver").get<bool>()};
+    for (const Json& device : json.at("devices")) {
+      discovery.devices.push_back(device_from(device, backend, discovery.devices.size()));
+    }
+    for (const Json& problem : json.at("problems")) {
+      discovery.problems.push_back(problem_from(problem));
+    }
+    return discovery;
+  });
+}
+
+Request decode_request(std::string_view line) {
+  return decode(line, [](const Json& json) {
+    Request request{.serial = json.at("serial").get<std::uint64_t>(),
+                    .device = json.at("device").get<std::size_t>(),
+                    .work = {.benchmark = enum_at<Benchmark>(json, "benchmark"),
+                             .bytes = json.at("bytes").get<std::uint64_t>()}};
+    for (const Axis& axis : axes()) {
+      if (const Json& value = json.at(std::string{axis.name}); !value.is_null()) {
+        axis.set(axis, request.work, value.get<std::string>());
+      }
+    }
+    return request;
+  });
+}
+
+Reply decode_reply(std::string_view line) {
+  Reply reply = decode(line, [](const Json& json) {
+    return Reply{.serial = json.at("serial").get<std::uint64_t>(),
+                 .outcome = {.status = enum_at<Status>(json, "status"),
+                             .reason = json.at("reason").get<std::string>(),
+                             .verified = optional_at<bool>(json, "verified"),
+                             .samples = json.at("samples").get<Samples>()}};
+  });
+  if (!makes_sense(reply.outcome)) {
+    refuse(line);
+  }
+  return reply;
+}
+
+}  // namespace gpubench::protocol

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "core/discovery.hpp"
+#include "core/result.hpp"
+
+// A runner and the front end exchange lines of JSON over a socket. The runner speaks first, with
+// its Discovery; then it answers each Request with a Reply, until the socket is closed.
+namespace gpubench::protocol {
+
+// Not stdout, since runtimes print there.
+inline constexpr int descriptor = 3;
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Request {
+  std::uint64_t serial = 0;
+  std::size_t device = 0;
+  Case work;
+};
+
+struct Reply {
+  std::uint64_t serial = 0;
+  Outcome outcome;
+};
+
+// Each ends in a newline.
+std::string encode(const Discovery& discovery);
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+
+// Each throws Error for a line that is not that message, or that makes no sense.
+Discovery decode_discovery(std::string_view line, std::string_view backend);
+Request decode_request(std::string_view line);
+Reply decode_reply(std::string_view line);
+
+}  // namespace gpubench::protocol

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpubench {
+
+template <class Range, class Value>
+bool contains(const Range& range, const Value& value) {
+  return std::ranges::find(range, value) != std::ranges::end(range);
+}
+
+std::string_view trim(std::string_view text);
+
+// Trimmed and in ASCII lower case: the form in which names that people type are compared.
+std::string normalized(std::string_view text);
+
+std::vector<std::string> split(std::string_view text, char separator);
+
+// With control characters turned into spaces, so that the text stays on its line and cannot steer
+// a terminal.
+std::string printable(std::string_view text);
+
+// In quotes and cut to a length that suits a message.
+std::string in_quotes(std::string_view text);
+
+// Null unless the whole text is one number.
+std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
+std::optional<double> parse_number(std::string_view text);
+
+// "unknown KIND "x"; did you mean "y"? Valid: ..."
+std::string unknown_name_message(std::string_view kind, std::string_view name,
+                                 std::span<const std::string_view> valid);
+
+}  // namespace gpubench
