@@ -1,0 +1,11 @@
+gpubench_library(kernels_host FOLDER host SOURCES square.cpp)
+
+if(GPUBENCH_HAVE_CUDA)
+  gpubench_library(kernels_cuda FOLDER cuda SOURCES square.cu PUBLIC CUDA::cudart_static)
+  # CMake 3.25 cannot ask nvcc for C++20.
+  set_target_properties(gpubench_kernels_cuda PROPERTIES CUDA_STANDARD 17)
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    target_compile_options(gpubench_kernels_cuda PRIVATE
+      -arch=$<IF:$<BOOL:${GPUBENCH_CUDA_NATIVE}>,native,all> -Wno-deprecated-gpu-targets)
+  endif()
+endif()

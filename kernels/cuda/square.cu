@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <climits>
+
+#include "kernels/cuda/square.hpp"
+
+namespace gpubench::cuda_kernels {
+namespace {
+
+constexpr unsigned tuned_block = 1024;
+constexpr unsigned scalar_block = 256;
+constexpr unsigned naive_block_side = 5;
+
+// What one thread moves with one load and one store.
+template <class T>
+struct alignas(16) Packet {
+  static constexpr unsigned count = 16 / sizeof(T);
+  T elements[count];
+};
+
+template <class T>
+__device__ T squared(T value) {
+  return value * value;
+}
+
+__device__ float2 squared(float2 value) {
+  return {value.x * value.x - value.y * value.y, 2 * value.x * value.y};
+}
+
+// One packet a thread and no loop: blocks then sweep memory in order, which suits DRAM best.
+template <class T>
+__global__ void __launch_bounds__(tuned_block)
+    square_packets(T* out, const T* in, std::size_t count) {
+  const std::size_t index = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const std::size_t first = index * Packet<T>::count;
+  if (first + Packet<T>::count <= count) {
+    Packet<T> packet = reinterpret_cast<const Packet<T>*>(in)[index];
+    for (T& element : packet.elements) {
+      element = squared(element);
+    }
+    reinterpret_cast<Packet<T>*>(out)[index] = packet;
+  } else {
+    for (std::size_t i = first; i < count; ++i) {
+      out[i] = squared(in[i]);
+    }
+  }
+}
+
+template <class T>
+__global__ void square_elements(T* out, const T* in, std::size_t count) {
+  const std::size_t index =
+      (std::size_t{blockIdx.x} * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+  if (index < count) {
+    out[index] = squared(in[index]);
+  }
+}
+
+}  // namespace
+
+template <class T>
+cudaError_t square(SquareShape shape, T* out, const T* in, std::size_t count, cudaStream_t stream) {
+  const auto launch = [&](auto kernel, dim3 block, std::size_t elements_per_thread) {
+    const std::size_t per_block = elements_per_thread * block.x * block.y;
+    const std::size_t blocks = (count + per_block - 1) / per_block;
+    if (blocks > INT_MAX) {
+      return cudaErrorNotSupported;
+    }
+    void* arguments[] = {&out, &in, &count};
+    return cudaLaunchKernel(kernel, static_cast<unsigned>(blocks), block, arguments, 0, stream);
+  };
+  if (shape == SquareShape::tuned) {
+    return launch(square_packets<T>, tuned_block, Packet<T>::count);
+  }
+  const dim3 naive_block(naive_block_side, naive_block_side);
+  return launch(square_elements<T>, shape == SquareShape::naive ? naive_block : scalar_block, 1);
+}
+
+template cudaError_t square(SquareShape, float*, const float*, std::size_t, cudaStream_t);
+template cudaError_t square(SquareShape, double*, const double*, std::size_t, cudaStream_t);
+template cudaError_t square(SquareShape, float2*, const float2*, std::size_t, cudaStream_t);
+
+int oldest_architecture() {
+  return std::min({__CUDA_ARCH_LIST__}) / 10;
+}
+
+}  // namespace gpubench::cuda_kernels

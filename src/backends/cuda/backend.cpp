@@ -1,0 +1,95 @@
+#include <bit>
+
+#include "backends/cuda/device.hpp"
+#include "backends/cuda/diagnosis.hpp"
+#include "backends/cuda/status.hpp"
+#include "kernels/cuda/square.hpp"
+#include "machine/host.hpp"
+
+namespace gpubench {
+namespace cuda {
+namespace {
+
+// Only making a context tells whether an exclusive GPU is taken. That is slow, so the usual shared
+// mode is spared it.
+std::optional<Problem> check_access(int ordinal) {
+  int mode = 0;
+  check(cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, ordinal), "reading the compute mode");
+  if (mode == cudaComputeModeDefault) {
+    return std::nullopt;
+  }
+  cudaError_t status = cudaSetDevice(ordinal);
+  if (status == cudaSuccess) {
+    status = cudaFree(nullptr);
+  }
+  if (status != cudaSuccess) {
+    return diagnose_context(status, mode);
+  }
+  check(cudaDeviceReset(), "releasing the context");
+  return std::nullopt;
+}
+
+DeviceInfo describe_device(int ordinal, const std::string& driver) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "reading a GPU's properties");
+  DeviceInfo device{.kind = DeviceKind::gpu,
+                    .name = std::data(properties.name),
+                    .driver = driver,
+                    .pci = pci_address(static_cast<unsigned>(properties.pciDomainID),
+                                       static_cast<unsigned>(properties.pciBusID),
+                                       static_cast<unsigned>(properties.pciDeviceID), 0),
+                    .vendor_id = nvidia_vendor_id,
+                    .memory_bytes = properties.totalGlobalMem,
+                    .cache_bytes = properties.l2CacheSize};
+  device.uuid = uuid_text(std::bit_cast<UuidBytes>(properties.uuid), device);
+  device.problem = diagnose_architecture((properties.major * 10) + properties.minor,
+                                         cuda_kernels::oldest_architecture());
+  if (!device.problem) {
+    device.problem = check_access(ordinal);
+  }
+  return device;
+}
+
+class CudaBackend final : public Backend {
+ public:
+  Discovery discover() override {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    int driver_version = 0;
+    if (cudaDriverGetVersion(&driver_version) != cudaSuccess) {
+      driver_version = 0;
+    }
+    Discovery discovery{.has_nvidia_driver = has_driver(status, driver_version)};
+    if (status != cudaSuccess || count == 0) {
+      discovery.problems.push_back(diagnose_start(status, driver_version, CUDART_VERSION));
+      return discovery;
+    }
+    const std::string driver =
+        nvidia_driver_version(SystemFiles{}).value_or("CUDA " + version_text(driver_version));
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+      try {
+        discovery.devices.push_back(describe_device(ordinal, driver));
+      } catch (const std::runtime_error& error) {
+        // It keeps its place, so that the healthy GPUs keep CUDA's numbers.
+        discovery.devices.push_back({.kind = DeviceKind::gpu,
+                                     .name = "unknown NVIDIA GPU",
+                                     .vendor_id = nvidia_vendor_id,
+                                     .problem = driver_fault(error.what())});
+      }
+    }
+    return discovery;
+  }
+
+  std::unique_ptr<Device> open(std::size_t index) override {
+    return open_device(static_cast<int>(index));
+  }
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::unique_ptr<Backend> make_backend() {
+  return std::make_unique<cuda::CudaBackend>();
+}
+
+}  // namespace gpubench

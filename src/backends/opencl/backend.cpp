@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include <iterator>
+
+#include "backends/opencl/device.hpp"
+#include "backends/opencl/diagnosis.hpp"
+#include "backends/opencl/status.hpp"
+
+namespace gpubench {
+namespace opencl {
+namespace {
+
+std::string text_of(const auto& object, cl_uint name) {
+  return std::string{trim(query<std::string>(object, name))};
+}
+
+DeviceKind kind_of(const cl::Device& device) {
+  const auto type = query<cl_device_type>(device, CL_DEVICE_TYPE);
+  // CPU first: a simulator claims every type, and a CPU's figure must not pass for a GPU's.
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) {
+    return DeviceKind::cpu;
+  }
+  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
+}
+
+std::optional<Problem> problem_of(const cl::Device& device) {
+  const std::string version = text_of(device, CL_DEVICE_VERSION);
+  if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) {
+    return Problem{.code = "driver_too_old",
+                   .cause = fmt::format("the device offers {}, and gpubench needs 1.2", version),
+                   .remedy = "install a newer OpenCL driver"};
+  }
+  if (query<cl_bool>(device, CL_DEVICE_AVAILABLE) == CL_FALSE) {
+    return Problem{.code = "gpu_busy",
+                   .cause = "the driver says that the device is not available",
+                   .remedy = "see whether another process holds it, or choose another --device",
+                   .is_fault = true};
+  }
+  return std::nullopt;
+}
+
+DeviceInfo describe_device(const cl::Device& device) {
+  DeviceInfo info{.kind = kind_of(device),
+                  .name = text_of(device, CL_DEVICE_NAME),
+                  .driver = text_of(device, CL_DRIVER_VERSION),
+                  .vendor_id = query<cl_uint>(device, CL_DEVICE_VENDOR_ID),
+                  .memory_bytes = query<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+                  .problem = problem_of(device)};
+  // GPU drivers answer this with their first-level caches, which says nothing of what fits.
+  if (const auto cache = query<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+      info.kind == DeviceKind::cpu && cache > 0) {
+    info.cache_bytes = cache;
+  }
+  if (has_extension(device, "cl_khr_device_uuid")) {
+    info.uuid = uuid_text(query<UuidBytes>(device, CL_DEVICE_UUID_KHR), info);
+  }
+  if (has_extension(device, "cl_khr_pci_bus_info")) {
+    // Domain, bus, device and function; older headers lack the name and the structure.
+    constexpr cl_uint pci_bus_info = 0x410F;
+    const auto pci = query<std::array<cl_uint, 4>>(device, pci_bus_info);
+    info.pci = pci_address(pci[0], pci[1], pci[2], pci[3]);
+  }
+  return info;
+}
+
+std::vector<cl::Platform> all_platforms() {
+  std::vector<cl::Platform> platforms;
+  if (const cl_int status = cl::Platform::get(&platforms); status != CL_PLATFORM_NOT_FOUND_KHR) {
+    check(status, "listing the platforms");
+  }
+  return platforms;
+}
+
+std::vector<cl::Device> devices_of(const cl::Platform& platform) {
+  std::vector<cl::Device> devices;
+  if (const cl_int status = platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+      status != CL_DEVICE_NOT_FOUND) {
+    check(status, "listing the devices of " + text_of(platform, CL_PLATFORM_NAME));
+  }
+  return devices;
+}
+
+class OpenClBackend final : public Backend {
+ public:
+  Discovery discover() override {
+    Discovery discovery;
+    LoaderState loader{.nvidia_is_registered = nvidia_is_registered(SystemFiles{})};
+    std::vector<std::pair<DeviceInfo, cl::Device>> found;
+    for (const cl::Platform& platform : all_platforms()) {
+      ++loader.platforms;
+      try {
+        loader.has_nvidia_platform |= text_of(platform, CL_PLATFORM_NAME).starts_with("NVIDIA");
+        for (const cl::Device& device : devices_of(platform)) {
+          found.emplace_back(describe_device(device), device);
+        }
+      } catch (const std::runtime_error& error) {
+        discovery.problems.push_back(driver_fault(error.what()));
+      }
+    }
+    std::ranges::stable_partition(
+        found, [](const auto& device) { return device.first.kind == DeviceKind::gpu; });
+    devices_.clear();
+    for (const auto& [info, device] : found) {
+      discovery.devices.push_back(info);
+      devices_.push_back(device);
+    }
+
+    loader.devices = found.size();
+    loader.nvidia_library_loads = loader.has_nvidia_platform || nvidia_library_loads();
+    discovery.has_nvidia_driver =
+        loader.has_nvidia_platform || (loader.nvidia_library_loads && loader.nvidia_is_registered);
+    std::ranges::move(diagnose(loader), std::back_inserter(discovery.problems));
+    return discovery;
+  }
+
+  std::unique_ptr<Device> open(std::size_t index) override {
+    return open_device(devices_.at(index));
+  }
+
+ private:
+  std::vector<cl::Device> devices_;
+};
+
+}  // namespace
+}  // namespace opencl
+
+std::unique_ptr<Backend> make_backend() {
+  return std::make_unique<opencl::OpenClBackend>();
+}
+
+}  // namespace gpubench

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "backends/opencl/status.hpp"
+#include "device/device.hpp"
+
+namespace gpubench::opencl {
+
+std::unique_ptr<Device> open_device(const cl::Device& device);
+
+}  // namespace gpubench::opencl

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <CL/opencl.hpp>
+#include <string>
+#include <string_view>
+
+namespace gpubench::opencl {
+
+// "CL_OUT_OF_RESOURCES (-5)"
+std::string describe(cl_int status);
+
+// Unless the call succeeded, throws OutOfMemory or DeviceError, naming the attempt.
+void check(cl_int status, std::string_view attempt);
+
+template <class Value, class Object>
+Value query(const Object& object, cl_uint name) {
+  Value value{};
+  check(object.getInfo(name, &value), "asking OpenCL for a property");
+  return value;
+}
+
+bool has_extension(const cl::Device& device, std::string_view extension);
+
+}  // namespace gpubench::opencl

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "core/case.hpp"
+#include "core/discovery.hpp"
+#include "device/errors.hpp"
+
+// What a back end implements. Every call may throw one of the errors in errors.hpp. Buffers and
+// queues must not outlive their Device.
+namespace gpubench {
+
+// The base of everything that owns a resource and is held by pointer.
+class Resource {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource(Resource&&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  Resource& operator=(Resource&&) = delete;
+  virtual ~Resource() = default;
+};
+
+class HostBuffer : public Resource {
+ public:
+  [[nodiscard]] virtual std::span<std::byte> bytes() const = 0;
+};
+
+// Only the back end that made it looks inside.
+class DeviceBuffer : public Resource {};
+
+// A place in a device buffer; owns nothing.
+struct DeviceAddress {
+  DeviceBuffer* buffer = nullptr;
+  std::size_t offset = 0;
+};
+
+struct SquareLaunch {
+  DeviceBuffer* out = nullptr;
+  DeviceBuffer* in = nullptr;
+  std::size_t elements = 0;
+  ElementType type{};
+  Method method{};
+};
+
+// Runs work in order, possibly after the call has returned. Separate queues may be used from
+// separate threads. The destructor waits for what is queued.
+class Queue : public Resource {
+ public:
+  virtual void upload(DeviceAddress to, std::span<const std::byte> from) = 0;
+  virtual void download(std::span<std::byte> to, DeviceAddress from) = 0;
+  virtual void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) = 0;
+  virtual void square(const SquareLaunch& launch) = 0;
+  virtual void wait() = 0;
+
+  // Only on a queue made for Clock::device. end_span() waits, and returns the seconds that the
+  // API's events give to the work queued since begin_span().
+  virtual void begin_span() = 0;
+  virtual double end_span() = 0;
+};
+
+struct MemoryLimits {
+  // The most that all device buffers together can take now.
+  std::optional<std::uint64_t> device_bytes;
+  std::optional<std::uint64_t> largest_allocation;
+  // Device buffers use up the host's memory, as on a CPU or an integrated GPU.
+  bool shares_host_memory = false;
+  // Host memory that the runtime may still claim for itself, to compile a kernel for instance.
+  std::uint64_t runtime_bytes = 0;
+};
+
+class Device : public Resource {
+ public:
+  virtual MemoryLimits memory_limits() = 0;
+  virtual std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) = 0;
+  virtual std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) = 0;
+  virtual std::unique_ptr<Queue> make_queue(Clock clock) = 0;
+};
+
+class Backend : public Resource {
+ public:
+  // GPUs first. A missing or failing driver is a Problem in the result, not an exception. Names and
+  // numbers (`backend`, `index`) are left to the front end.
+  virtual Discovery discover() = 0;
+  // `index` counts in the devices of the last discover().
+  virtual std::unique_ptr<Device> open(std::size_t index) = 0;
+};
+
+// Defined once in each back end; a runner links exactly one.
+std::unique_ptr<Backend> make_backend();
+
+}  // namespace gpubench

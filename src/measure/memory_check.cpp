@@ -1,0 +1,36 @@
+#include "measure/memory_check.hpp"
+
+#include <fmt/format.h>
+
+#include "core/size.hpp"
+#include "measure/checker.hpp"
+
+namespace gpubench {
+namespace {
+
+void require(std::uint64_t needed, std::optional<std::uint64_t> limit, std::string_view of_what,
+             std::string_view limit_is) {
+  if (limit && needed > *limit) {
+    throw OutOfMemory(fmt::format("needs {} {}, but {} {}; choose a smaller size",
+                                  rounded_size(needed), of_what, limit_is, rounded_size(*limit)));
+  }
+}
+
+}  // namespace
+
+void require_memory(const Case& work, const MemoryLimits& limits,
+                    std::optional<std::uint64_t> free_host_bytes) {
+  const Footprint buffers = footprint(work);
+  require(buffers.device_bytes, limits.device_bytes, "of device memory", "the device has");
+  require(work.bytes, limits.largest_allocation, "in one allocation", "the device's largest is");
+
+  const std::uint64_t on_host =
+      buffers.host_bytes + (limits.shares_host_memory ? buffers.device_bytes : 0);
+  const std::uint64_t page_tables = on_host / 256;
+  const std::uint64_t margin = page_tables + (2 * Checker::chunk_bytes) + limits.runtime_bytes;
+  require(on_host + margin, free_host_bytes,
+          fmt::format("of host memory ({} for buffers)", rounded_size(on_host)),
+          "the machine and its cgroup leave");
+}
+
+}  // namespace gpubench

@@ -1,0 +1,67 @@
+#include "measure/sampling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "core/statistics.hpp"
+
+namespace gpubench {
+namespace {
+
+// A wait costs about 10 us, which is 0.2% of this.
+constexpr double batch_seconds = 0.005;
+// Only a CPU gets near this, with a few bytes at a time.
+constexpr double most_operations = 1 << 20;
+// A first estimate includes the wait, or may be a fluke, so batches grow towards their size.
+constexpr double fastest_growth = 16;
+
+constexpr std::size_t fewest_samples = 5;
+constexpr double budget_seconds = 0.25;
+constexpr double settled_within = 0.005;
+
+// Half the width of the median's 95% interval is about 1.58 interquartile ranges over the root of
+// the count, as in a notched box plot.
+bool median_is_settled(std::span<const double> samples) {
+  const double spread = quantile(samples, 0.75) - quantile(samples, 0.25);
+  const double half_width = 1.58 * spread / std::sqrt(static_cast<double>(samples.size()));
+  return half_width <= settled_within * median(samples);
+}
+
+}  // namespace
+
+std::size_t warm_up(const TimeBatch& time_batch, double min_seconds) {
+  time_batch(1);
+  double operations = 1;
+  double spent = 0;
+  // One stalled batch must not end the growth, so it takes two in a row that are long enough.
+  for (int long_enough = 0; long_enough < 2 || spent < min_seconds;) {
+    const double wall = time_batch(static_cast<std::size_t>(operations)).wall;
+    spent += wall;
+    if (wall >= batch_seconds || operations >= most_operations) {
+      ++long_enough;
+      continue;
+    }
+    long_enough = 0;
+    const double growth = std::min(fastest_growth, 1.1 * batch_seconds / wall);
+    operations = std::min(most_operations, std::ceil(operations * growth));
+  }
+  return static_cast<std::size_t>(operations);
+}
+
+Samples take_samples(const TimeBatch& time_batch, std::size_t operations) {
+  Samples samples;
+  double spent = 0;
+  while (samples.size() < fewest_samples ||
+         (spent < budget_seconds && !median_is_settled(samples))) {
+    const BatchTime time = time_batch(operations);
+    if (!std::isfinite(time.measured) || time.measured <= 0) {
+      throw std::runtime_error("the clock gave no time for a batch; try the other --clock");
+    }
+    samples.push_back(time.measured / static_cast<double>(operations));
+    spent += time.wall;
+  }
+  return samples;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,23 @@
+#include <fcntl.h>
+
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+
+#include "core/descriptor.hpp"
+#include "core/protocol.hpp"
+#include "runner/serve.hpp"
+
+int main() {
+  using namespace gpubench;
+  try {
+    // Runtimes start compilers and linkers, which must not hold the socket open.
+    checked(fcntl(protocol::descriptor, F_SETFD, FD_CLOEXEC),
+            "this is a part of gpubench, and is started by it");
+    serve(*make_backend(), protocol::descriptor);
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}
