@@ -1,0 +1,76 @@
+#include "analysis/verdict.hpp"
+
+#include <fmt/format.h>
+
+namespace gpubench {
+namespace {
+
+constexpr std::string_view unmet_code = "expect_unmet";
+
+// What cannot be checked is unmet: a gate must not pass for want of a figure.
+std::vector<std::string> shortfalls(const Result& result, const Expectation& expect) {
+  const auto figures = figures_of(result);
+  if (!figures) {
+    return {fmt::format("it has an expectation, but is {}", name_of(result.status))};
+  }
+  std::vector<std::string> found;
+  if (expect.min_gb_per_s && figures->gb_per_s < *expect.min_gb_per_s) {
+    found.push_back(fmt::format("{:.5g} GB/s is below min_gb_per_s {}", figures->gb_per_s,
+                                *expect.min_gb_per_s));
+  }
+  if (expect.max_seconds && figures->seconds > *expect.max_seconds) {
+    found.push_back(
+        fmt::format("{:.5g} s is above max_seconds {}", figures->seconds, *expect.max_seconds));
+  }
+  if (expect.min_percent_of_limit) {
+    found.emplace_back(
+        "min_percent_of_limit cannot be checked, as the limit is not known; use min_gb_per_s");
+  }
+  return found;
+}
+
+bool has_status(const Record& record, Status status) {
+  return std::ranges::find(record.results, status, &Result::status) != record.results.end();
+}
+
+}  // namespace
+
+std::vector<Finding> closing_findings(const Record& record) {
+  std::vector<Finding> findings;
+  for (const Result& result : record.results) {
+    for (const Expectation& expect : result.expectations) {
+      const std::string name = case_name(result.work);
+      for (const std::string& shortfall : shortfalls(result, expect)) {
+        findings.push_back({.code = std::string{unmet_code},
+                            .severity = Severity::error,
+                            .device = result.device,
+                            .case_name = name,
+                            .message = fmt::format("{} {}: {}", result.device, name, shortfall)});
+      }
+    }
+  }
+  if (!has_status(record, Status::ok) && verdict_of(record) != Verdict::machine_failed) {
+    const std::string why =
+        record.results.empty() ? "there is no device" : record.results.front().reason;
+    findings.push_back({.code = "nothing_measured",
+                        .severity = Severity::error,
+                        .message = "nothing was measured: " + why});
+  }
+  return findings;
+}
+
+Verdict verdict_of(const Record& record) {
+  if (has_status(record, Status::failed)) {
+    return Verdict::machine_failed;
+  }
+  Verdict verdict = Verdict::passed;
+  for (const Finding& finding : record.findings) {
+    if (finding.severity == Severity::error) {
+      verdict = std::max(verdict, finding.code == unmet_code ? Verdict::expectation_unmet
+                                                             : Verdict::machine_failed);
+    }
+  }
+  return verdict;
+}
+
+}  // namespace gpubench

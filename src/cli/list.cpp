@@ -1,0 +1,141 @@
+#include "cli/list.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/exit_code.hpp"
+#include "core/benchmarks.hpp"
+#include "core/size.hpp"
+#include "dispatch/gpu_census.hpp"
+#include "dispatch/inventory.hpp"
+#include "machine/installation.hpp"
+#include "report/table.hpp"
+#include "spec/locate.hpp"
+#include "spec/read.hpp"
+
+namespace gpubench {
+namespace {
+
+enum class Subject : std::uint8_t { devices, benchmarks, specs };
+constexpr auto enum_names(Subject /*tag*/) {
+  return names("devices", "benchmarks", "specs");
+}
+
+struct DeviceListing {
+  Section section;
+  bool machine_is_broken = false;
+
+  void note(bool is_fault, std::string_view message) {
+    section.notes.push_back(fmt::format("{}{}", is_fault ? "FAULT: " : "", message));
+    machine_is_broken |= is_fault;
+  }
+
+  void add(const DeviceInfo& device) {
+    section.grid.rows.push_back(
+        {.cells = {device.id(), std::string{name_of(device.kind)}, device.name,
+                   device.memory_bytes ? rounded_size(*device.memory_bytes) : "-",
+                   device.driver.value_or("-"), device.pci.value_or("-"),
+                   device.uuid.value_or("-")},
+         .is_alarming = device.problem.has_value()});
+    if (device.problem) {
+      note(device.problem->is_fault, fmt::format("{}: {}", device.id(), device.problem->message()));
+    }
+  }
+};
+
+DeviceListing list_devices(Supervision supervision) {
+  SignalWatch signals;
+  supervision.signals = &signals;
+  const auto backends = take_inventory(std::array{Selector::parse("all")}, supervision);
+
+  DeviceListing listing{.section = {.title = "Devices",
+                                    .grid = {.columns = {{.title = "device"},
+                                                         {.title = "kind"},
+                                                         {.title = "name"},
+                                                         {.title = "memory", .is_number = true},
+                                                         {.title = "driver"},
+                                                         {.title = "pci"},
+                                                         {.title = "uuid"}}}}};
+  for (const Discovery& backend : backends) {
+    for (const DeviceInfo& device : backend.devices) {
+      listing.add(device);
+    }
+    for (const Problem& problem : backend.problems) {
+      listing.note(problem.is_fault, fmt::format("{}: {}", backend.backend, problem.message()));
+    }
+  }
+  for (const Finding& finding : find_unreached_gpus(take_census(), backends)) {
+    listing.note(finding.severity == Severity::error, finding.message);
+  }
+  return listing;
+}
+
+Section list_benchmarks() {
+  Section section{
+      .title = "Benchmarks",
+      .grid = {.columns = {{.title = "benchmark"}, {.title = "measures"}, {.title = "size"}}},
+      .notes = {"Defaults come first."}};
+  for (const BenchmarkTraits& traits : benchmarks()) {
+    section.grid.rows.push_back(
+        {.cells = {std::string{name_of(traits.benchmark)}, std::string{traits.summary},
+                   exact_size(traits.default_bytes)}});
+  }
+  for (const Axis& axis : axes()) {
+    section.grid.columns.push_back({.title = std::string{axis.name}});
+    for (std::size_t row = 0; row < benchmarks().size(); ++row) {
+      const auto choices = axis.choices(benchmarks()[row].benchmark);
+      section.grid.rows[row].cells.push_back(
+          choices.empty() ? "-" : fmt::to_string(fmt::join(choices, ",")));
+    }
+  }
+  return section;
+}
+
+Section list_specs(const Installation& installation) {
+  Section section{.title = "Specs",
+                  .grid = {.columns = {{.title = "spec"}, {.title = "description"}}}};
+  for (const auto& [name, path] : named_specs(installation.specs)) {
+    try {
+      section.grid.rows.push_back({.cells = {name, read_spec(path).spec.description}});
+    } catch (const InputError& error) {
+      section.grid.rows.push_back({.cells = {name, error.what()}, .is_alarming = true});
+    }
+  }
+  return section;
+}
+
+}  // namespace
+
+int list_command(const ListArguments& arguments, Console& console) {
+  const auto wants = [&](Subject subject) {
+    return !arguments.subject || parse_name<Subject>("list", *arguments.subject) == subject;
+  };
+  const Installation installation = find_installation();
+  Supervision supervision{.runner_folder = installation.runners,
+                          .timeout_seconds = arguments.timeout ? parse_timeout(*arguments.timeout)
+                                                               : default_timeout_seconds};
+  if (arguments.verbose) {
+    supervision.on_output = [&](std::string_view text) { console.pass_on(text); };
+  }
+
+  std::vector<std::string> tables;
+  const auto add = [&](const Section& section) {
+    tables.push_back(to_table(section, console.stdout_has_colour()));
+  };
+  bool machine_is_broken = false;
+  if (wants(Subject::devices)) {
+    const DeviceListing listing = list_devices(supervision);
+    add(listing.section);
+    machine_is_broken = listing.machine_is_broken;
+  }
+  if (wants(Subject::benchmarks)) {
+    add(list_benchmarks());
+  }
+  if (wants(Subject::specs)) {
+    add(list_specs(installation));
+  }
+  console.print(fmt::to_string(fmt::join(tables, "\n")));
+  return machine_is_broken ? exit_code::machine_failed : exit_code::success;
+}
+
+}  // namespace gpubench

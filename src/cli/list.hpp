@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/console.hpp"
+
+namespace gpubench {
+
+struct ListArguments {
+  // Null lists everything.
+  std::optional<std::string> subject;
+  std::optional<std::string> timeout;
+  bool verbose = false;
+};
+
+// Returns the exit code.
+int list_command(const ListArguments& arguments, Console& console);
+
+}  // namespace gpubench

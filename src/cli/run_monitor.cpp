@@ -1,0 +1,91 @@
+#include "cli/run_monitor.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <system_error>
+
+#include "dispatch/estimate.hpp"
+#include "report/json.hpp"
+
+namespace gpubench {
+namespace {
+
+constexpr double save_interval_seconds = 2;
+// A huge report is saved less often, so that saving stays a small part of the run.
+constexpr double run_time_per_save_time = 20;
+// The first cases say little of the pace, so the estimate starts with this much weight.
+constexpr double trust_in_estimate_seconds = 2;
+
+}  // namespace
+
+void RunMonitor::on_step(const Step& step) {
+  if (!since_first_step_) {
+    since_first_step_.emplace();
+  }
+  const double pace = (since_first_step_->seconds() + trust_in_estimate_seconds) /
+                      (step.seconds_done + trust_in_estimate_seconds);
+  expected_end_ = since_start_.seconds() + (pace * step.seconds_to_do);
+  progress_ = fmt::format("round {}/{}  {}  {}", step.round, rounds_, step.result->device,
+                          case_name(step.result->work));
+  on_tick();
+}
+
+void RunMonitor::on_result(const Result& result) {
+  if (result.status == Status::failed) {
+    console_->tell(Severity::error, fmt::format("{} {} failed: {}", result.device,
+                                                case_name(result.work), result.reason));
+  }
+  has_unsaved_results_ = true;
+  on_tick();
+}
+
+void RunMonitor::on_tick() {
+  tell_new_findings();
+  if (has_unsaved_results_ && since_start_.seconds() >= next_save_) {
+    const bool failed_before = save_error_.has_value();
+    save();
+    if (save_error_ && !failed_before) {
+      console_->tell(Severity::warning, *save_error_ + "; the run goes on, and will try again");
+    }
+  }
+  const double left = expected_end_ - since_start_.seconds();
+  console_->show_progress(
+      since_first_step_ ? fmt::format("{} left  {}", estimate_text(left), progress_) : progress_);
+}
+
+bool RunMonitor::finish() {
+  tell_new_findings();
+  save();
+  if (save_error_) {
+    console_->tell(Severity::error, *save_error_ + "; the results are on stdout");
+  } else if (file_) {
+    console_->tell(Severity::info, "the report is in " + file_->path().string());
+  }
+  return !save_error_;
+}
+
+void RunMonitor::tell_new_findings() {
+  const std::vector<Finding>& findings = report_->record.findings;
+  for (; findings_told_ < findings.size(); ++findings_told_) {
+    console_->tell(findings[findings_told_].severity, findings[findings_told_].message);
+  }
+}
+
+void RunMonitor::save() {
+  report_->elapsed_seconds = std::round(since_start_.seconds() * 1e3) / 1e3;
+  const Stopwatch saving;
+  try {
+    if (file_) {
+      file_->save(to_json_text(*report_));
+    }
+    has_unsaved_results_ = false;
+    save_error_.reset();
+  } catch (const std::system_error& error) {
+    save_error_ = fmt::format("cannot save {}: {}", file_.value().path().string(), error.what());
+  }
+  next_save_ = since_start_.seconds() +
+               std::max(save_interval_seconds, run_time_per_save_time * saving.seconds());
+}
+
+}  // namespace gpubench

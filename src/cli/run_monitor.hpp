@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/console.hpp"
+#include "core/stopwatch.hpp"
+#include "dispatch/rounds.hpp"
+#include "report/report_file.hpp"
+
+namespace gpubench {
+
+// Follows a run: shows its progress, tells its findings and failures as they come, and keeps the
+// saved report fresh.
+class RunMonitor {
+ public:
+  RunMonitor(Report& report, std::optional<ReportFile> file, unsigned rounds, Console& console)
+      : report_(&report), file_(std::move(file)), rounds_(rounds), console_(&console) {}
+
+  void on_step(const Step& step);
+  void on_result(const Result& result);
+  void on_tick();
+
+  // Saves for the last time, and returns false if that failed.
+  bool finish();
+
+ private:
+  void tell_new_findings();
+  void save();
+
+  Report* report_;
+  std::optional<ReportFile> file_;
+  unsigned rounds_;
+  Console* console_;
+
+  Stopwatch since_start_;
+  std::size_t findings_told_ = 0;
+
+  std::string progress_ = "looking for devices";
+  std::optional<Stopwatch> since_first_step_;
+  double expected_end_ = 0;
+
+  bool has_unsaved_results_ = false;
+  double next_save_ = 0;
+  std::optional<std::string> save_error_;
+};
+
+}  // namespace gpubench

@@ -1,0 +1,63 @@
+#include "cli/run_request.hpp"
+
+#include <fmt/format.h>
+
+#include "spec/locate.hpp"
+#include "spec/read.hpp"
+
+namespace gpubench {
+namespace {
+
+constexpr std::size_t most_labels = 100;
+
+Labels parse_labels(const std::vector<std::string>& flags) {
+  if (flags.size() > most_labels) {
+    throw InputError(fmt::format("--label: the limit is {} labels; use fewer", most_labels));
+  }
+  Labels labels;
+  for (const std::string& flag : flags) {
+    const auto equals = flag.find('=');
+    const std::string key{trim(std::string_view{flag}.substr(0, equals))};
+    if (equals == std::string::npos || key.empty()) {
+      throw InputError(fmt::format("--label: write KEY=VALUE, not {}", in_quotes(flag)));
+    }
+    if (!labels.emplace(key, flag.substr(equals + 1)).second) {
+      throw InputError(fmt::format("--label: {} is given twice; keep one", in_quotes(key)));
+    }
+  }
+  return labels;
+}
+
+Spec load_specs(const RunArguments& arguments, const Installation& installation) {
+  if (arguments.specs.empty() && !arguments.overrides.benchmarks.empty()) {
+    return spec_of_defaults();
+  }
+  std::vector<Spec> specs;
+  for (const std::string& name :
+       arguments.specs.empty() ? std::vector<std::string>{"default"} : arguments.specs) {
+    const auto path = locate_spec(name, installation.specs);
+    SpecFile file = read_spec(path);
+    std::error_code absent;
+    if (!file.is_report && std::filesystem::equivalent(path, arguments.output, absent)) {
+      throw InputError(fmt::format(
+          "--output: the report would replace the spec {}; choose another file", path.string()));
+    }
+    specs.push_back(std::move(file.spec));
+  }
+  return merge(specs);
+}
+
+}  // namespace
+
+RunRequest understand(const RunArguments& arguments, const Installation& installation) {
+  RunRequest request{
+      .spec = apply_overrides(load_specs(arguments, installation), arguments.overrides),
+      .labels = parse_labels(arguments.labels),
+      .format = parse_name<Format>("--format", arguments.format)};
+  if (normalized(arguments.output) != "none") {
+    request.output = arguments.output;
+  }
+  return request;
+}
+
+}  // namespace gpubench

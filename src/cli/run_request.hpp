@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/installation.hpp"
+#include "report/report.hpp"
+#include "spec/overrides.hpp"
+
+namespace gpubench {
+
+enum class Format : std::uint8_t { table, json, csv, markdown };
+constexpr auto enum_names(Format /*tag*/) {
+  return names("table", "json", "csv", "markdown");
+}
+
+// The arguments of `run`, as typed.
+struct RunArguments {
+  std::vector<std::string> specs;
+  Overrides overrides;
+  std::vector<std::string> labels;
+  std::string output = "results";
+  std::string format = "table";
+  bool quiet = false;
+  bool verbose = false;
+  bool dry_run = false;
+};
+
+// The same, understood.
+struct RunRequest {
+  Spec spec;
+  Labels labels;
+  Format format{};
+  // Null saves nothing.
+  std::optional<std::filesystem::path> output;
+};
+
+// Throws InputError.
+RunRequest understand(const RunArguments& arguments, const Installation& installation);
+
+}  // namespace gpubench

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "core/record.hpp"
+#include "dispatch/gpu_census.hpp"
+#include "spec/spec.hpp"
+
+namespace gpubench {
+
+// Selectors that cover every device that the spec might use.
+std::vector<Selector> selectors_of(const Spec& spec);
+
+// Chooses the devices, and gives each its cases as results that are yet to be measured. What is
+// wrong with the machine or the choice is among the findings.
+Record make_plan(const Spec& spec, std::vector<Discovery> backends, const Census& census);
+
+}  // namespace gpubench

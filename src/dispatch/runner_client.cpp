@@ -1,0 +1,140 @@
+#include "dispatch/runner_client.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cmath>
+#include <tuple>
+
+#include "core/size.hpp"
+#include "core/stopwatch.hpp"
+
+namespace gpubench {
+namespace {
+
+constexpr double tick_seconds = 0.25;
+constexpr double exit_poll_seconds = 0.002;
+constexpr std::size_t longest_line = mib;
+constexpr std::size_t quoted_output = 400;
+
+}  // namespace
+
+std::filesystem::path Supervision::runner_of(std::string_view backend) const {
+  return runner_folder / fmt::format("gpubench-runner-{}", backend);
+}
+
+RunnerClient::RunnerClient(std::string backend, const Supervision& supervision)
+    : backend_(std::move(backend)),
+      supervision_(&supervision),
+      process_(supervision.runner_of(backend_)) {
+  try {
+    discovery_ = protocol::decode_discovery(next_line("looking for devices"), backend_);
+  } catch (const protocol::Error& error) {
+    fail(error.what());
+  }
+}
+
+Outcome RunnerClient::measure(std::size_t device, const Case& work) {
+  recent_output_.clear();
+  const std::string request =
+      protocol::encode(protocol::Request{.serial = ++serial_, .device = device, .work = work});
+  // One short line always fits. If the runner has died, reading its answer tells how.
+  if (send(process_.socket(), request.data(), request.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
+    socket_is_open_ = false;
+  }
+  try {
+    const protocol::Reply reply = protocol::decode_reply(next_line("measuring"));
+    if (reply.serial != serial_) {
+      fail("answered for another case");
+    }
+    return reply.outcome;
+  } catch (const protocol::Error& error) {
+    fail(error.what());
+  }
+}
+
+void RunnerClient::finish() {
+  recent_output_.clear();
+  // Fails only if the runner has gone already, which await_end() reports.
+  std::ignore = shutdown(process_.socket(), SHUT_WR);
+  if (const auto end = await_end(); !end.is_clean) {
+    fail(end.description + " while shutting down");
+  }
+}
+
+std::string RunnerClient::next_line(std::string_view doing) {
+  const Stopwatch waited;
+  for (bool is_late = false;;) {
+    if (auto line = take_line(unread_)) {
+      return *line;
+    }
+    if (unread_.size() > longest_line) {
+      fail("sent a line that is not in the protocol: it has no end");
+    }
+    if (!socket_is_open_ || (process_.end() && !read_for(0))) {
+      fail(fmt::format("{} while {}", await_end().description, doing));
+    }
+    if (is_late) {
+      fail(fmt::format("timed out after {} s while {} (if it only needs longer, raise --timeout)",
+                       supervision_->timeout_seconds, doing));
+    }
+    // Late only after one more look: this process may have been stopped while the answer came.
+    const double left = supervision_->timeout_seconds - waited.seconds();
+    is_late = left <= 0;
+    if (unread_.find('\n') == std::string::npos) {
+      read_for(std::clamp(left, 0.0, tick_seconds));
+    }
+    supervision_->on_tick();
+  }
+}
+
+RunnerProcess::End RunnerClient::await_end() {
+  const Stopwatch waited;
+  do {
+    const bool had_input = read_for(exit_poll_seconds);
+    unread_.clear();
+    if (const auto end = process_.end(); end && !had_input) {
+      // A scheduler signals every process at once, and that is no crash.
+      supervision_->signals->throw_if_received();
+      return *end;
+    }
+    supervision_->on_tick();
+  } while (waited.seconds() < supervision_->timeout_seconds);
+  return process_.end().value_or(RunnerProcess::End{.description = "hung"});
+}
+
+// Returns whether anything arrived.
+bool RunnerClient::read_for(double seconds) {
+  std::array<pollfd, 3> watched{{
+      {.fd = socket_is_open_ ? process_.socket() : -1, .events = POLLIN},
+      {.fd = output_is_open_ ? process_.output() : -1, .events = POLLIN},
+      {.fd = supervision_->signals->descriptor(), .events = POLLIN},
+  }};
+  const int ready =
+      poll(watched.data(), watched.size(), static_cast<int>(std::ceil(seconds * 1e3)));
+  if (ready < 0 && errno != EINTR) {
+    checked(ready, "waiting for a runner");
+  }
+  supervision_->signals->throw_if_received();
+  if (watched[0].revents != 0) {
+    socket_is_open_ = read_some(process_.socket(), unread_);
+  }
+  if (watched[1].revents != 0) {
+    std::string text;
+    output_is_open_ = read_some(process_.output(), text);
+    supervision_->on_output(text);
+    recent_output_ += text;
+    recent_output_.erase(0, recent_output_.size() - std::min(recent_output_.size(), quoted_output));
+  }
+  return ready > 0;
+}
+
+void RunnerClient::fail(std::string_view what_it_did) const {
+  const std::string output = printable(trim(recent_output_));
+  throw RunnerFailure(fmt::format("the {} runner {}{}{}", backend_, what_it_did,
+                                  output.empty() ? "" : "; it last printed: ", output));
+}
+
+}  // namespace gpubench

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+#include "core/protocol.hpp"
+#include "dispatch/runner_process.hpp"
+#include "dispatch/signal_watch.hpp"
+
+namespace gpubench {
+
+// The runner crashed, hung or sent nonsense, and is of no further use.
+class RunnerFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline constexpr std::string_view runner_failed_code = "runner_failed";
+
+// What is needed to start runners and to wait for them.
+struct Supervision {
+  std::filesystem::path runner_folder;
+  // For a runner's start, for each case, and for its exit.
+  double timeout_seconds = 0;
+  SignalWatch* signals = nullptr;
+  // Called several times a second during a wait.
+  std::function<void()> on_tick = [] {};
+  // What the runner and its runtime print.
+  std::function<void(std::string_view)> on_output = [](std::string_view /*text*/) {};
+
+  [[nodiscard]] std::filesystem::path runner_of(std::string_view backend) const;
+};
+
+// The front end's side of the protocol. Every call throws RunnerFailure or Interrupted rather than
+// wait without bound.
+class RunnerClient {
+ public:
+  // Starts the runner and waits for its discovery.
+  RunnerClient(std::string backend, const Supervision& supervision);
+
+  [[nodiscard]] const Discovery& discovery() const { return discovery_; }
+  Outcome measure(std::size_t device, const Case& work);
+  // Lets the runner release its devices and exit.
+  void finish();
+
+ private:
+  std::string next_line(std::string_view doing);
+  RunnerProcess::End await_end();
+  bool read_for(double seconds);
+  [[noreturn]] void fail(std::string_view what_it_did) const;
+
+  std::string backend_;
+  const Supervision* supervision_;
+  RunnerProcess process_;
+  std::string unread_;
+  std::string recent_output_;
+  bool socket_is_open_ = true;
+  bool output_is_open_ = true;
+  std::uint64_t serial_ = 0;
+  Discovery discovery_;
+};
+
+}  // namespace gpubench

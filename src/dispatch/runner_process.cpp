@@ -1,0 +1,88 @@
+#include "dispatch/runner_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "core/protocol.hpp"
+#include "core/stopwatch.hpp"
+
+namespace gpubench {
+namespace {
+
+constexpr double seconds_to_die = 5;
+constexpr int cannot_execute = 126;
+
+// In the child, between fork and exec. A process group of its own keeps Ctrl-C from the runner, so
+// that the front end alone decides what an interruption means, and lets one kill reach its helpers.
+[[noreturn]] void become_runner(const char* executable, pid_t parent, int socket, int output) {
+  // Moved out of the way first, as either may have the number that the other is to get.
+  socket = fcntl(socket, F_DUPFD_CLOEXEC, protocol::descriptor + 1);
+  output = fcntl(output, F_DUPFD_CLOEXEC, protocol::descriptor + 1);
+  sigset_t none;
+  sigemptyset(&none);
+  // The parent may have died before the death signal was set.
+  if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
+      pthread_sigmask(SIG_SETMASK, &none, nullptr) == 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+      dup2(output, STDERR_FILENO) >= 0 && dup2(socket, protocol::descriptor) >= 0) {
+    execl(executable, executable, nullptr);
+  }
+  perror(executable);
+  _exit(cannot_execute);
+}
+
+}  // namespace
+
+RunnerProcess::RunnerProcess(const std::filesystem::path& executable) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "making a socket");
+  socket_ = Descriptor(ends[0]);
+  const Descriptor runner_socket(ends[1]);
+  checked(pipe2(ends.data(), O_CLOEXEC), "making a pipe");
+  output_ = Descriptor(ends[0]);
+  const Descriptor runner_output(ends[1]);
+
+  const pid_t parent = getpid();
+  pid_ = checked(fork(), "starting a runner");
+  if (pid_ == 0) {
+    become_runner(executable.c_str(), parent, runner_socket.number(), runner_output.number());
+  }
+}
+
+RunnerProcess::~RunnerProcess() {
+  // The runner by itself too: it may not have made its group yet.
+  kill(pid_, SIGKILL);
+  kill(-pid_, SIGKILL);
+  const Stopwatch waited;
+  while (waitpid(pid_, nullptr, WNOHANG) == 0 && waited.seconds() < seconds_to_die) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+std::optional<RunnerProcess::End> RunnerProcess::end() const {
+  // Not reaped here, so that its number is still ours when the destructor kills its group.
+  siginfo_t info{};
+  checked(waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT),
+          "looking after a runner");
+  if (info.si_pid == 0) {
+    return std::nullopt;
+  }
+  if (info.si_code == CLD_EXITED) {
+    return End{.is_clean = info.si_status == 0,
+               .description = fmt::format("exited with status {}", info.si_status)};
+  }
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the front end has one thread
+  const char* const signal_name = strsignal(info.si_status);
+  return End{.description =
+                 fmt::format("was killed by signal {} ({})", info.si_status, signal_name)};
+}
+
+}  // namespace gpubench

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "core/descriptor.hpp"
+
+namespace gpubench {
+
+// A runner's process and everything that it starts. They die with this object, and the runner dies
+// with this process.
+class RunnerProcess {
+ public:
+  struct End {
+    bool is_clean = false;
+    // "was killed by SIGSEGV", "exited with status 1"
+    std::string description;
+  };
+
+  explicit RunnerProcess(const std::filesystem::path& executable);
+  RunnerProcess(const RunnerProcess&) = delete;
+  RunnerProcess(RunnerProcess&&) = delete;
+  RunnerProcess& operator=(const RunnerProcess&) = delete;
+  RunnerProcess& operator=(RunnerProcess&&) = delete;
+  // Waits a few seconds at most: a process stuck in a GPU's driver cannot be killed.
+  ~RunnerProcess();
+
+  [[nodiscard]] int socket() const { return socket_.number(); }
+  // Its stdout and stderr together.
+  [[nodiscard]] int output() const { return output_.number(); }
+  // Null while it runs.
+  [[nodiscard]] std::optional<End> end() const;
+
+ private:
+  Descriptor socket_;
+  Descriptor output_;
+  pid_t pid_ = -1;
+};
+
+}  // namespace gpubench

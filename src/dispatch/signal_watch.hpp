@@ -1,0 +1,47 @@
+#pragma once
+
+#include <csignal>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "core/descriptor.hpp"
+
+namespace gpubench {
+
+// A signal has asked the run to end.
+class Interrupted : public std::runtime_error {
+ public:
+  explicit Interrupted(int signal)
+      : std::runtime_error("interrupted by signal " + std::to_string(signal)), signal_(signal) {}
+
+  [[nodiscard]] int signal() const { return signal_; }
+
+ private:
+  int signal_;
+};
+
+// While it lives, SIGINT, SIGTERM and SIGHUP are held back and arrive on a descriptor.
+class SignalWatch {
+ public:
+  SignalWatch();
+  SignalWatch(const SignalWatch&) = delete;
+  SignalWatch(SignalWatch&&) = delete;
+  SignalWatch& operator=(const SignalWatch&) = delete;
+  SignalWatch& operator=(SignalWatch&&) = delete;
+  ~SignalWatch();
+
+  [[nodiscard]] int descriptor() const { return descriptor_.number(); }
+  void throw_if_received();
+  // Lets signals act as usual again, and returns the first that was held back.
+  std::optional<int> release();
+
+ private:
+  std::optional<int> received();
+
+  sigset_t previous_mask_{};
+  Descriptor descriptor_;
+  std::optional<int> first_;
+};
+
+}  // namespace gpubench

@@ -1,0 +1,69 @@
+#include "report/csv.hpp"
+
+#include "report/json.hpp"
+
+namespace gpubench {
+namespace {
+
+std::string text_cell(std::string text) {
+  // A spreadsheet would run it as a formula.
+  const auto first = text.find_first_not_of(' ');
+  if (first != std::string::npos && contains(std::string_view{"=+-@\t\r\n"}, text[first])) {
+    text.insert(0, "'");
+  }
+  // Semicolons and tabs too, which some spreadsheets split at.
+  if (text.find_first_of(",\"\r\n;\t") == std::string::npos) {
+    return text;
+  }
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    quoted.append(letter == '"' ? 2 : 1, letter);
+  }
+  return quoted + '"';
+}
+
+template <class CellOf>
+std::string line_of(const Json& object, CellOf cell_of) {
+  std::string line;
+  for (const auto& [key, value] : object.items()) {
+    line += cell_of(key, value) + ',';
+  }
+  line.back() = '\n';
+  return line;
+}
+
+Json flat_row(const Report& report, const DeviceInfo& device, const Result& result) {
+  Json row = result_row(report.host.name, device, result);
+  row.erase("rounds");
+  for (const auto& [key, value] : report.labels) {
+    row["label_" + key] = value;
+  }
+  return row;
+}
+
+}  // namespace
+
+std::string csv_header(const Json& object) {
+  return line_of(object,
+                 [](const std::string& key, const Json& /*value*/) { return text_cell(key); });
+}
+
+std::string csv_line(const Json& object) {
+  return line_of(object, [](const std::string& /*key*/, const Json& value) {
+    if (value.is_string()) {
+      return text_cell(value.get<std::string>());
+    }
+    return value.is_null() ? std::string{} : value.dump();
+  });
+}
+
+std::string to_csv(const Report& report) {
+  // From a blank row, so that a run without results has its header too.
+  std::string text = csv_header(flat_row(report, {}, {}));
+  for (const Result& result : report.record.results) {
+    text += csv_line(flat_row(report, report.record.device_of(result), result));
+  }
+  return text;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,127 @@
+#include "report/json.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/axes.hpp"
+#include "core/version.hpp"
+
+namespace gpubench {
+namespace {
+
+Json to_json(const Discovery& backend) {
+  return {{"name", backend.backend},
+          {"status", name_of(backend.status())},
+          {"reason", or_null(backend.reason())}};
+}
+
+Json to_json(const DeviceInfo& device) {
+  return {{"id", device.id()},
+          {"backend", device.backend},
+          {"kind", name_of(device.kind)},
+          {"name", device.name},
+          {"driver", or_null(device.driver)},
+          {"uuid", or_null(device.uuid)},
+          {"pci", or_null(device.pci)},
+          {"memory_bytes", or_null(device.memory_bytes)},
+          {"cache_bytes", or_null(device.cache_bytes)}};
+}
+
+Json to_json(const Finding& finding) {
+  return {{"code", finding.code},
+          {"severity", name_of(finding.severity)},
+          {"device", or_null(finding.device)},
+          {"case", or_null(finding.case_name)},
+          {"message", finding.message}};
+}
+
+template <class Item>
+Json list_of(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) {
+    list.push_back(to_json(item));
+  }
+  return list;
+}
+
+// One line for each key, and one for each item of a list. Indenting all the way down would give
+// every sample a line of its own.
+std::string lay_out(const Json& object) {
+  std::string text = "{";
+  for (const auto& [key, value] : object.items()) {
+    text += fmt::format("{}\n  \"{}\": ", text.size() > 1 ? "," : "", key);
+    if (!value.is_array() || value.empty()) {
+      text += to_text(value);
+      continue;
+    }
+    std::string_view before = "[";
+    for (const Json& item : value) {
+      text += fmt::format("{}\n    {}", std::exchange(before, ","), to_text(item));
+    }
+    text += "\n  ]";
+  }
+  return text + "\n}\n";
+}
+
+}  // namespace
+
+std::string utc_text(std::time_t time) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(time));
+}
+
+Json result_row(const std::string& host, const DeviceInfo& device, const Result& result) {
+  const Case& work = result.work;
+  Json row{{"host", host},
+           {"device", result.device},
+           {"device_name", device.name},
+           {"backend", device.backend},
+           {"peer", nullptr},
+           {"case", case_name(work)},
+           {"benchmark", name_of(work.benchmark)}};
+  for (const Axis& axis : axes()) {
+    row[std::string{axis.name}] = or_null(axis.get(work));
+  }
+  const auto figures = figures_of(result);
+  row.update({{"numa", nullptr},
+              {"offset", work.memory ? Json(0) : Json(nullptr)},
+              {"together", false},
+              {"bytes", work.bytes},
+              {"traffic_bytes", traffic_bytes(work)},
+              {"fits_in_cache", or_null(fits_in_cache(work, device.cache_bytes))},
+              {"status", name_of(result.status)},
+              {"reason", figures ? Json(nullptr) : Json(result.reason)},
+              {"verified", or_null(result.verified)},
+              {"seconds", figures ? Json(figures->seconds) : Json(nullptr)},
+              {"gb_per_s", figures ? Json(figures->gb_per_s) : Json(nullptr)},
+              {"noise_percent", figures ? or_null(figures->noise_percent) : Json(nullptr)},
+              {"percent_of_limit", nullptr},
+              {"rounds", result.rounds}});
+  return row;
+}
+
+std::string to_json_text(const Report& report) {
+  const Record& record = report.record;
+  Json json{
+      {"format", report_format},
+      {"format_version", report_format_version},
+      {"gpubench_version", gpubench_version()},
+      {"started", utc_text(report.started)},
+      {"elapsed_seconds", report.elapsed_seconds},
+      {"complete", report.complete},
+      {"labels", report.labels},
+      {"spec", report.spec},
+      {"host",
+       {{"name", report.host.name}, {"cpu", or_null(report.host.cpu)}, {"os", report.host.os}}},
+      {"backends", list_of(record.backends)},
+      {"devices", list_of(record.devices)},
+      {"results", Json::array()},
+      {"findings", list_of(record.findings)}};
+  for (const Result& result : record.results) {
+    json["results"].push_back(result_row(report.host.name, record.device_of(result), result));
+  }
+  return lay_out(json);
+}
+
+}  // namespace gpubench

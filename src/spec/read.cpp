@@ -1,0 +1,254 @@
+#include "spec/read.hpp"
+
+#include <fmt/format.h>
+
+#include <iterator>
+
+#include "core/size.hpp"
+#include "core/version.hpp"
+#include "spec/json_document.hpp"
+#include "spec/text_file.hpp"
+
+namespace gpubench {
+namespace {
+
+// A value, and its place for errors.
+struct Node {
+  using Members = std::map<std::string, Node, std::less<>>;
+
+  const JsonDocument* document;
+  const Json* value;
+  std::string place;
+
+  [[noreturn]] void fail(std::string_view message) const { document->fail(place, message); }
+
+  // Gives this place to an error from code that knows nothing of files.
+  template <class Action>
+  auto here(Action action) const {
+    try {
+      return action();
+    } catch (const InputError& error) {
+      fail(error.what());
+    }
+  }
+
+  // Numbers and strings are read alike, so a number may stand in quotes.
+  [[nodiscard]] std::string text() const {
+    if (!value->is_string() && !value->is_number()) {
+      fail(fmt::format("expected a name or a number, not {}", in_quotes(to_text(*value))));
+    }
+    return value->is_string() ? value->get<std::string>() : value->dump();
+  }
+
+  template <class Parse>
+  auto as(Parse parse) const {
+    return here([&, written = text()] { return parse(written); });
+  }
+
+  // One value stands for a list of one.
+  [[nodiscard]] std::vector<Node> items() const {
+    if (!value->is_array()) {
+      return {*this};
+    }
+    if (value->empty()) {
+      fail("the list is empty; give it at least one value");
+    }
+    here([&] { require_few_enough_cases(static_cast<double>(value->size())); });
+    std::vector<Node> nodes;
+    for (const Json& item : *value) {
+      nodes.push_back({document, &item, fmt::format("{}[{}]", place, nodes.size())});
+    }
+    return nodes;
+  }
+
+  [[nodiscard]] Node member(const std::string& key) const {
+    return {document, &value->at(key), place.empty() ? key : place + "." + key};
+  }
+
+  [[nodiscard]] Members members(std::span<const std::string_view> valid) const {
+    if (!value->is_object()) {
+      fail(fmt::format("expected an object with keys such as \"{}\", not {}", valid.front(),
+                       in_quotes(to_text(*value))));
+    }
+    Members found;
+    for (const auto& item : value->items()) {
+      const Node node = member(item.key());
+      const std::string key = normalized(item.key());
+      if (!contains(valid, key)) {
+        node.fail(unknown_name_message("key", item.key(), valid));
+      }
+      if (!found.emplace(key, node).second) {
+        node.fail(fmt::format("the key \"{}\" is repeated; keep one", key));
+      }
+    }
+    std::erase_if(found, [](const auto& entry) { return entry.second.value->is_null(); });
+    return found;
+  }
+};
+
+const Node* find(const Node::Members& members, std::string_view key) {
+  const auto found = members.find(key);
+  return found == members.end() ? nullptr : &found->second;
+}
+
+const Node& require(const Node& object, const Node::Members& members, std::string_view key) {
+  const Node* const node = find(members, key);
+  if (node == nullptr) {
+    object.fail(fmt::format("\"{}\" is missing; add it", key));
+  }
+  return *node;
+}
+
+double parse_positive(std::string_view text) {
+  const double number = parse_number(text).value_or(0);
+  if (number <= 0) {
+    throw InputError(fmt::format("{} is not a number above 0", in_quotes(text)));
+  }
+  return number;
+}
+
+Sizes read_range(const Node& range) {
+  const auto members = range.members(names("from", "to", "times", "step"));
+  const std::uint64_t from = require(range, members, "from").as(parse_size);
+  const std::uint64_t to = require(range, members, "to").as(parse_size);
+  const Node* const times = find(members, "times");
+  const Node* const step = find(members, "step");
+  if (step == nullptr) {
+    const double factor = times == nullptr ? 2 : times->as(parse_positive);
+    return range.here([&] { return sizes_by_factor(from, to, factor); });
+  }
+  if (times != nullptr) {
+    range.fail(R"(a range has "times" or "step", not both; remove one)");
+  }
+  return range.here([&, bytes = step->as(parse_size)] { return sizes_by_step(from, to, bytes); });
+}
+
+Sizes read_sizes(const Node& list) {
+  Sizes sizes;
+  for (const Node& item : list.items()) {
+    const Sizes more = item.value->is_object() ? read_range(item) : item.as(parse_sizes);
+    list.here([&] { append_sizes(sizes, more); });
+  }
+  return sizes;
+}
+
+std::vector<Selector> read_devices(const Node& list) {
+  std::vector<Selector> selectors;
+  for (const Node& item : list.items()) {
+    selectors.push_back(item.as(Selector::parse));
+  }
+  return selectors;
+}
+
+Expectation read_expectation(const Node& object) {
+  const auto members = object.members(names("min_gb_per_s", "max_seconds", "min_percent_of_limit"));
+  const auto bound = [&](std::string_view key) {
+    const Node* const node = find(members, key);
+    return node == nullptr ? std::nullopt : std::optional{node->as(parse_positive)};
+  };
+  return {.min_gb_per_s = bound("min_gb_per_s"),
+          .max_seconds = bound("max_seconds"),
+          .min_percent_of_limit = bound("min_percent_of_limit")};
+}
+
+void read_axis(const Node& list, const Axis& axis, std::span<Entry> entries) {
+  std::vector<std::string_view> values;
+  for (const Node& item : list.items()) {
+    values.push_back(item.as([&](std::string_view text) { return axis.parse(axis, text); }));
+  }
+  list.here([&] { set_axis(entries, axis, values); });
+}
+
+// One Entry for each benchmark that the object names.
+std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>& spec_devices) {
+  std::vector<std::string_view> keys{"benchmark", "size"};
+  std::ranges::transform(axes(), std::back_inserter(keys), &Axis::name);
+  keys.insert(keys.end(), {"devices", "expect"});
+  const auto members = object.members(keys);
+
+  std::vector<Entry> entries;
+  for (const Node& item : require(object, members, "benchmark").items()) {
+    const Benchmark benchmark = item.as(parse_benchmark);
+    if (std::ranges::find(entries, benchmark, &Entry::benchmark) == entries.end()) {
+      entries.emplace_back(benchmark);
+    }
+  }
+  for (const Axis& axis : axes()) {
+    if (const Node* list = find(members, axis.name)) {
+      read_axis(*list, axis, entries);
+    }
+  }
+  for (Entry& entry : entries) {
+    if (const Node* sizes = find(members, "size")) {
+      entry.sizes = read_sizes(*sizes);
+    }
+    const Node* const devices = find(members, "devices");
+    entry.devices = devices == nullptr ? spec_devices : read_devices(*devices);
+    if (const Node* expect = find(members, "expect")) {
+      entry.expect = read_expectation(*expect);
+    }
+  }
+  return entries;
+}
+
+Spec read_top_level(const Node& object, const std::string& default_name) {
+  const auto members = object.members(
+      names("benchmarks", "name", "description", "devices", "rounds", "timeout", "$schema"));
+  Spec spec{.name = default_name};
+  if (const Node* name = find(members, "name")) {
+    spec.name = name->text();
+  }
+  if (const Node* description = find(members, "description")) {
+    spec.description = description->text();
+  }
+  if (const Node* rounds = find(members, "rounds")) {
+    spec.rounds = rounds->as(parse_rounds);
+  }
+  if (const Node* timeout = find(members, "timeout")) {
+    spec.timeout_seconds = timeout->as(parse_timeout);
+  }
+  const Node* const device_list = find(members, "devices");
+  const auto devices =
+      device_list == nullptr ? std::vector<Selector>{} : read_devices(*device_list);
+  double combinations = 0;
+  for (const Node& item : require(object, members, "benchmarks").items()) {
+    const std::vector<Entry> entries = read_entries(item, devices);
+    combinations += count_combinations(entries);
+    item.here([&] {
+      require_few_enough_cases(combinations);
+      require_a_case(entries);
+    });
+    spec.entries.insert(spec.entries.end(), entries.begin(), entries.end());
+  }
+  return spec;
+}
+
+Node spec_in_report(const Node& report) {
+  if (!report.value->contains("format_version") || !report.value->contains("spec")) {
+    report.fail(R"(the report lacks "format_version" or "spec"; use one that gpubench wrote)");
+  }
+  const Node version = report.member("format_version");
+  if (version.as(parse_positive) > report_format_version) {
+    version.fail(
+        fmt::format("format_version {} is newer than this gpubench reads ({}); update gpubench",
+                    version.text(), report_format_version));
+  }
+  return report.member("spec");
+}
+
+}  // namespace
+
+SpecFile parse_spec(std::string text, const std::filesystem::path& file) {
+  const JsonDocument document(std::move(text), file.string());
+  const Node root{.document = &document, .value = &document.root()};
+  const bool is_report =
+      root.value->contains("format") && root.value->at("format") == std::string{report_format};
+  return {.spec = read_top_level(is_report ? spec_in_report(root) : root, file.stem()),
+          .is_report = is_report};
+}
+
+SpecFile read_spec(const std::filesystem::path& file) {
+  return parse_spec(read_text_file(file), file);
+}
+
+}  // namespace gpubench

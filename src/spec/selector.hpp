@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/apis.hpp"
+#include "core/discovery.hpp"
+
+namespace gpubench {
+
+// Chooses devices: "cuda", "opencl:1", a UUID, a PCI address, "gpu", "cpu" or "all".
+class Selector {
+ public:
+  // Throws InputError.
+  static Selector parse(std::string_view text);
+
+  // In its usual spelling.
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+  [[nodiscard]] bool matches(const DeviceInfo& device) const;
+  // Whether a device of that API could match.
+  [[nodiscard]] bool concerns(const Api& api) const;
+  [[nodiscard]] bool names(const Api& api) const;
+  // Whether it asks for every GPU of an API, so that one that has gone missing matters.
+  [[nodiscard]] bool wants_every_gpu() const;
+
+  bool operator==(const Selector&) const = default;
+
+ private:
+  enum class Kind : std::uint8_t { all, gpu, cpu, backend, device, uuid, pci };
+
+  Selector(Kind kind, std::string text) : kind_(kind), text_(std::move(text)) {}
+
+  Kind kind_;
+  std::string text_;
+};
+
+}  // namespace gpubench

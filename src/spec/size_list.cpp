@@ -1,0 +1,90 @@
+#include "spec/size_list.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/error.hpp"
+#include "core/size.hpp"
+#include "core/text.hpp"
+#include "spec/spec.hpp"
+
+namespace gpubench {
+namespace {
+
+void require_ascending(std::uint64_t from, std::uint64_t to) {
+  if (from > to) {
+    throw InputError(fmt::format("the range runs from {} down to {}; put the smaller size first",
+                                 exact_size(from), exact_size(to)));
+  }
+}
+
+// As the two halves of "1,500MB".
+bool may_be_one_number(std::string_view before, std::string_view after) {
+  return before.size() <= 3 && parse_unsigned(before) && after.find_first_not_of("0123456789") == 3;
+}
+
+}  // namespace
+
+Sizes sizes_by_factor(std::uint64_t from, std::uint64_t to, double times) {
+  require_ascending(from, to);
+  if (times <= 1) {
+    throw InputError("\"times\" must be more than 1");
+  }
+  const auto first = static_cast<double>(from);
+  require_few_enough_cases(std::log(static_cast<double>(to) / first) / std::log(times));
+  Sizes sizes;
+  for (int power = 0;; ++power) {
+    const double size = std::round(first * std::pow(times, power));
+    if (size > static_cast<double>(to)) {
+      return sizes;
+    }
+    sizes.push_back(static_cast<std::uint64_t>(size));
+  }
+}
+
+Sizes sizes_by_step(std::uint64_t from, std::uint64_t to, std::uint64_t step) {
+  require_ascending(from, to);
+  const std::uint64_t count = ((to - from) / step) + 1;
+  require_few_enough_cases(static_cast<double>(count));
+  Sizes sizes;
+  for (std::uint64_t size = from; size <= to; size += step) {
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+Sizes parse_sizes(std::string_view text) {
+  const auto dots = text.find("..");
+  if (dots == std::string_view::npos) {
+    return {parse_size(text)};
+  }
+  if (text.substr(dots).starts_with("...")) {
+    throw InputError(fmt::format("bad range {}: write two dots, like 4KiB..1GiB", in_quotes(text)));
+  }
+  const std::uint64_t from = parse_size(text.substr(0, dots));
+  return sizes_by_factor(from, parse_size(text.substr(dots + 2)), 2);
+}
+
+Sizes parse_size_flags(std::span<const std::string> flags) {
+  Sizes sizes;
+  for (const std::string& flag : flags) {
+    std::string previous;
+    for (const std::string& part : split(flag, ',')) {
+      if (may_be_one_number(previous, part)) {
+        throw InputError(fmt::format("{0},{1} could be one size or two; write {0}{1} or {0}B,{1}",
+                                     previous, part));
+      }
+      append_sizes(sizes, parse_sizes(part));
+      previous = part;
+    }
+  }
+  return sizes;
+}
+
+void append_sizes(Sizes& sizes, const Sizes& more) {
+  require_few_enough_cases(static_cast<double>(sizes.size() + more.size()));
+  sizes.insert(sizes.end(), more.begin(), more.end());
+}
+
+}  // namespace gpubench

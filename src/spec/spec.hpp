@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/axes.hpp"
+#include "core/result.hpp"
+#include "spec/selector.hpp"
+#include "spec/size_list.hpp"
+
+namespace gpubench {
+
+inline constexpr unsigned default_rounds = 3;
+inline constexpr double default_timeout_seconds = 60;
+
+// One benchmark, with the values of every axis that applies to it.
+struct Entry {
+  // With every axis at its default.
+  explicit Entry(Benchmark which);
+
+  Benchmark benchmark;
+  std::map<std::string_view, std::vector<std::string_view>> values_by_axis;
+  Sizes sizes;
+  // None stands for the default choice.
+  std::vector<Selector> devices;
+  std::optional<Expectation> expect;
+};
+
+struct Spec {
+  std::string name;
+  std::string description;
+  unsigned rounds = default_rounds;
+  double timeout_seconds = default_timeout_seconds;
+  std::vector<Entry> entries;
+};
+
+// Gives each entry those of the values that fit it; one that none fits stays as it is. Throws
+// InputError for a value that fits no entry.
+void set_axis(std::span<Entry> entries, const Axis& axis, std::span<const std::string_view> values);
+
+struct Expansion {
+  std::vector<Case> cases;
+  // Says which combinations make no sense, if any: sizes that are no whole number of elements.
+  std::optional<std::string> left_out;
+};
+Expansion expand(const Entry& entry);
+
+// Each throws InputError.
+void require_a_case(std::span<const Entry> entries);
+void require_few_enough_cases(double count);
+unsigned parse_rounds(std::string_view text);
+double parse_timeout(std::string_view text);
+
+// An upper bound on the cases, found without making them.
+double count_combinations(std::span<const Entry> entries);
+
+// One spec that does the work of all, with the most rounds and the longest time-out among them.
+Spec merge(std::span<const Spec> specs);
+
+}  // namespace gpubench

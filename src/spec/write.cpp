@@ -1,0 +1,68 @@
+#include "spec/write.hpp"
+
+#include <functional>
+
+#include "core/size.hpp"
+
+namespace gpubench {
+namespace {
+
+template <class Values, class ToText = std::identity>
+Json list_of(const Values& values, ToText to_string = {}) {
+  Json list = Json::array();
+  for (const auto& value : values) {
+    list.push_back(std::string{std::invoke(to_string, value)});
+  }
+  return list;
+}
+
+Json to_json(const Expectation& expect) {
+  Json json = Json::object();
+  for (const auto& [key, bound] : {std::pair{"min_gb_per_s", expect.min_gb_per_s},
+                                   {"max_seconds", expect.max_seconds},
+                                   {"min_percent_of_limit", expect.min_percent_of_limit}}) {
+    if (bound) {
+      json[key] = *bound;
+    }
+  }
+  return json;
+}
+
+Json to_json(const Entry& entry, bool with_devices) {
+  Json json{{"benchmark", name_of(entry.benchmark)}, {"size", list_of(entry.sizes, exact_size)}};
+  for (const auto& [axis, values] : entry.values_by_axis) {
+    json[std::string{axis}] = list_of(values);
+  }
+  if (with_devices && !entry.devices.empty()) {
+    json["devices"] = list_of(entry.devices, &Selector::text);
+  }
+  if (entry.expect) {
+    json["expect"] = to_json(*entry.expect);
+  }
+  return json;
+}
+
+}  // namespace
+
+Json spec_to_json(const Spec& spec) {
+  Json json{{"name", spec.name}};
+  if (!spec.description.empty()) {
+    json["description"] = spec.description;
+  }
+  const std::vector<Selector>& devices = spec.entries.at(0).devices;
+  const bool share_devices = std::ranges::all_of(
+      spec.entries, [&](const Entry& entry) { return entry.devices == devices; });
+  if (share_devices && !devices.empty()) {
+    json["devices"] = list_of(devices, &Selector::text);
+  }
+  json["rounds"] = spec.rounds;
+  json["timeout"] = spec.timeout_seconds;
+  for (const Entry& entry : spec.entries) {
+    if (!expand(entry).cases.empty()) {
+      json["benchmarks"].push_back(to_json(entry, !share_devices));
+    }
+  }
+  return json;
+}
+
+}  // namespace gpubench
