@@ -71,7 +71,7 @@ endif()
 
 if(GPUBENCH_HAVE_OPENCL)
   gpubench_library(backend_opencl FOLDER backends/opencl
-    SOURCES backend.cpp device.cpp diagnosis.cpp square_kernels.cpp status.cpp
+    SOURCES api.cpp backend.cpp device.cpp diagnosis.cpp square_kernels.cpp
     PUBLIC gpubench_device gpubench_machine
     PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
   target_include_directories(gpubench_backend_opencl SYSTEM PRIVATE "${GPUBENCH_OPENCL_HPP_DIR}")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -56,10 +57,9 @@ class Queue : public Resource {
   virtual void square(const SquareLaunch& launch) = 0;
   virtual void wait() = 0;
 
-  // Only on a queue made for Clock::device. end_span() waits, and returns the seconds that the
-  // API's events give to the work queued since begin_span().
-  virtual void begin_span() = 0;
-  virtual double end_span() = 0;
+  // Calls `enqueue` so many times, waits, and returns the seconds that the API's events give to
+  // that work. Only on a queue made for Clock::device.
+  virtual double time_on_device(std::size_t times, const std::function<void()>& enqueue) = 0;
 };
 
 struct MemoryLimits {
@@ -74,6 +74,8 @@ struct MemoryLimits {
 
 class Device : public Resource {
  public:
+  // Throws Unsupported for a case that the API cannot run, or would time wrongly.
+  virtual void require_support(const Case& work) = 0;
   virtual MemoryLimits memory_limits() = 0;
   virtual std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) = 0;
   virtual std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) = 0;

@@ -22,16 +22,13 @@ BatchTime time_batch(const Case& work, const Workload& workload, Queue& queue,
   const Stopwatch host_clock;
   for (std::size_t done = 0; done < operations; done += operations_per_wait) {
     if (by_device) {
-      queue.begin_span();
+      device_seconds += queue.time_on_device(operations_per_wait, [&] { workload.enqueue(queue); });
+      continue;
     }
     for (std::size_t i = 0; i < operations_per_wait; ++i) {
       workload.enqueue(queue);
     }
-    if (by_device) {
-      device_seconds += queue.end_span();
-    } else {
-      queue.wait();
-    }
+    queue.wait();
   }
   const double wall = host_clock.seconds();
   return {.measured = by_device ? device_seconds : wall, .wall = wall};
@@ -67,6 +64,7 @@ Samples Harness::verified_samples(const Case& work, std::optional<std::uint64_t>
   if (!device_) {
     device_ = open_();
   }
+  device_->require_support(work);
   require_memory(work, device_->memory_limits(), free_host_bytes);
   if (!checker_) {
     checker_ = std::make_unique<Checker>(*device_, *threads_);

@@ -123,11 +123,11 @@ class StreamQueue final : public Queue {
 
   void wait() override { check(cudaStreamSynchronize(stream()), "waiting for the GPU"); }
 
-  void begin_span() override {
+  double time_on_device(std::size_t times, const std::function<void()>& enqueue) override {
     check(cudaEventRecord(span_start_.get(), stream()), "recording an event");
-  }
-
-  double end_span() override {
+    for (std::size_t i = 0; i < times; ++i) {
+      enqueue();
+    }
     check(cudaEventRecord(span_end_.get(), stream()), "recording an event");
     wait();
     float milliseconds = 0;
@@ -162,6 +162,8 @@ class StreamQueue final : public Queue {
 class Gpu final : public Device {
  public:
   explicit Gpu(int ordinal) : ordinal_(ordinal) {}
+
+  void require_support(const Case& /*work*/) override {}
 
   MemoryLimits memory_limits() override {
     select(ordinal_);

@@ -75,8 +75,10 @@ class CpuQueue final : public Queue {
   }
 
   void wait() override {}
-  void begin_span() override { throw Unsupported(no_device_clock); }
-  double end_span() override { throw Unsupported(no_device_clock); }
+
+  double time_on_device(std::size_t /*times*/, const std::function<void()>& /*enqueue*/) override {
+    throw Unsupported(no_device_clock);
+  }
 
  private:
   void copy_bytes(std::span<std::byte> to, std::span<const std::byte> from) {
@@ -114,6 +116,12 @@ class CpuDevice final : public Device {
   CpuDevice(unsigned threads, std::uint64_t cache_bytes)
       : threads_(threads), cache_bytes_(cache_bytes) {}
 
+  void require_support(const Case& work) override {
+    if (work.clock == Clock::device) {
+      throw Unsupported(no_device_clock);
+    }
+  }
+
   MemoryLimits memory_limits() override { return {.shares_host_memory = true}; }
 
   // Pinning matters to a DMA engine. The CPU copies through its page tables either way.
@@ -125,10 +133,7 @@ class CpuDevice final : public Device {
     return std::make_unique<CpuBuffer>(bytes, threads_);
   }
 
-  std::unique_ptr<Queue> make_queue(Clock clock) override {
-    if (clock == Clock::device) {
-      throw Unsupported(no_device_clock);
-    }
+  std::unique_ptr<Queue> make_queue(Clock /*clock*/) override {
     return std::make_unique<CpuQueue>(threads_, cache_bytes_);
   }
 

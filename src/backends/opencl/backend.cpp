@@ -2,9 +2,9 @@
 
 #include <iterator>
 
+#include "backends/opencl/api.hpp"
 #include "backends/opencl/device.hpp"
 #include "backends/opencl/diagnosis.hpp"
-#include "backends/opencl/status.hpp"
 
 namespace gpubench {
 namespace opencl {
@@ -12,15 +12,6 @@ namespace {
 
 std::string text_of(const auto& object, cl_uint name) {
   return std::string{trim(query<std::string>(object, name))};
-}
-
-DeviceKind kind_of(const cl::Device& device) {
-  const auto type = query<cl_device_type>(device, CL_DEVICE_TYPE);
-  // CPU first: a simulator claims every type, and a CPU's figure must not pass for a GPU's.
-  if ((type & CL_DEVICE_TYPE_CPU) != 0) {
-    return DeviceKind::cpu;
-  }
-  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
 }
 
 std::optional<Problem> problem_of(const cl::Device& device) {

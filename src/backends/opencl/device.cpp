@@ -133,30 +133,23 @@ class InOrderQueue final : public Queue {
 
   void wait() override { check(queue_.finish(), "waiting for the device"); }
 
-  void begin_span() override { span_.emplace(); }
-
-  double end_span() override {
+  // By the commands' own events, since drivers differ on what time a marker gets. An event slows
+  // its command, so those in between go without.
+  double time_on_device(std::size_t times, const std::function<void()>& enqueue) override {
+    events_.clear();
+    for (std::size_t i = 0; i < times; ++i) {
+      wants_events_ = i == 0 || i + 1 == times;
+      enqueue();
+    }
+    wants_events_ = false;
     wait();
-    const Span span = std::exchange(span_, std::nullopt).value();
-    const cl_ulong start = timestamp(span.first, CL_PROFILING_COMMAND_START);
-    const cl_ulong end =
-        timestamp(span.last() != nullptr ? span.last : span.first, CL_PROFILING_COMMAND_END);
+    const cl_ulong start = timestamp(events_.at(0), CL_PROFILING_COMMAND_START);
+    const cl_ulong end = timestamp(events_.back(), CL_PROFILING_COMMAND_END);
     return static_cast<double>(static_cast<cl_long>(end - start)) / 1e9;
   }
 
  private:
-  // The commands' own events, since drivers differ on what time a marker gets.
-  struct Span {
-    cl::Event first;
-    cl::Event last;
-  };
-
-  cl::Event* next_event() {
-    if (!span_) {
-      return nullptr;
-    }
-    return span_->first() == nullptr ? &span_->first : &span_->last;
-  }
+  cl::Event* next_event() { return wants_events_ ? &events_.emplace_back() : nullptr; }
 
   static cl_ulong timestamp(const cl::Event& event, cl_profiling_info which) {
     cl_ulong nanoseconds = 0;
@@ -167,7 +160,8 @@ class InOrderQueue final : public Queue {
   cl::CommandQueue queue_;
   SquarePrograms* programs_;
   std::map<std::pair<ElementType, Method>, SquareKernel> kernels_;
-  std::optional<Span> span_;
+  std::vector<cl::Event> events_;
+  bool wants_events_ = false;
 };
 
 class OpenClDevice final : public Device {
@@ -178,13 +172,23 @@ class OpenClDevice final : public Device {
         allocation_queue_(make_command_queue(context_, device, Clock::host)),
         programs_(context_, device) {}
 
+  void require_support(const Case& work) override {
+    if (work.type == ElementType::f64 && !has_extension(device_, "cl_khr_fp64")) {
+      throw Unsupported("the device has no double precision (cl_khr_fp64)");
+    }
+    // The driver stages pageable memory through a buffer of its own, outside the command's event:
+    // NVIDIA's gives 48 GB/s for a copy that runs at 10.
+    if (work.clock == Clock::device && work.memory == Memory::pageable && !is_cpu()) {
+      throw Unsupported("OpenCL's events miss part of a pageable copy; use --clock host");
+    }
+  }
+
   // OpenCL does not tell what is free, so a device that others fill fails an allocation instead.
   MemoryLimits memory_limits() override {
-    const bool is_cpu = (query<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
     return {.device_bytes = query<cl_ulong>(device_, CL_DEVICE_GLOBAL_MEM_SIZE),
             .largest_allocation = query<cl_ulong>(device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
             .shares_host_memory =
-                is_cpu || query<cl_bool>(device_, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE,
+                is_cpu() || query<cl_bool>(device_, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE,
             .runtime_bytes = 192 * mib};
   }
 
@@ -204,6 +208,8 @@ class OpenClDevice final : public Device {
   }
 
  private:
+  [[nodiscard]] bool is_cpu() const { return kind_of(device_) == DeviceKind::cpu; }
+
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue allocation_queue_;

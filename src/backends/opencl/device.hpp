@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/opencl/status.hpp"
+#include "backends/opencl/api.hpp"
 #include "device/device.hpp"
 
 namespace gpubench::opencl {

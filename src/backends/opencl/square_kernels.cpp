@@ -8,8 +8,7 @@ namespace gpubench::opencl {
 namespace {
 
 constexpr std::size_t packet_bytes = 16;
-constexpr std::size_t tuned_group = 1024;
-constexpr std::size_t scalar_group = 256;
+constexpr std::size_t group_items = 256;
 constexpr std::size_t naive_group_side = 5;
 
 }  // namespace
@@ -22,9 +21,6 @@ cl::NDRange SquareKernel::global_range(std::size_t elements) const {
 cl::Program SquarePrograms::build(ElementType type) const {
   if (query<cl_bool>(device_, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
     throw Unsupported("the device has no OpenCL compiler");
-  }
-  if (type == ElementType::f64 && !has_extension(device_, "cl_khr_fp64")) {
-    throw Unsupported("the device has no double precision (cl_khr_fp64)");
   }
   cl_int status = CL_SUCCESS;
   cl::Program program(context_, std::string{square_source}, false, &status);
@@ -57,11 +53,11 @@ SquareKernel SquarePrograms::make_kernel(ElementType type, Method method) {
 
   if (method == Method::tuned) {
     return {.kernel = kernel,
-            .group_width = std::min(tuned_group, widest),
+            .group_width = std::min(group_items, widest),
             .elements_per_item = packet_bytes / element_bytes(type)};
   }
   if (method == Method::scalar) {
-    return {.kernel = kernel, .group_width = std::min(scalar_group, widest)};
+    return {.kernel = kernel, .group_width = std::min(group_items, widest)};
   }
   if (largest_group < naive_group_side * naive_group_side ||
       std::min(widest, largest_sides.at(1)) < naive_group_side) {

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "backends/opencl/status.hpp"
+#include "backends/opencl/api.hpp"
 #include "device/device.hpp"
 
 namespace gpubench::opencl {

@@ -4,6 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/discovery.hpp"
+
+// The OpenCL bindings, and checked ways to call them.
 namespace gpubench::opencl {
 
 // "CL_OUT_OF_RESOURCES (-5)"
@@ -19,6 +22,7 @@ Value query(const Object& object, cl_uint name) {
   return value;
 }
 
+DeviceKind kind_of(const cl::Device& device);
 bool has_extension(const cl::Device& device, std::string_view extension);
 
 }  // namespace gpubench::opencl

@@ -1,4 +1,4 @@
-#include "backends/opencl/status.hpp"
+#include "backends/opencl/api.hpp"
 
 #include <fmt/format.h>
 
@@ -49,6 +49,15 @@ void check(cl_int status, std::string_view attempt) {
     throw OutOfMemory(message);
   }
   throw DeviceError(message, status);
+}
+
+DeviceKind kind_of(const cl::Device& device) {
+  const auto type = query<cl_device_type>(device, CL_DEVICE_TYPE);
+  // CPU first: a simulator claims every type, and a CPU's figure must not pass for a GPU's.
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) {
+    return DeviceKind::cpu;
+  }
+  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::gpu : DeviceKind::accelerator;
 }
 
 bool has_extension(const cl::Device& device, std::string_view extension) {
