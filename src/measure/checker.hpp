@@ -29,7 +29,7 @@ struct Region {
 // chunk of pinned memory on a queue of its own.
 class Checker {
  public:
-  static constexpr std::size_t chunk_bytes = 16 * mib;
+  static constexpr std::size_t chunk_bytes = 32 * mib;
 
   Checker(Device& device, ThreadPool& threads);
 

@@ -34,10 +34,12 @@ BatchTime time_batch(const Case& work, const Workload& workload, Queue& queue,
   return {.measured = by_device ? device_seconds : wall, .wall = wall};
 }
 
-// Reads some of the poison back: were uploads being dropped, the warm-up's right answer would stay.
-void poison(Checker& checker, const Region& region, const Pattern& expected) {
-  checker.fill(region, expected.inverted());
-  checker.expect(region.tail(), expected.inverted(), "poison written after the warm-up");
+// Before every sample, since work that stops happening midway leaves the right data behind, with
+// times that are too good. Read back, since the same goes for poison that does not land.
+void poison_tail(Checker& checker, const Workload& workload) {
+  const Region tail = workload.destination.tail();
+  checker.fill(tail, workload.expected.inverted());
+  checker.expect(tail, workload.expected.inverted(), "reading back the poison");
 }
 
 }  // namespace
@@ -78,18 +80,21 @@ Samples Harness::verified_samples(const Case& work, std::optional<std::uint64_t>
   };
 
   checker_->fill(workload.source, source);
+  if (std::holds_alternative<HostBuffer*>(workload.destination.buffer)) {
+    // Many threads fault the pages in far sooner than the first copy would.
+    checker_->fill(workload.destination, workload.expected.inverted());
+  }
   const std::size_t batch = warm_up(timer, device_is_awake_ ? warm_up_seconds : wake_up_seconds);
   device_is_awake_ = true;
 
-  poison(*checker_, workload.destination, workload.expected);
-  Samples samples = take_samples(timer, batch);
+  checker_->fill(workload.destination, workload.expected.inverted());
+  Samples samples = take_samples(
+      [&](std::size_t operations) {
+        poison_tail(*checker_, workload);
+        return timer(operations);
+      },
+      batch);
   checker_->expect(workload.destination, workload.expected, "after the timed samples");
-
-  // Work that stopped happening midway has left the right data too, and times that are too good.
-  const Region tail = workload.destination.tail();
-  poison(*checker_, tail, workload.expected);
-  timer(1);
-  checker_->expect(tail, workload.expected, "one more operation after the timed samples");
   return samples;
 }
 

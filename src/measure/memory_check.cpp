@@ -8,6 +8,9 @@
 namespace gpubench {
 namespace {
 
+// Thread stacks, samples and the like.
+constexpr std::uint64_t own_bytes = 16 * mib;
+
 void require(std::uint64_t needed, std::optional<std::uint64_t> limit, std::string_view of_what,
              std::string_view limit_is) {
   if (limit && needed > *limit) {
@@ -27,7 +30,8 @@ void require_memory(const Case& work, const MemoryLimits& limits,
   const std::uint64_t on_host =
       buffers.host_bytes + (limits.shares_host_memory ? buffers.device_bytes : 0);
   const std::uint64_t page_tables = on_host / 256;
-  const std::uint64_t margin = page_tables + (2 * Checker::chunk_bytes) + limits.runtime_bytes;
+  const std::uint64_t margin =
+      page_tables + Checker::chunk_bytes + own_bytes + limits.runtime_bytes;
   require(on_host + margin, free_host_bytes,
           fmt::format("of host memory ({} for buffers)", rounded_size(on_host)),
           "the machine and its cgroup leave");

@@ -17,7 +17,7 @@ constexpr double most_operations = 1 << 20;
 constexpr double fastest_growth = 16;
 
 constexpr std::size_t fewest_samples = 5;
-constexpr double budget_seconds = 0.25;
+constexpr double budget_seconds = 0.12;
 constexpr double settled_within = 0.005;
 
 // Half the width of the median's 95% interval is about 1.58 interquartile ranges over the root of
@@ -28,25 +28,27 @@ bool median_is_settled(std::span<const double> samples) {
   return half_width <= settled_within * median(samples);
 }
 
+// How many operations the next batch gets, after so many took so long.
+std::size_t grown(std::size_t operations, double wall) {
+  const double growth = std::clamp(1.1 * batch_seconds / wall, 1.0, fastest_growth);
+  return static_cast<std::size_t>(
+      std::min(most_operations, std::ceil(static_cast<double>(operations) * growth)));
+}
+
 }  // namespace
 
 std::size_t warm_up(const TimeBatch& time_batch, double min_seconds) {
   time_batch(1);
-  double operations = 1;
-  double spent = 0;
-  // One stalled batch must not end the growth, so it takes two in a row that are long enough.
-  for (int long_enough = 0; long_enough < 2 || spent < min_seconds;) {
-    const double wall = time_batch(static_cast<std::size_t>(operations)).wall;
+  std::size_t operations = 1;
+  for (double spent = 0;;) {
+    const double wall = time_batch(operations).wall;
     spent += wall;
-    if (wall >= batch_seconds || operations >= most_operations) {
-      ++long_enough;
-      continue;
+    if (wall < batch_seconds && grown(operations, wall) > operations) {
+      operations = grown(operations, wall);
+    } else if (spent >= min_seconds) {
+      return operations;
     }
-    long_enough = 0;
-    const double growth = std::min(fastest_growth, 1.1 * batch_seconds / wall);
-    operations = std::min(most_operations, std::ceil(operations * growth));
   }
-  return static_cast<std::size_t>(operations);
 }
 
 Samples take_samples(const TimeBatch& time_batch, std::size_t operations) {
@@ -55,6 +57,13 @@ Samples take_samples(const TimeBatch& time_batch, std::size_t operations) {
   while (samples.size() < fewest_samples ||
          (spent < budget_seconds && !median_is_settled(samples))) {
     const BatchTime time = time_batch(operations);
+    // A stall in the warm-up has made batches look longer than they are: start again.
+    if (time.wall < batch_seconds / 2 && grown(operations, time.wall) > operations) {
+      operations = grown(operations, time.wall);
+      samples.clear();
+      spent = 0;
+      continue;
+    }
     if (!std::isfinite(time.measured) || time.measured <= 0) {
       throw std::runtime_error("the clock gave no time for a batch; try the other --clock");
     }

@@ -133,8 +133,7 @@ class InOrderQueue final : public Queue {
 
   void wait() override { check(queue_.finish(), "waiting for the device"); }
 
-  // By the commands' own events, since drivers differ on what time a marker gets. An event slows
-  // its command, so those in between go without.
+  // By the first and last commands' own events, since drivers differ on what time a marker gets.
   double time_on_device(std::size_t times, const std::function<void()>& enqueue) override {
     events_.clear();
     for (std::size_t i = 0; i < times; ++i) {
