@@ -1,0 +1,58 @@
+include(GoogleTest)
+
+gpubench_library(test_support FOLDER support
+  SOURCES faulty_device.cpp scratch_folder.cpp
+  PUBLIC gpubench_device GTest::gmock)
+
+# gpubench_tests(<name> SOURCES <file>... LIBRARIES <target>...)
+function(gpubench_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE
+    gpubench_test_support GTest::gtest_main ${arg_LIBRARIES})
+  # Optimising test code only slows the build.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  gtest_discover_tests(${name}_tests TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST
+    NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+gpubench_tests(unit
+  SOURCES
+    analysis/verdict_test.cpp
+    core/case_test.cpp core/protocol_test.cpp core/size_test.cpp
+    device/thread_pool_test.cpp
+    dispatch/gpu_census_test.cpp dispatch/plan_test.cpp
+    machine/machine_test.cpp
+    measure/harness_test.cpp measure/pattern_test.cpp measure/sampling_test.cpp
+    report/formats_test.cpp report/report_file_test.cpp
+    spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
+  LIBRARIES gpubench_analysis gpubench_backend_host gpubench_dispatch gpubench_measure
+    gpubench_report)
+
+# One suite for every back end, run on each kind of device that it can have.
+function(gpubench_conformance api kinds)
+  gpubench_tests(${api} SOURCES backends/conformance_test.cpp ${ARGN}
+    LIBRARIES gpubench_backend_${api} gpubench_machine gpubench_measure)
+  target_compile_definitions(${api}_tests PRIVATE API_NAME="${api}" DEVICE_KINDS="${kinds}")
+endfunction()
+
+gpubench_conformance(host cpu)
+if(GPUBENCH_HAVE_OPENCL)
+  gpubench_conformance(opencl cpu,gpu backends/opencl_diagnosis_test.cpp)
+endif()
+if(GPUBENCH_HAVE_CUDA)
+  gpubench_conformance(cuda gpu backends/cuda_diagnosis_test.cpp)
+  target_link_libraries(cuda_tests PRIVATE CUDA::toolkit)
+endif()
+
+add_executable(fake_runner fake_runner/main.cpp)
+target_link_libraries(fake_runner PRIVATE
+  gpubench_backend_host gpubench_machine gpubench_measure gpubench_test_support)
+
+gpubench_tests(cli
+  SOURCES cli/bad_input_test.cpp cli/faults_test.cpp cli/list_test.cpp cli/real_runners_test.cpp
+    cli/run_test.cpp cli/sandbox.cpp
+  LIBRARIES gpubench_machine)
+add_dependencies(cli_tests fake_runner gpubench)
+target_compile_definitions(cli_tests PRIVATE
+  GPUBENCH_PATH="$<TARGET_FILE:gpubench>" FAKE_RUNNER_PATH="$<TARGET_FILE:fake_runner>")

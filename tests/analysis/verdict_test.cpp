@@ -1,0 +1,47 @@
+#include "analysis/verdict.hpp"
+
+#include "support/cases.hpp"
+
+namespace gpubench::test {
+namespace {
+
+// 2 GB/s, in one second.
+Result measured(const Expectation& expect = {}) {
+  return {
+      .work = d2d(1'000'000'000), .expectations = {expect}, .status = Status::ok, .rounds = {{1}}};
+}
+
+Verdict judge(const std::vector<Result>& results) {
+  Record record{.results = results};
+  record.findings = closing_findings(record);
+  return verdict_of(record);
+}
+
+TEST(Verdict, NeedsOneMeasuredCaseAndNoFailedOne) {
+  EXPECT_EQ(judge({measured(), {.status = Status::skipped}}), Verdict::passed);
+  EXPECT_EQ(judge({measured(), {.status = Status::failed}}), Verdict::machine_failed);
+  EXPECT_EQ(judge({{.status = Status::unsupported}}), Verdict::machine_failed);
+  EXPECT_EQ(judge({}), Verdict::machine_failed);
+}
+
+TEST(Verdict, AnExpectationIsMetAtItsBound) {
+  EXPECT_EQ(judge({measured({.min_gb_per_s = 2, .max_seconds = 1})}), Verdict::passed);
+  EXPECT_EQ(judge({measured({.min_gb_per_s = 2.01})}), Verdict::expectation_unmet);
+  EXPECT_EQ(judge({measured({.max_seconds = 0.99})}), Verdict::expectation_unmet);
+}
+
+TEST(Verdict, AnExpectationThatCannotBeCheckedIsUnmet) {
+  EXPECT_EQ(judge({measured({.min_percent_of_limit = 1})}), Verdict::expectation_unmet);
+  EXPECT_EQ(judge({measured(), {.expectations = {{.max_seconds = 1}}, .status = Status::skipped}}),
+            Verdict::expectation_unmet);
+}
+
+TEST(Verdict, AFailedMachineOutranksAnUnmetExpectation) {
+  EXPECT_EQ(judge({measured({.max_seconds = 0.5}), {.status = Status::failed}}),
+            Verdict::machine_failed);
+  EXPECT_EQ(judge({{.expectations = {{.max_seconds = 1}}, .status = Status::skipped}}),
+            Verdict::machine_failed);
+}
+
+}  // namespace
+}  // namespace gpubench::test

@@ -1,0 +1,64 @@
+#include "sandbox.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+using BadInput = Sandbox;
+
+TEST_F(BadInput, GetsOneMessageAndExitTwoBeforeARunnerStarts) {
+  use_fake_gpu();
+  const std::string spec = R"({"benchmarks": [{"benchmark": "d2d"}]})";
+  folder.write("good.json", spec);
+  folder.write("bad.json", R"({"benchmarks": [], "ruonds": 1})");
+  const std::vector<std::pair<std::string, std::string>> mistakes{
+      {"--sise 4", R"(unknown flag "--sise"; the nearest is "--size")"},
+      {"--size", "--size"},
+      {"--size 0", "at least 1 byte"},
+      {"--size ''", "bad size"},
+      {"--rounds 0", "from 1 to 1000"},
+      {"--rounds -1", "from 1 to 1000"},
+      {"--timeout soon", "seconds"},
+      {"--benchmark d2d --memory pinned", "fits none"},
+      {"--benchmark h2d,", "unknown benchmark"},
+      {"--device gpu0", "unknown device"},
+      {"--format xml", "table, json, csv, markdown"},
+      {"--label rack", "KEY=VALUE"},
+      {"--label a=1 --label a=2", "given twice"},
+      {"--output good.json/x", "cannot save a report to good.json/x"},
+      {"run good.json --output ./good.json", "would replace the spec"},
+      {"run qick", R"(the nearest is "quick")"},
+      {"run missing.json", "cannot read missing.json"},
+      {"run ./runners", "cannot read ./runners"},
+      {"run /dev/zero", "larger than the limit"},
+      {"run bad.json", R"(bad.json:1: ruonds: unknown key "ruonds"; the nearest is "rounds")"},
+      {"run list", R"(unknown spec "list")"},
+      {"quick", "gpubench run"},
+      {"list gpus", "devices, benchmarks, specs"},
+      {"list --timeout 0", "seconds"}};
+  for (const auto& [arguments, message] : mistakes) {
+    const Ending ending = run(arguments);
+    EXPECT_EQ(ending.exit_code, 2) << arguments;
+    EXPECT_THAT(ending.err, HasSubstr(message));
+    EXPECT_EQ(std::ranges::count(ending.err, '\n'), 1) << ending.err;
+    EXPECT_THAT(ending.out, IsEmpty());
+  }
+  EXPECT_THAT(runner_log(), IsEmpty());
+  EXPECT_THAT(folder.names_in("results"), IsEmpty());
+  EXPECT_EQ(folder.read("good.json"), spec);
+}
+
+TEST_F(BadInput, HelpAndVersionAreNone) {
+  for (const auto& [arguments, text] : {std::pair{"--help", "Examples:"},
+                                        {"run --help", "--dry-run"},
+                                        {"--version", "gpubench 0."}}) {
+    const Ending ending = run(arguments);
+    EXPECT_EQ(ending.exit_code, 0);
+    EXPECT_THAT(ending.out, HasSubstr(text));
+  }
+}
+
+}  // namespace
+}  // namespace gpubench::test

@@ -1,0 +1,57 @@
+#include "sandbox.hpp"
+#include "support/cases.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// The parameter is an API and a kind of device: "opencl:cpu".
+class RealRunner : public Sandbox, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    const auto wanted = split(GetParam(), ':');
+    const Json plan =
+        Json::parse(run("--dry-run --format json --benchmark d2d --device " + wanted.back()).out);
+    for (const Json& row : plan["cases"]) {
+      if (device.empty() && row["device"].get<std::string>().starts_with(wanted.front())) {
+        device = row["device"];
+      }
+    }
+    if (device.empty()) {
+      ASSERT_FALSE(is_required(GetParam()));
+      GTEST_SKIP() << "there is no " << GetParam() << " here";
+    }
+  }
+
+  std::string device;
+};
+
+TEST_P(RealRunner, MeasuresAndVerifiesTheDefaultCases) {
+  const Ending ending = run("--size 2MiB --rounds 2 --device " + device);
+  EXPECT_EQ(ending.exit_code, 0) << ending.err;
+  EXPECT_THAT(column("verified"), ElementsAre("true", "true", "true", "true", "true", "true"));
+  EXPECT_THAT(column("device"), Each(device));
+}
+
+TEST_P(RealRunner, SkipsWhatPassesItsCgroupsLimitAndRunsTheRest) {
+  folder.write("root/proc/self/cgroup", "0::/\n");
+  folder.write("root/sys/fs/cgroup/memory.max", "536870912\n");
+  prelude = "export GPUBENCH_FSROOT=root;";
+  EXPECT_EQ(run("--benchmark h2d --size 512MiB,1MiB --rounds 1 --device " + device).exit_code, 0);
+  EXPECT_THAT(column("status"), ElementsAre("skipped", "ok"));
+  EXPECT_THAT(column("reason").at(0), HasSubstr("too little memory"));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, RealRunner,
+                         testing::Values("host:cpu", "opencl:cpu", "opencl:gpu", "cuda:gpu"),
+                         [](const auto& device) {
+                           std::string name = device.param;
+                           std::ranges::replace(name, ':', '_');
+                           return name;
+                         });
+
+}  // namespace
+}  // namespace gpubench::test

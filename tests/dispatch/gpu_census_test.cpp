@@ -1,0 +1,83 @@
+#include "dispatch/gpu_census.hpp"
+
+#include <gmock/gmock.h>
+
+namespace gpubench::test {
+namespace {
+
+using testing::HasSubstr;
+
+class GpuCensus : public testing::Test {
+ protected:
+  // The second of two NVIDIA cards is not reached, unless a test says otherwise.
+  GpuCensus() {
+    for (const char* address : {"0000:01:00.0", "0000:02:00.0"}) {
+      census.gpus.push_back({.address = address,
+                             .vendor_id = nvidia_vendor_id,
+                             .kernel_driver = "nvidia",
+                             .is_granted = true});
+    }
+  }
+
+  void expect_finding(Severity severity, const std::string& text) const {
+    const auto findings = find_unreached_gpus(census, backends);
+    ASSERT_EQ(findings.size(), 1);
+    EXPECT_EQ(findings[0].severity, severity);
+    EXPECT_THAT(findings[0].message, HasSubstr("0000:02:00.0"));
+    EXPECT_THAT(findings[0].message, HasSubstr(text));
+  }
+
+  Census census;
+  std::vector<Discovery> backends{
+      {.backend = "cuda",
+       .devices = {{.pci = "0000:01:00.0", .vendor_id = nvidia_vendor_id}},
+       .has_nvidia_driver = true},
+      {.backend = "opencl"}};
+};
+
+TEST_F(GpuCensus, IsSilentWhenAnyApiReachesEachCard) {
+  backends[1].devices.push_back({.pci = "0000:02:00.0"});
+  EXPECT_TRUE(find_unreached_gpus(census, backends).empty());
+}
+
+TEST_F(GpuCensus, ACardThatTheDriverHasButHidesIsAFault) {
+  expect_finding(Severity::error, "does not offer it");
+}
+
+TEST_F(GpuCensus, ACardOffTheBusIsAFaultEvenWhenMasked) {
+  census.gpus[1].is_off_the_bus = true;
+  census.cards_are_masked = true;
+  expect_finding(Severity::error, "fallen off the bus");
+}
+
+TEST_F(GpuCensus, ACardWithheldOnPurposeIsANotice) {
+  backends[0].devices[0].name = "NVIDIA H100 MIG 1g.10gb";
+  expect_finding(Severity::info, "MIG");
+  census.gpus[1].is_granted = false;
+  expect_finding(Severity::info, "withheld");
+  census.cards_are_masked = true;
+  expect_finding(Severity::info, "CUDA_VISIBLE_DEVICES");
+  census.gpus[1].kernel_driver = "vfio-pci";
+  expect_finding(Severity::info, "virtual machines");
+}
+
+TEST_F(GpuCensus, AMissingKernelModuleIsAFaultOnlyIfTheDriverIsInstalled) {
+  backends[0].devices.clear();
+  census.gpus[0].kernel_driver = census.gpus[1].kernel_driver = "";
+  expect_finding(Severity::error, "kernel module");
+  backends[0].has_nvidia_driver = false;
+  expect_finding(Severity::info, "nvidia-driver");
+}
+
+TEST_F(GpuCensus, NamesThePackageForOtherVendors) {
+  census.gpus[1].vendor_id = amd_vendor_id;
+  expect_finding(Severity::info, "rocm-opencl-icd");
+  census.gpus[1].vendor_id = intel_vendor_id;
+  backends[1].devices.push_back({.kind = DeviceKind::cpu, .vendor_id = intel_vendor_id});
+  expect_finding(Severity::info, "intel-opencl-icd");
+  backends[1].devices[0].kind = DeviceKind::gpu;
+  EXPECT_TRUE(find_unreached_gpus(census, backends).empty());
+}
+
+}  // namespace
+}  // namespace gpubench::test

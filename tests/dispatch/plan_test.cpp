@@ -1,0 +1,88 @@
+#include "dispatch/plan.hpp"
+
+#include <gmock/gmock.h>
+
+#include "spec/read.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+class Plan : public testing::Test {
+ protected:
+  // "device case" for each row, and then the code of each finding.
+  std::vector<std::string> plan(const std::string& entries) {
+    record = make_plan(parse_spec(R"({"benchmarks": [)" + entries + "]}", "my.json").spec, backends,
+                       census);
+    std::vector<std::string> lines;
+    for (const Result& result : record.results) {
+      lines.push_back(result.device + " " + case_name(result.work));
+    }
+    for (const Finding& finding : record.findings) {
+      lines.push_back(finding.code);
+    }
+    return lines;
+  }
+
+  void remove_gpus() {
+    backends[0].devices.clear();
+    backends[1].devices = {{.backend = "opencl", .kind = DeviceKind::cpu}};
+  }
+
+  std::vector<Discovery> backends{
+      {.backend = "cuda", .devices = {{.backend = "cuda", .pci = "0000:01:00.0"}}},
+      {.backend = "opencl",
+       .devices = {{.backend = "opencl", .pci = "0000:01:00.0"},
+                   {.backend = "opencl", .index = 1, .kind = DeviceKind::cpu}}},
+      {.backend = "host", .devices = {{.backend = "host", .kind = DeviceKind::cpu}}}};
+  Census census;
+  Record record;
+  std::string one_case = R"({"benchmark": "d2d", "size": 8})";
+};
+
+TEST_F(Plan, ByDefaultTakesEveryGpuAndNoCpu) {
+  EXPECT_THAT(plan(one_case), ElementsAre("cuda:0 d2d/api/8B", "opencl:0 d2d/api/8B"));
+}
+
+TEST_F(Plan, WithoutAGpuTakesTheCpuAndSaysSo) {
+  remove_gpus();
+  EXPECT_THAT(plan(one_case),
+              ElementsAre("opencl:0 d2d/api/8B", "host:0 d2d/api/8B", "cpu_fallback"));
+}
+
+TEST_F(Plan, TheCpuDoesNotStandInForABrokenGpu) {
+  remove_gpus();
+  census.gpus.push_back({.is_off_the_bus = true});
+  EXPECT_THAT(plan(one_case), ElementsAre("gpu_off_bus"));
+  census.gpus.clear();
+  backends[0].problems.push_back(driver_fault("error 999"));
+  EXPECT_THAT(plan(one_case), ElementsAre("driver_failed"));
+}
+
+TEST_F(Plan, ASelectorThatMatchesNothingIsAnErrorBesideThoseThatDo) {
+  EXPECT_THAT(plan(R"({"benchmark": "d2d", "size": 8, "devices": ["cuda:1", "host"]})"),
+              ElementsAre("host:0 d2d/api/8B", "no_such_device"));
+  EXPECT_EQ(record.findings.at(0).severity, Severity::error);
+}
+
+TEST_F(Plan, ACaseNamedTwiceIsMeasuredOnceAndKeepsItsExpectation) {
+  EXPECT_THAT(
+      plan(one_case + R"(, {"benchmark": "d2d", "size": [8, 8, 9], "expect": {"max_seconds": 1},
+                                    "devices": ["cuda", "cuda:0"]})"),
+      ElementsAre("cuda:0 d2d/api/8B", "cuda:0 d2d/api/9B", "opencl:0 d2d/api/8B"));
+  EXPECT_THAT(record.results[0].expectations, ElementsAre(Expectation{.max_seconds = 1}));
+  EXPECT_THAT(record.results[2].expectations, IsEmpty());
+}
+
+TEST_F(Plan, ABusyGpuFailsAndOneThatIsTooOldIsUnsupported) {
+  backends[0].devices[0].problem = Problem{.code = "gpu_too_old"};
+  backends[1].devices[0].problem = Problem{.code = "gpu_busy", .is_fault = true};
+  plan(one_case);
+  EXPECT_EQ(record.results.at(0).status, Status::unsupported);
+  EXPECT_EQ(record.results.at(1).status, Status::failed);
+}
+
+}  // namespace
+}  // namespace gpubench::test

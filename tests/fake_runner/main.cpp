@@ -1,0 +1,183 @@
+// A runner that does what a script says. It takes its API's name from the name that it is called
+// by, and reads script.json in the current folder:
+//
+//   {"cuda": {"devices": [{"name": "A", "kind": "gpu", "uuid": "...", "pci": "..."}],
+//             "problem": {"cause": "...", "is_fault": true},
+//             "rules": [{"case": "d2d/api/1MiB", "device": 0, "launch": 2, "do": "crash"}]}}
+//
+// The first rule whose keys all match applies. "case" may also be "discovery" or "exit", and launch
+// 1 is the front end's inventory. Every start and every case is appended to runner.log.
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <iostream>
+
+#include "backends/host/device.hpp"
+#include "core/descriptor.hpp"
+#include "core/json.hpp"
+#include "core/protocol.hpp"
+#include "measure/harness.hpp"
+#include "support/faulty_device.hpp"
+
+namespace gpubench::test {
+namespace {
+
+void log_line(const std::string& line) {
+  std::ofstream("runner.log", std::ios::app) << line << '\n';
+}
+
+int count_launch(const std::string& api) {
+  int launches = 1;
+  std::ifstream log("runner.log");
+  for (std::string line; std::getline(log, line);) {
+    launches += line == "start " + api ? 1 : 0;
+  }
+  log_line("start " + api);
+  return launches;
+}
+
+std::optional<Problem> problem_in(const Json& object) {
+  if (!object.contains("problem")) {
+    return std::nullopt;
+  }
+  const Json& problem = object.at("problem");
+  return Problem{.code = "scripted",
+                 .cause = problem.at("cause").get<std::string>(),
+                 .remedy = "mend it",
+                 .is_fault = problem.value("is_fault", false)};
+}
+
+[[noreturn]] void hang() {
+  log_line("hanging");
+  while (true) {
+    pause();
+  }
+}
+
+class FakeRunner {
+ public:
+  explicit FakeRunner(std::string api)
+      : api_(std::move(api)),
+        script_(Json::parse(std::ifstream("script.json")).at(api_)),
+        launch_(count_launch(api_)) {
+    std::ofstream("runner.pids", std::ios::app) << getpid() << '\n';
+    if (flock(only_runner_.number(), LOCK_EX | LOCK_NB) != 0) {
+      log_line("two runners are alive");
+    }
+    std::cout << "a runtime's chatter\n" << std::flush;
+  }
+
+  void serve() {
+    misbehave(rule_for("discovery"));
+    const Discovery discovery = discover();
+    write_all(protocol::descriptor, protocol::encode(discovery));
+    std::string input;
+    while (read_some(protocol::descriptor, input)) {
+      while (const auto line = take_line(input)) {
+        const auto request = protocol::decode_request(*line);
+        log_line(fmt::format("{} {}", discovery.devices.at(request.device).name,
+                             case_name(request.work)));
+        answer(request);
+      }
+    }
+    misbehave(rule_for("exit"));
+  }
+
+ private:
+  [[nodiscard]] Json rule_for(const std::string& step, std::size_t device = 0) const {
+    const bool is_case = step != "discovery" && step != "exit";
+    for (const Json& rule : script_.value("rules", Json::array())) {
+      if (rule.value("case", is_case ? step : "") == step &&
+          rule.value("device", device) == device && rule.value("launch", launch_) == launch_) {
+        return rule;
+      }
+    }
+    return Json::object();
+  }
+
+  [[nodiscard]] Discovery discover() const {
+    Discovery discovery;
+    if (const auto problem = problem_in(script_)) {
+      discovery.problems.push_back(*problem);
+    }
+    for (const Json& device : script_.value("devices", Json::array())) {
+      if (launch_ < device.value("vanishes_at_launch", launch_ + 1)) {
+        discovery.devices.push_back(
+            {.kind = parse_name<DeviceKind>("kind", device.value("kind", "gpu")),
+             .name = device.at("name").get<std::string>(),
+             .uuid = optional_at<std::string>(device, "uuid"),
+             .pci = optional_at<std::string>(device, "pci"),
+             .cache_bytes = optional_at<std::uint64_t>(device, "cache_bytes"),
+             .problem = problem_in(device)});
+      }
+    }
+    return discovery;
+  }
+
+  static void misbehave(const Json& rule) {
+    const std::string action = rule.value("do", "");
+    if (action == "crash") {
+      std::cerr << "last words\n";
+      checked(raise(SIGKILL), "dying");
+    } else if (action == "exit") {
+      std::cerr << rule.value("text", "") << '\n';
+      _exit(rule.value("status", 0));
+    } else if (action == "hang") {
+      hang();
+    } else if (action == "hang_with_helper") {
+      if (fork() == 0) {
+        std::ofstream("runner.pids", std::ios::app) << getpid() << '\n';
+        hang();
+      }
+      pause();
+    } else if (action == "send") {
+      write_all(protocol::descriptor, rule.at("text").get<std::string>());
+      hang();
+    } else if (action == "flood") {
+      while (true) {
+        write_all(rule.at("descriptor").get<int>(), std::string(4096, 'x'));
+      }
+    }
+  }
+
+  void answer(const protocol::Request& request) const {
+    const Json rule = rule_for(case_name(request.work), request.device);
+    misbehave(rule);
+    Outcome outcome{.verified = true, .samples = rule.value("samples", Samples(5, 0.001))};
+    if (rule.contains("fault")) {
+      const auto fault = parse_name<Fault>("fault", rule.at("fault").get<std::string>());
+      ThreadPool threads(1);
+      Harness harness([&] { return with_fault(open_host_device(1, std::nullopt), fault); },
+                      threads);
+      outcome = harness.measure(request.work, std::nullopt);
+    } else if (rule.contains("reply")) {
+      outcome = {.status = parse_name<Status>("status", rule.at("reply").get<std::string>()),
+                 .reason = "scripted reason"};
+    }
+    write_all(protocol::descriptor,
+              protocol::encode(protocol::Reply{.serial = request.serial, .outcome = outcome}));
+  }
+
+  std::string api_;
+  Json script_;
+  int launch_;
+  Descriptor only_runner_{open("script.json", O_RDONLY | O_CLOEXEC)};
+};
+
+}  // namespace
+}  // namespace gpubench::test
+
+int main(int /*argc*/, char** argv) {
+  try {
+    gpubench::test::FakeRunner(gpubench::split(*argv, '-').back()).serve();
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

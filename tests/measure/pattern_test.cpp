@@ -1,0 +1,69 @@
+#include "measure/pattern.hpp"
+
+#include <cmath>
+#include <complex>
+#include <utility>
+
+#include "core/size.hpp"
+#include "support/cases.hpp"
+
+namespace gpubench::test {
+namespace {
+
+template <class T>
+std::vector<T> values_of(const Pattern& pattern, std::uint64_t position = 0) {
+  std::vector<T> values(20'001);
+  pattern.write(std::as_writable_bytes(std::span{values}), position);
+  return values;
+}
+
+template <class T>
+void expect_normal_squares(ElementType type) {
+  const Pattern source = Pattern::source_of(square(mib, type));
+  const auto in = values_of<T>(source);
+  const auto out = values_of<T>(source.squared());
+  for (std::size_t i = 0; i < in.size(); ++i) {
+    ASSERT_EQ(out[i], in[i] * in[i]);
+    ASSERT_TRUE(std::isnormal(out[i]));
+  }
+}
+
+TEST(Pattern, RealSquaresAreNeverZeroInfiniteOrSubnormal) {
+  expect_normal_squares<float>(ElementType::f32);
+  expect_normal_squares<double>(ElementType::f64);
+}
+
+TEST(Pattern, ComplexSquaresAreExactSoFusingCannotChangeThem) {
+  const Pattern source = Pattern::source_of(square(mib, ElementType::c64));
+  const auto in = values_of<std::complex<float>>(source);
+  const auto out = values_of<std::complex<float>>(source.squared());
+  for (std::size_t i = 0; i < in.size(); ++i) {
+    const std::complex<double> wide = in[i];
+    ASSERT_EQ(std::complex<double>{out[i]}, wide * wide);
+  }
+}
+
+TEST(Pattern, DependsOnTheCaseAndOnAllOfThePosition) {
+  const Pattern pattern = Pattern::source_of(d2d(mib));
+  const auto bytes = values_of<std::byte>(pattern);
+  EXPECT_EQ(pattern.find_mismatch(bytes, 0), std::nullopt);
+  EXPECT_NE(pattern.find_mismatch(bytes, 4 * gib), std::nullopt);
+  EXPECT_NE(pattern.find_mismatch(bytes, 32 * gib), std::nullopt);
+  EXPECT_NE(Pattern::source_of(d2d(2 * mib)).find_mismatch(bytes, 0), std::nullopt);
+}
+
+TEST(Pattern, NamesTheElementThatHoldsTheFirstWrongByte) {
+  const Pattern pattern = Pattern::source_of(square(mib));
+  auto values = values_of<float>(pattern, 5 * gib);
+  const float right = std::exchange(values[9001], 2.25F);
+  const auto bytes = std::as_bytes(std::span{values});
+  const std::string text =
+      pattern.describe_mismatch(bytes, 5 * gib, pattern.find_mismatch(bytes, 5 * gib).value());
+  const std::string start = "at offset 5368745124: expected ";
+  ASSERT_THAT(text, testing::StartsWith(start));
+  EXPECT_EQ(std::stof(text.substr(start.size())), right);
+  EXPECT_THAT(text, testing::EndsWith("got 2.25 (0x40100000)"));
+}
+
+}  // namespace
+}  // namespace gpubench::test

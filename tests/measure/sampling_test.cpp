@@ -1,0 +1,67 @@
+#include "measure/sampling.hpp"
+
+#include <gmock/gmock.h>
+
+namespace gpubench::test {
+namespace {
+
+using testing::DoubleNear;
+using testing::Each;
+
+// A device whose wait costs 10 us, and whose batch number `stalled` takes a second longer.
+TimeBatch device_with(double operation_seconds, int stalled = 0) {
+  return [=, batch = 0](std::size_t operations) mutable {
+    const double seconds = (static_cast<double>(operations) * operation_seconds) + 10e-6 +
+                           (++batch == stalled ? 1 : 0);
+    return BatchTime{.measured = seconds, .wall = seconds};
+  };
+}
+
+TEST(Sampling, BatchesBuryTheCostOfTheWait) {
+  for (const double operation : {1e-7, 2e-6, 180e-6, 4e-3, 0.5}) {
+    const TimeBatch device = device_with(operation);
+    EXPECT_THAT(take_samples(device, warm_up(device, 0.01)),
+                Each(DoubleNear(operation, operation * 0.0025)));
+  }
+}
+
+TEST(Sampling, AStallInTheWarmUpDoesNotShortenTheBatches) {
+  for (const int stalled : {1, 2, 3, 4}) {
+    const TimeBatch device = device_with(2e-6, stalled);
+    EXPECT_THAT(take_samples(device, warm_up(device, 0.01)), Each(DoubleNear(2e-6, 1e-8)))
+        << stalled;
+  }
+}
+
+TEST(Sampling, CompilingDoesNotCountAsWarmingUp) {
+  int batches = 0;
+  const TimeBatch device = device_with(0.01, 1);
+  warm_up(
+      [&](std::size_t operations) {
+        ++batches;
+        return device(operations);
+      },
+      0.1);
+  EXPECT_EQ(batches, 11);
+}
+
+TEST(Sampling, TakesFiveSamplesOfSteadyOrSlowWork) {
+  EXPECT_EQ(take_samples(device_with(0.005), 1).size(), 5);
+  EXPECT_EQ(take_samples(device_with(3, 2), 1).size(), 5);
+}
+
+TEST(Sampling, GoesOnWithNoisyWorkUntilTheBudgetIsSpent) {
+  int batch = 0;
+  const TimeBatch noisy = [&](std::size_t /*operations*/) {
+    return BatchTime{.measured = ++batch % 2 == 0 ? 0.004 : 0.006, .wall = 0.007};
+  };
+  EXPECT_EQ(take_samples(noisy, 1).size(), 18);
+}
+
+TEST(Sampling, AClockThatStandsStillGivesNoFigure) {
+  const TimeBatch frozen = [](std::size_t /*operations*/) { return BatchTime{.wall = 0.01}; };
+  EXPECT_THROW(take_samples(frozen, 1), std::runtime_error);
+}
+
+}  // namespace
+}  // namespace gpubench::test

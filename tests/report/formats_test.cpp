@@ -1,0 +1,82 @@
+#include "report/csv.hpp"
+#include "report/json.hpp"
+#include "report/markdown.hpp"
+#include "report/table.hpp"
+#include "support/cases.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+Report report_with(const std::string& device_name) {
+  return {
+      .started = 1'798'192'800,
+      .complete = true,
+      .host = {.name = "node17"},
+      .record = {.devices = {{.backend = "cuda", .name = device_name, .cache_bytes = 4'000'000}},
+                 .results = {{.device = "cuda:0",
+                              .work = d2d(1'000'000),
+                              .status = Status::ok,
+                              .verified = true,
+                              .rounds = {{0.25}, {0.5}, {0.75}}},
+                             {.device = "cuda:0",
+                              .work = transfer(Benchmark::h2d, 1024),
+                              .status = Status::skipped,
+                              .reason = "no room"}}}};
+}
+
+TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
+  const Json report = Json::parse(to_json_text(report_with("A")));
+  EXPECT_EQ(report["started"], "2026-12-25T10:00:00Z");
+  EXPECT_EQ(report["labels"], Json::object());
+  EXPECT_EQ(report["results"], Json::parse(R"([
+    {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
+     "case": "d2d/api/1000000B", "benchmark": "d2d", "memory": null, "method": "api", "type": null,
+     "wait": "batch", "clock": "host", "numa": null, "offset": null, "together": false,
+     "bytes": 1000000, "traffic_bytes": 2000000, "fits_in_cache": true, "status": "ok",
+     "reason": null, "verified": true, "seconds": 0.5, "gb_per_s": 0.004, "noise_percent": 50.0,
+     "percent_of_limit": null, "rounds": [[0.25], [0.5], [0.75]]},
+    {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
+     "case": "h2d/pinned/api/1KiB", "benchmark": "h2d", "memory": "pinned", "method": "api",
+     "type": null, "wait": "batch", "clock": "host", "numa": null, "offset": 0, "together": false,
+     "bytes": 1024, "traffic_bytes": 1024, "fits_in_cache": null, "status": "skipped",
+     "reason": "no room", "verified": null, "seconds": null, "gb_per_s": null,
+     "noise_percent": null, "percent_of_limit": null, "rounds": []}])"));
+}
+
+TEST(Formats, TableLinesUpFiguresAndGivesReasons) {
+  EXPECT_EQ(to_table(report_with("A"), false),
+            "cuda:0  A\n"
+            "  case                     GB/s      time  noise\n"
+            "  d2d/api/1000000B     0.004000  500.0 ms  50.0%  fits in the cache\n"
+            "  h2d/pinned/api/1KiB         -         -      -  skipped: no room\n");
+}
+
+TEST(Formats, TableSaysThatACpusTransfersAreCopies) {
+  Report report = report_with("A");
+  report.record.devices[0].kind = DeviceKind::cpu;
+  EXPECT_THAT(to_table(report, false), HasSubstr("plain memory copies"));
+}
+
+TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
+  Report report = report_with("A");
+  report.labels = {{"rack", "7"}};
+  const auto lines = split(to_csv(report), '\n');
+  ASSERT_EQ(lines.size(), 4);
+  EXPECT_THAT(lines[0], testing::MatchesRegex("host,device,.*,percent_of_limit,label_rack"));
+  EXPECT_EQ(lines[1],
+            "node17,cuda:0,A,cuda,,d2d/api/1000000B,d2d,,api,,batch,host,,,false,1000000,2000000,"
+            "true,ok,,true,0.5,0.004,50.0,,7");
+}
+
+TEST(Formats, TextStaysText) {
+  const Report report = report_with("=A(\"x\",1)|<b>*\n\x1B[2J");
+  EXPECT_THAT(to_csv(report), HasSubstr(",\"'=A(\"\"x\"\",1)|<b>*\n\x1B[2J\","));
+  EXPECT_THAT(to_markdown(report), HasSubstr("### cuda:0  =A(\"x\",1)\\|\\<b\\>\\*  \\[2J\n"));
+  EXPECT_THAT(to_table(report, false), Not(HasSubstr("\x1B")));
+}
+
+}  // namespace
+}  // namespace gpubench::test
