@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# Sourced by scripts/run, scripts/test and .ci/run: installs what is missing, and builds.
+# Everything here prints to stderr, so that stdout carries only what gpubench prints.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build_dir=${GPUBENCH_BUILD_DIR:-$root/build}
+
+say() { echo "gpubench: $*" >&2; }
+
+has_command() { command -v "$1" >/dev/null; }
+
+# The compiler is asked, not the package manager, so that what was installed another way counts.
+has_header() {
+  local prefix prefixes flags=()
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}:${CONDA_PREFIX:-}"
+  for prefix in "${prefixes[@]}"; do
+    [[ -z $prefix ]] || flags+=("-I$prefix/include")
+  done
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+    "${CXX:-c++}" "${flags[@]}" -E -x c++ - &>/dev/null
+}
+
+can_install() {
+  has_command apt-get && { ((EUID == 0)) || has_command sudo; }
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# install_packages PACKAGE...: fails, having named them, if they could not be installed.
+install_packages() {
+  (($# > 0)) || return 0
+  say "missing packages: $*"
+  if can_install; then
+    # One unreachable source fails the update, and the others may well be enough.
+    as_root apt-get update -qq >&2 </dev/null || true
+    as_root env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "$@" >&2 </dev/null && return
+  fi
+  say "cannot install them here. On Debian or Ubuntu, as root: apt-get install $*"
+  return 1
+}
+
+# install_build_packages [--with-tests]
+install_build_packages() {
+  local needed=() opencl=()
+  has_command "${CXX:-c++}" || needed+=(g++)
+  has_command cmake || needed+=(cmake)
+  has_command make || has_command ninja || needed+=(make)
+  has_header CLI/CLI.hpp || needed+=(libcli11-dev)
+  has_header fmt/format.h || needed+=(libfmt-dev)
+  has_header nlohmann/json.hpp || needed+=(nlohmann-json3-dev)
+  if [[ ${1:-} == --with-tests ]]; then
+    has_header gmock/gmock.h || needed+=(libgtest-dev libgmock-dev)
+  fi
+  if ! install_packages "${needed[@]}"; then
+    say "elsewhere, install their like; for libraries outside /usr, set CMAKE_PREFIX_PATH"
+    exit 3
+  fi
+  has_header CL/opencl.hpp || opencl+=(opencl-clhpp-headers)
+  has_opencl_loader || opencl+=(ocl-icd-opencl-dev)
+  install_packages "${opencl[@]}" || say "going on without OpenCL"
+}
+
+has_opencl_loader() {
+  echo 'int main() {}' | "${CXX:-c++}" -x c++ - -lOpenCL -o /dev/null &>/dev/null
+}
+
+# configure [CMAKE_OPTION...]: speaks only the first time, or when something is wrong.
+configure() {
+  local log options=()
+  if [[ ! -f $build_dir/CMakeCache.txt ]]; then
+    say "building in $build_dir"
+    if [[ -z ${CMAKE_GENERATOR:-} ]] && has_command ninja; then options+=(-G Ninja); fi
+  fi
+  if ! has_command nvcc && [[ -z ${CUDACXX:-} && -x /usr/local/cuda/bin/nvcc ]]; then
+    export CUDACXX=/usr/local/cuda/bin/nvcc
+  fi
+  if ! log=$(cmake -S "$root" -B "$build_dir" "${options[@]}" "$@" 2>&1); then
+    echo "$log" >&2
+    exit 3
+  fi
+  sed -n 's/^-- \(gpubench: \(CUDA\|OPENCL\): left out.*\)/\1/p' <<<"$log" >&2
+}
+
+# build [TARGET]
+build() {
+  cmake --build "$build_dir" --parallel "$(nproc)" --target "${1:-all}" >&2 || exit 3
+}
+
+# PoCL runs OpenCL on the CPU. A GPU's driver is never installed from here.
+install_pocl_if_no_device() {
+  local plan
+  [[ -x $build_dir/libexec/gpubench/gpubench-runner-opencl ]] || return 0
+  [[ ! -e /etc/OpenCL/vendors/pocl.icd ]] || return 0
+  plan=$("$build_dir/bin/gpubench" --dry-run --device opencl --format csv 2>/dev/null) || true
+  if [[ $plan != *opencl:0* ]]; then
+    install_packages pocl-opencl-icd || say "going on without an OpenCL device"
+  fi
+}
