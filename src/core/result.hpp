@@ -47,8 +47,8 @@ struct Result {
 };
 
 struct Figures {
-  double seconds;
-  double gb_per_s;
+  double seconds = 0;
+  double gb_per_s = 0;
   std::optional<double> noise_percent;
 };
 

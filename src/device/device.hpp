@@ -8,22 +8,12 @@
 
 #include "core/case.hpp"
 #include "core/discovery.hpp"
+#include "core/resource.hpp"
 #include "device/errors.hpp"
 
 // What a back end implements. Every call may throw one of the errors in errors.hpp. Buffers and
 // queues must not outlive their Device.
 namespace gpubench {
-
-// The base of everything that owns a resource and is held by pointer.
-class Resource {
- public:
-  Resource() = default;
-  Resource(const Resource&) = delete;
-  Resource(Resource&&) = delete;
-  Resource& operator=(const Resource&) = delete;
-  Resource& operator=(Resource&&) = delete;
-  virtual ~Resource() = default;
-};
 
 class HostBuffer : public Resource {
  public:
@@ -46,6 +36,22 @@ struct SquareLaunch {
   ElementType type{};
   Method method{};
 };
+
+// Calls `action` with a zero of the launch's element type. APIs differ in their complex type.
+template <class Complex, class Action>
+void with_element_type(const SquareLaunch& launch, const Action& action) {
+  switch (launch.type) {
+    case ElementType::f32:
+      action(float{});
+      break;
+    case ElementType::f64:
+      action(double{});
+      break;
+    case ElementType::c64:
+      action(Complex{});
+      break;
+  }
+}
 
 // Runs work in order, possibly after the call has returned. Separate queues may be used from
 // separate threads. The destructor waits for what is queued.

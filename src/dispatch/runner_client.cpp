@@ -91,8 +91,7 @@ std::string RunnerClient::next_line(std::string_view doing) {
 }
 
 RunnerProcess::End RunnerClient::await_end() {
-  const Stopwatch waited;
-  do {
+  for (const Stopwatch waited; waited.seconds() < supervision_->timeout_seconds;) {
     const bool had_input = read_for(exit_poll_seconds);
     unread_.clear();
     if (const auto end = process_.end(); end && !had_input) {
@@ -101,7 +100,7 @@ RunnerProcess::End RunnerClient::await_end() {
       return *end;
     }
     supervision_->on_tick();
-  } while (waited.seconds() < supervision_->timeout_seconds);
+  }
   return process_.end().value_or(RunnerProcess::End{.description = "hung"});
 }
 

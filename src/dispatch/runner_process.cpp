@@ -39,6 +39,16 @@ constexpr int cannot_execute = 126;
   _exit(cannot_execute);
 }
 
+pid_t spawn(const std::filesystem::path& executable, const Descriptor& socket,
+            const Descriptor& output) {
+  const pid_t parent = getpid();
+  const pid_t child = checked(fork(), "starting a runner");
+  if (child == 0) {
+    become_runner(executable.c_str(), parent, socket.number(), output.number());
+  }
+  return child;
+}
+
 }  // namespace
 
 RunnerProcess::RunnerProcess(const std::filesystem::path& executable) {
@@ -50,11 +60,8 @@ RunnerProcess::RunnerProcess(const std::filesystem::path& executable) {
   output_ = Descriptor(ends[0]);
   const Descriptor runner_output(ends[1]);
 
-  const pid_t parent = getpid();
-  pid_ = checked(fork(), "starting a runner");
-  if (pid_ == 0) {
-    become_runner(executable.c_str(), parent, runner_socket.number(), runner_output.number());
-  }
+  // NOLINTNEXTLINE(cppcoreguidelines-prefer-member-initializer): needs the ends made above
+  pid_ = spawn(executable, runner_socket, runner_output);
 }
 
 RunnerProcess::~RunnerProcess() {

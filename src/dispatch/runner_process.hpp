@@ -7,12 +7,13 @@
 #include <string>
 
 #include "core/descriptor.hpp"
+#include "core/resource.hpp"
 
 namespace gpubench {
 
 // A runner's process and everything that it starts. They die with this object, and the runner dies
 // with this process.
-class RunnerProcess {
+class RunnerProcess : public Resource {
  public:
   struct End {
     bool is_clean = false;
@@ -21,12 +22,8 @@ class RunnerProcess {
   };
 
   explicit RunnerProcess(const std::filesystem::path& executable);
-  RunnerProcess(const RunnerProcess&) = delete;
-  RunnerProcess(RunnerProcess&&) = delete;
-  RunnerProcess& operator=(const RunnerProcess&) = delete;
-  RunnerProcess& operator=(RunnerProcess&&) = delete;
   // Waits a few seconds at most: a process stuck in a GPU's driver cannot be killed.
-  ~RunnerProcess();
+  ~RunnerProcess() override;
 
   [[nodiscard]] int socket() const { return socket_.number(); }
   // Its stdout and stderr together.

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/descriptor.hpp"
+#include "core/resource.hpp"
 
 namespace gpubench {
 
@@ -22,14 +23,10 @@ class Interrupted : public std::runtime_error {
 };
 
 // While it lives, SIGINT, SIGTERM and SIGHUP are held back and arrive on a descriptor.
-class SignalWatch {
+class SignalWatch : public Resource {
  public:
   SignalWatch();
-  SignalWatch(const SignalWatch&) = delete;
-  SignalWatch(SignalWatch&&) = delete;
-  SignalWatch& operator=(const SignalWatch&) = delete;
-  SignalWatch& operator=(SignalWatch&&) = delete;
-  ~SignalWatch();
+  ~SignalWatch() override;
 
   [[nodiscard]] int descriptor() const { return descriptor_.number(); }
   void throw_if_received();

@@ -54,7 +54,7 @@ class Builder {
   DeviceBuffer* device_buffer() { return keep(device_->allocate_device(work_.bytes)); }
 
   Workload finish(auto* from, auto* to, const Pattern& expected,
-                  std::function<void(Queue&)> enqueue) {
+                  std::function<void(Queue&)>&& enqueue) {
     return {.buffers = std::move(buffers_),
             .source = {.buffer = from, .end = work_.bytes},
             .destination = {.buffer = to, .end = work_.bytes},

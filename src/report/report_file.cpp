@@ -10,6 +10,7 @@
 #include <random>
 
 #include "core/descriptor.hpp"
+#include "core/resource.hpp"
 #include "report/json.hpp"
 
 namespace gpubench {
@@ -19,18 +20,14 @@ namespace fs = std::filesystem;
 
 // Never ends in .json, so that nothing takes it for a report. The name is random because hosts that
 // share a folder do not share process numbers.
-class TemporaryFile {
+class TemporaryFile : public Resource {
  public:
   explicit TemporaryFile(const fs::path& folder)
       : path_(folder / fmt::format(".gpubench-{:08x}{:08x}.tmp", std::random_device{}(),
                                    std::random_device{}())),
         file_(checked(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
                       "creating a file")) {}
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile(TemporaryFile&&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(TemporaryFile&&) = delete;
-  ~TemporaryFile() { unlink(path_.c_str()); }
+  ~TemporaryFile() override { unlink(path_.c_str()); }
 
   // Flushed, since a failing GPU can take the machine down with it.
   void write(std::string_view text) const {

@@ -52,6 +52,7 @@ Section section_of(const DeviceInfo& device, const Report& report) {
 
 std::vector<Section> summarize(const Report& report) {
   std::vector<Section> sections;
+  sections.reserve(report.record.devices.size());
   for (const DeviceInfo& device : report.record.devices) {
     sections.push_back(section_of(device, report));
   }

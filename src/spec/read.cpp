@@ -24,7 +24,7 @@ struct Node {
 
   // Gives this place to an error from code that knows nothing of files.
   template <class Action>
-  auto here(Action action) const {
+  auto here(const Action& action) const {  // NOLINT(modernize-use-nodiscard): some return nothing
     try {
       return action();
     } catch (const InputError& error) {
@@ -41,7 +41,7 @@ struct Node {
   }
 
   template <class Parse>
-  auto as(Parse parse) const {
+  [[nodiscard]] auto as(Parse parse) const {
     return here([&, written = text()] { return parse(written); });
   }
 
@@ -81,7 +81,6 @@ struct Node {
         node.fail(fmt::format("the key \"{}\" is repeated; keep one", key));
       }
     }
-    std::erase_if(found, [](const auto& entry) { return entry.second.value->is_null(); });
     return found;
   }
 };
@@ -174,7 +173,8 @@ std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>&
     }
   }
   for (const Axis& axis : axes()) {
-    if (const Node* list = find(members, axis.name)) {
+    // Null is how a report's row says that an axis does not apply.
+    if (const Node* list = find(members, axis.name); list != nullptr && !list->value->is_null()) {
       read_axis(*list, axis, entries);
     }
   }

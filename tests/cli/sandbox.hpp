@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/json.hpp"
+#include "core/text.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace gpubench::test {

@@ -36,8 +36,9 @@ TEST(SpecFile, ReadsTheSameAsPeopleTypeAndSaveIt) {
   const std::string clean =
       R"({"name": "a,]// é", "rounds": 2, "benchmarks": [{"benchmark": "h2d", "size": "1MiB"}]})";
   const std::string typed =
-      "// one, ]\r\n{\"Name\": \"a,]// é\", \"rounds\": \"2\", /* \" */ \"devices\": null,\r\n"
-      "\"benchmarks\": [{\"benchmark\": [\" H2D \",], \"size\": \"1 mib\", // two\r\n},],}\r\n";
+      "// one, ]\r\n{\"Name\": \"a,]// é\", \"rounds\": \"2\", /* \" */\r\n"
+      "\"benchmarks\": [{\"benchmark\": [\" H2D \",], \"size\": \"1 mib\", \"type\": null, // "
+      "two\r\n},],}\r\n";
   const std::u16string wide =
       uR"({"name": "a,]// é", "rounds": 2.0, "benchmarks": {"benchmark": "h2d", "size": 1048576}})";
   std::string little_endian = "\xFF\xFE";
@@ -74,6 +75,7 @@ TEST(SpecFile, ErrorsGiveTheFileThePlaceAndTheRemedy) {
       {R"({"benchmark": "d2d", "size": {"from": 1, "to": 9, "times": 1.00001}})", "limit is 20000"},
       {R"({"benchmark": "d2d", "expect": {"min_gbps": 1}})", R"(nearest is "min_gb_per_s")"},
       {R"({"benchmark": "d2d", "expect": {"max_seconds": -1}})", "not a number above 0"},
+      {R"({"benchmark": "d2d", "expect": {"min_gb_per_s": null}})", "expected a name or a number"},
       {R"({"benchmark" "d2d"})", "my.json:3: not valid JSON"},
       {std::string(100'000, '['), "at most 32 deep"}};
   for (const auto& error : errors) {

@@ -1,5 +1,6 @@
 #include "support/scratch_folder.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>

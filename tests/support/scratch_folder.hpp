@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "device/device.hpp"
+#include "core/resource.hpp"
 
 namespace gpubench::test {
 
@@ -13,10 +13,6 @@ namespace gpubench::test {
 class ScratchFolder : public Resource {
  public:
   ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder(ScratchFolder&&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(ScratchFolder&&) = delete;
   ~ScratchFolder() override;
 
   [[nodiscard]] std::filesystem::path path(const std::filesystem::path& below = "") const;

@@ -55,18 +55,20 @@ class PinnedBuffer final : public HostBuffer {
 
 class GpuBuffer final : public DeviceBuffer {
  public:
-  explicit GpuBuffer(std::size_t bytes) {
+  explicit GpuBuffer(std::size_t bytes) : size_(bytes) {
     void* memory = nullptr;
     check(cudaMalloc(&memory, bytes), fmt::format("allocating {} on the GPU", rounded_size(bytes)));
     memory_.reset(static_cast<std::byte*>(memory));
   }
 
   static void* at(DeviceAddress address) {
-    return static_cast<GpuBuffer*>(address.buffer)->memory_.get() + address.offset;
+    const auto& buffer = static_cast<GpuBuffer&>(*address.buffer);
+    return std::span{buffer.memory_.get(), buffer.size_}.subspan(address.offset).data();
   }
 
  private:
   std::unique_ptr<std::byte, Releaser<cudaFree>> memory_;
+  std::size_t size_;
 };
 
 cuda_kernels::SquareShape shape_of(Method method) {
@@ -108,17 +110,7 @@ class StreamQueue final : public Queue {
   }
 
   void square(const SquareLaunch& launch) override {
-    switch (launch.type) {
-      case ElementType::f32:
-        square_as<float>(launch);
-        break;
-      case ElementType::f64:
-        square_as<double>(launch);
-        break;
-      case ElementType::c64:
-        square_as<float2>(launch);
-        break;
-    }
+    with_element_type<float2>(launch, [&]<class T>(T /*zero*/) { square_as<T>(launch); });
   }
 
   void wait() override { check(cudaStreamSynchronize(stream()), "waiting for the GPU"); }

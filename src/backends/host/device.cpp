@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <bit>
 #include <cstring>
 #include <tuple>
 
@@ -39,8 +40,8 @@ class CpuBuffer final : public DeviceBuffer {
 
 template <class T>
 std::span<T> elements_in(DeviceBuffer* buffer, std::size_t begin, std::size_t end) {
-  void* const first = CpuBuffer::at({.buffer = buffer, .offset = begin}, end - begin).data();
-  return {static_cast<T*>(first), (end - begin) / sizeof(T)};
+  const auto bytes = CpuBuffer::at({.buffer = buffer, .offset = begin}, end - begin);
+  return {std::bit_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
 class CpuQueue final : public Queue {
@@ -61,17 +62,8 @@ class CpuQueue final : public Queue {
   }
 
   void square(const SquareLaunch& launch) override {
-    switch (launch.type) {
-      case ElementType::f32:
-        square_as<float>(launch);
-        break;
-      case ElementType::f64:
-        square_as<double>(launch);
-        break;
-      case ElementType::c64:
-        square_as<std::complex<float>>(launch);
-        break;
-    }
+    with_element_type<std::complex<float>>(launch,
+                                           [&]<class T>(T /*zero*/) { square_as<T>(launch); });
   }
 
   void wait() override {}

@@ -88,12 +88,14 @@ class OpenClBackend final : public Backend {
         discovery.problems.push_back(driver_fault(error.what()));
       }
     }
-    std::ranges::stable_partition(
-        found, [](const auto& device) { return device.first.kind == DeviceKind::gpu; });
     devices_.clear();
-    for (const auto& [info, device] : found) {
-      discovery.devices.push_back(info);
-      devices_.push_back(device);
+    for (const bool gpus : {true, false}) {
+      for (const auto& [info, device] : found) {
+        if ((info.kind == DeviceKind::gpu) == gpus) {
+          discovery.devices.push_back(info);
+          devices_.push_back(device);
+        }
+      }
     }
 
     loader.devices = found.size();

@@ -92,10 +92,6 @@ class InOrderQueue final : public Queue {
  public:
   InOrderQueue(cl::CommandQueue queue, SquarePrograms& programs)
       : queue_(std::move(queue)), programs_(&programs) {}
-  InOrderQueue(const InOrderQueue&) = delete;
-  InOrderQueue(InOrderQueue&&) = delete;
-  InOrderQueue& operator=(const InOrderQueue&) = delete;
-  InOrderQueue& operator=(InOrderQueue&&) = delete;
   ~InOrderQueue() override { std::ignore = queue_.finish(); }
 
   void upload(DeviceAddress to, std::span<const std::byte> from) override {

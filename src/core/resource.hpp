@@ -1,0 +1,16 @@
+#pragma once
+
+namespace gpubench {
+
+// The base of what owns something, and can be neither copied nor moved.
+class Resource {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource(Resource&&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  Resource& operator=(Resource&&) = delete;
+  virtual ~Resource() = default;
+};
+
+}  // namespace gpubench
