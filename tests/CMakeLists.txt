@@ -19,7 +19,7 @@ endfunction()
 gpubench_tests(unit
   SOURCES
     analysis/verdict_test.cpp
-    core/case_test.cpp core/protocol_test.cpp core/size_test.cpp
+    core/case_test.cpp core/descriptor_test.cpp core/protocol_test.cpp core/size_test.cpp
     device/thread_pool_test.cpp
     dispatch/gpu_census_test.cpp dispatch/plan_test.cpp
     machine/machine_test.cpp

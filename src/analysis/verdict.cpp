@@ -33,6 +33,21 @@ bool has_status(const Record& record, Status status) {
   return std::ranges::find(record.results, status, &Result::status) != record.results.end();
 }
 
+void warn_of_unmeasured_devices(const Record& record, std::vector<Finding>& findings) {
+  for (const DeviceInfo& device : record.devices) {
+    if (std::ranges::none_of(record.results, [id = device.id()](const Result& result) {
+          return result.device == id &&
+                 (result.status == Status::ok || result.status == Status::failed);
+        })) {
+      findings.push_back(
+          {.code = "device_unmeasured",
+           .severity = Severity::warning,
+           .device = device.id(),
+           .message = fmt::format("nothing was measured on {}; its cases say why", device.id())});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Finding> closing_findings(const Record& record) {
@@ -49,7 +64,9 @@ std::vector<Finding> closing_findings(const Record& record) {
       }
     }
   }
-  if (!has_status(record, Status::ok) && verdict_of(record) != Verdict::machine_failed) {
+  if (has_status(record, Status::ok)) {
+    warn_of_unmeasured_devices(record, findings);
+  } else if (verdict_of(record) != Verdict::machine_failed) {
     const std::string why =
         record.results.empty() ? "there is no device" : record.results.front().reason;
     findings.push_back({.code = "nothing_measured",

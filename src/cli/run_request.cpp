@@ -54,6 +54,11 @@ RunRequest understand(const RunArguments& arguments, const Installation& install
       .spec = apply_overrides(load_specs(arguments, installation), arguments.overrides),
       .labels = parse_labels(arguments.labels),
       .format = parse_name<Format>("--format", arguments.format)};
+  if (arguments.output.starts_with('-')) {
+    throw InputError(
+        fmt::format("--output: {} looks like a flag; give a path, or use --format json for stdout",
+                    in_quotes(arguments.output)));
+  }
   if (normalized(arguments.output) != "none") {
     request.output = arguments.output;
   }

@@ -1,10 +1,12 @@
 #include "core/descriptor.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <system_error>
+#include <tuple>
 
 namespace gpubench {
 
@@ -26,6 +28,10 @@ void write_all(int descriptor, std::string_view text) {
     const ssize_t written = write(descriptor, text.data(), text.size());
     if (written >= 0) {
       text.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      // A parent may hand over a non-blocking pipe. If the wait fails, so will the next write.
+      pollfd writable{.fd = descriptor, .events = POLLOUT};
+      std::ignore = poll(&writable, 1, -1);
     } else if (errno != EINTR) {
       checked(-1, "writing");
     }

@@ -41,16 +41,33 @@ bool is_reached(const PciGpu& gpu, std::span<const Discovery> backends) {
   });
 }
 
+std::size_t nvidia_cards_in(const Discovery& backend) {
+  return static_cast<std::size_t>(
+      std::ranges::count(backend.devices, nvidia_vendor_id, &DeviceInfo::vendor_id));
+}
+
+// CUDA reads the list up to the first entry that is no number or UUID, such as "-1".
+std::size_t cards_named_in(const std::string& mask) {
+  const auto entries = split(mask, ',');
+  const auto end = std::ranges::find_if_not(entries, [](const std::string& entry) {
+    return parse_unsigned(entry) || entry.starts_with("GPU-") || entry.starts_with("MIG-");
+  });
+  return static_cast<std::size_t>(end - entries.begin());
+}
+
 Explanation explain_nvidia(const PciGpu& gpu, const Census& census,
                            std::span<const Discovery> backends) {
   const bool has_library = std::ranges::any_of(backends, &Discovery::has_nvidia_driver);
-  if (census.cards_are_masked && has_library) {
-    return notice("CUDA_VISIBLE_DEVICES is set; unset it to measure every card");
+  std::size_t reached = 0;
+  for (const Discovery& backend : backends) {
+    reached = std::max(reached, nvidia_cards_in(backend));
+  }
+  // Schedulers set the mask for every job, so it excuses nothing unless all that it names is there.
+  if (has_library && census.mask && reached >= cards_named_in(*census.mask)) {
+    return notice("CUDA_VISIBLE_DEVICES hides it; unset that to measure every card");
   }
   if (gpu.kernel_driver != "nvidia") {
-    const bool others_work = any_gpu(
-        backends, [](const DeviceInfo& device) { return device.vendor_id == nvidia_vendor_id; });
-    if (has_library && !others_work) {
+    if (has_library && reached == 0) {
       return fault("driver_not_loaded",
                    "NVIDIA's driver is installed, but its kernel module does not have the card; "
                    "see dmesg, and rebuild the module after a kernel update");
@@ -72,8 +89,8 @@ Explanation explain_nvidia(const PciGpu& gpu, const Census& census,
     return notice("a process sees only one MIG slice; choose it with CUDA_VISIBLE_DEVICES");
   }
   return fault("gpu_lost",
-               "NVIDIA's driver has the card but does not offer it; see what nvidia-smi says, and "
-               "look for Xid messages in dmesg");
+               "NVIDIA's driver has the card but does not offer it; check nvidia-smi, "
+               "CUDA_VISIBLE_DEVICES and the Xid messages in dmesg");
 }
 
 std::optional<Explanation> explain(const PciGpu& gpu, const Census& census,
@@ -97,6 +114,15 @@ std::optional<Explanation> explain(const PciGpu& gpu, const Census& census,
                                                : "install intel-opencl-icd");
 }
 
+// A card that one API reaches is no proof that the other's driver works.
+bool misses_every_card(const Discovery& backend, std::span<const Discovery> backends) {
+  return backend.has_nvidia_driver && nvidia_cards_in(backend) == 0 &&
+         backend.status() != BackendStatus::failed &&
+         any_gpu(backends, [](const DeviceInfo& device) {
+           return device.vendor_id == nvidia_vendor_id && !device.is_mig_slice();
+         });
+}
+
 std::string_view vendor_name(std::uint32_t vendor_id) {
   if (vendor_id == nvidia_vendor_id) {
     return "NVIDIA";
@@ -108,7 +134,7 @@ std::string_view vendor_name(std::uint32_t vendor_id) {
 
 Census take_census() {
   return {.gpus = gpus_on_pci_bus(SystemFiles{}),
-          .cards_are_masked = environment_variable("CUDA_VISIBLE_DEVICES").has_value()};
+          .mask = environment_variable("CUDA_VISIBLE_DEVICES")};
 }
 
 std::vector<Finding> find_unreached_gpus(const Census& census,
@@ -127,6 +153,15 @@ std::vector<Finding> find_unreached_gpus(const Census& census,
          .severity = explanation.severity,
          .message = fmt::format("the {} GPU at {} is not reached: {}", vendor_name(vendor_id),
                                 fmt::join(addresses, " and "), explanation.text)});
+  }
+  for (const Discovery& backend : backends) {
+    if (misses_every_card(backend, backends)) {
+      const Problem problem =
+          driver_fault("it offers none of the NVIDIA GPUs that another API has");
+      findings.push_back({.code = problem.code,
+                          .severity = Severity::error,
+                          .message = fmt::format("{}: {}", backend.backend, problem.message())});
+    }
   }
   return findings;
 }

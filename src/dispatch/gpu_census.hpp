@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/discovery.hpp"
@@ -11,8 +13,8 @@ namespace gpubench {
 
 struct Census {
   std::vector<PciGpu> gpus;
-  // CUDA_VISIBLE_DEVICES is set, which hides cards from NVIDIA's OpenCL too.
-  bool cards_are_masked = false;
+  // CUDA_VISIBLE_DEVICES, which hides cards from NVIDIA's OpenCL too.
+  std::optional<std::string> mask;
 };
 
 Census take_census();

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "core/size.hpp"
 #include "core/stopwatch.hpp"
@@ -18,6 +19,21 @@ constexpr double tick_seconds = 0.25;
 constexpr double exit_poll_seconds = 0.002;
 constexpr std::size_t longest_line = mib;
 constexpr std::size_t quoted_output = 400;
+
+// Counts the time waited, but not that for which the job was suspended.
+class WaitedTime {
+ public:
+  double seconds() {
+    const double now = clock_.seconds();
+    total_ += std::min(now - std::exchange(last_look_, now), 2 * tick_seconds);
+    return total_;
+  }
+
+ private:
+  Stopwatch clock_;
+  double last_look_ = 0;
+  double total_ = 0;
+};
 
 }  // namespace
 
@@ -65,8 +81,7 @@ void RunnerClient::finish() {
 }
 
 std::string RunnerClient::next_line(std::string_view doing) {
-  const Stopwatch waited;
-  for (bool is_late = false;;) {
+  for (WaitedTime waited;;) {
     if (auto line = take_line(unread_)) {
       return *line;
     }
@@ -76,22 +91,20 @@ std::string RunnerClient::next_line(std::string_view doing) {
     if (!socket_is_open_ || (process_.end() && !read_for(0))) {
       fail(fmt::format("{} while {}", await_end().description, doing));
     }
-    if (is_late) {
+    const double left = supervision_->timeout_seconds - waited.seconds();
+    if (left <= 0) {
       fail(fmt::format("timed out after {} s while {} (if it only needs longer, raise --timeout)",
                        supervision_->timeout_seconds, doing));
     }
-    // Late only after one more look: this process may have been stopped while the answer came.
-    const double left = supervision_->timeout_seconds - waited.seconds();
-    is_late = left <= 0;
     if (unread_.find('\n') == std::string::npos) {
-      read_for(std::clamp(left, 0.0, tick_seconds));
+      read_for(std::min(left, tick_seconds));
     }
     supervision_->on_tick();
   }
 }
 
 RunnerProcess::End RunnerClient::await_end() {
-  for (const Stopwatch waited; waited.seconds() < supervision_->timeout_seconds;) {
+  for (WaitedTime waited; waited.seconds() < supervision_->timeout_seconds;) {
     const bool had_input = read_for(exit_poll_seconds);
     unread_.clear();
     if (const auto end = process_.end(); end && !had_input) {

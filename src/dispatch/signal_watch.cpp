@@ -12,11 +12,14 @@ SignalWatch::SignalWatch() {
   sigemptyset(&watched);
   sigaddset(&watched, SIGINT);
   sigaddset(&watched, SIGTERM);
-  // Under nohup a hang-up is to be ignored, and blocking it would deliver it.
-  struct sigaction on_hangup{};
-  checked(sigaction(SIGHUP, nullptr, &on_hangup), "asking how SIGHUP is handled");
-  if (on_hangup.sa_handler != SIG_IGN) {
-    sigaddset(&watched, SIGHUP);
+  // Schedulers warn with some of these. One that is ignored, as under nohup, must stay so, and
+  // blocking it would deliver it.
+  for (const int signal : {SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU}) {
+    struct sigaction action{};
+    checked(sigaction(signal, nullptr, &action), "asking how a signal is handled");
+    if (action.sa_handler != SIG_IGN) {
+      sigaddset(&watched, signal);
+    }
   }
   descriptor_ = Descriptor(
       checked(signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC), "watching for signals"));

@@ -22,7 +22,7 @@ class Interrupted : public std::runtime_error {
   int signal_;
 };
 
-// While it lives, SIGINT, SIGTERM and SIGHUP are held back and arrive on a descriptor.
+// While it lives, the signals that ask a job to end are held back and arrive on a descriptor.
 class SignalWatch : public Resource {
  public:
   SignalWatch();

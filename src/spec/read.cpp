@@ -141,6 +141,9 @@ std::vector<Selector> read_devices(const Node& list) {
 
 Expectation read_expectation(const Node& object) {
   const auto members = object.members(names("min_gb_per_s", "max_seconds", "min_percent_of_limit"));
+  if (members.empty()) {
+    object.fail("it expects nothing; give it a bound, or remove it");
+  }
   const auto bound = [&](std::string_view key) {
     const Node* const node = find(members, key);
     return node == nullptr ? std::nullopt : std::optional{node->as(parse_positive)};

@@ -104,14 +104,18 @@ Expansion expand(const Entry& entry) {
 
 void require_a_case(std::span<const Entry> entries) {
   std::string why = "there is nothing to measure";
+  bool has_a_case = false;
   for (const Entry& entry : entries) {
     const Expansion expansion = expand(entry);
-    if (!expansion.cases.empty()) {
-      return;
-    }
+    has_a_case |= !expansion.cases.empty();
     why = expansion.left_out.value_or(why);
+    if (expansion.cases.empty() && entry.expect) {
+      throw InputError("an expectation would go unchecked: " + why);
+    }
   }
-  throw InputError(why);
+  if (!has_a_case) {
+    throw InputError(why);
+  }
 }
 
 void require_few_enough_cases(double count) {

@@ -24,6 +24,14 @@ TEST(Verdict, NeedsOneMeasuredCaseAndNoFailedOne) {
   EXPECT_EQ(judge({}), Verdict::machine_failed);
 }
 
+TEST(Verdict, WarnsOfADeviceWithNoFigure) {
+  Record record{.devices = {{.backend = "cuda"}, {.backend = "opencl"}},
+                .results = {measured(), {.device = "opencl:0"}}};
+  record.results[0].device = "cuda:0";
+  EXPECT_THAT(closing_findings(record),
+              testing::ElementsAre(testing::Field(&Finding::device, "opencl:0")));
+}
+
 TEST(Verdict, AnExpectationIsMetAtItsBound) {
   EXPECT_EQ(judge({measured({.min_gb_per_s = 2, .max_seconds = 1})}), Verdict::passed);
   EXPECT_EQ(judge({measured({.min_gb_per_s = 2.01})}), Verdict::expectation_unmet);

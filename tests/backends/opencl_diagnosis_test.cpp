@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "backends/opencl/diagnosis.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace gpubench::opencl {
 namespace {
@@ -14,12 +15,29 @@ TEST(OpenClDiagnosis, TellsNoPlatformFromNoDevice) {
 }
 
 TEST(OpenClDiagnosis, NoticesNvidiasUnregisteredLibraryEvenBesideAnotherPlatform) {
-  LoaderState state{.platforms = 1, .devices = 1, .nvidia_library_loads = true};
+  LoaderState state{.platforms = 1,
+                    .devices = 1,
+                    .libraries = {{.name = "libnvidia-opencl.so.1", .loads = true}}};
   EXPECT_THAT(diagnose(state).at(0).message(), HasSubstr("/etc/OpenCL/vendors/nvidia.icd"));
-  state.nvidia_is_registered = true;
+  state.libraries[0].is_registered = true;
   EXPECT_THAT(diagnose(state).at(0).message(), HasSubstr("offers no platform"));
   state.has_nvidia_platform = true;
   EXPECT_TRUE(diagnose(state).empty());
+}
+
+TEST(OpenClDiagnosis, ADriverThatDoesNotLoadIsAFaultIfItsCardIsThere) {
+  const test::ScratchFolder root;
+  root.write("libamdocl64.so", "truncated");
+  root.write("/etc/OpenCL/vendors/amd.icd", root.path("libamdocl64.so").string() + "\n");
+  root.write("/etc/OpenCL/vendors/stale.icd", "libigdrcl-long-gone.so\n");
+  LoaderState state{.has_nvidia_platform = true,
+                    .libraries = find_driver_libraries(SystemFiles(root.path()))};
+  ASSERT_EQ(diagnose(state).size(), 1);
+  EXPECT_THAT(diagnose(state)[0].message(),
+              HasSubstr("libamdocl64.so is installed, but does not load"));
+  EXPECT_FALSE(diagnose(state)[0].is_fault);
+  state.gpus_on_bus.push_back({.vendor_id = amd_vendor_id});
+  EXPECT_TRUE(diagnose(state)[0].is_fault);
 }
 
 }  // namespace

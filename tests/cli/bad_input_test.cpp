@@ -29,6 +29,7 @@ TEST_F(BadInput, GetsOneMessageAndExitTwoBeforeARunnerStarts) {
       {"--label a=1 --label a=2", "given twice"},
       {"--output good.json/x", "cannot save a report to good.json/x"},
       {"run good.json --output ./good.json", "would replace the spec"},
+      {"--output -", "--format json for stdout"},
       {"run qick", R"(the nearest is "quick")"},
       {"run missing.json", "cannot read missing.json"},
       {"run ./runners", "cannot read ./runners"},

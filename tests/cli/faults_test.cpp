@@ -1,4 +1,5 @@
 #include <csignal>
+#include <thread>
 
 #include "sandbox.hpp"
 
@@ -201,6 +202,23 @@ TEST_F(Faults, ResultsAreSavedWhileALaterCaseHangs) {
   }));
   kill(process, SIGTERM);
   EXPECT_EQ(finish(process).exit_code, 143);
+}
+
+TEST_F(Faults, TimeSpentSuspendedDoesNotCountAgainstACase) {
+  use_fake_gpu(R"({"do": "await_file"})");
+  const pid_t process = start("--benchmark d2d --rounds 1 --timeout 3");
+  EXPECT_TRUE(eventually([&] { return contains(runner_log(), "A d2d/api/512MiB"); }));
+  kill(process, SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::milliseconds(3200));
+  kill(process, SIGCONT);
+  std::this_thread::sleep_for(std::chrono::milliseconds(400));
+  folder.write("go", "");
+  EXPECT_EQ(finish(process).exit_code, 0);
+}
+
+TEST_F(Faults, ASchedulersWarningSignalSavesTheReportToo) {
+  use_fake_gpu(R"({"do": "hang"})");
+  EXPECT_EQ(signal_when_hanging(SIGUSR1).exit_code, 128 + SIGUSR1);
 }
 
 TEST_F(Faults, AReportThatCannotBeSavedFailsButReachesStdout) {

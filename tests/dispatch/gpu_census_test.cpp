@@ -46,7 +46,7 @@ TEST_F(GpuCensus, ACardThatTheDriverHasButHidesIsAFault) {
 
 TEST_F(GpuCensus, ACardOffTheBusIsAFaultEvenWhenMasked) {
   census.gpus[1].is_off_the_bus = true;
-  census.cards_are_masked = true;
+  census.mask = "0";
   expect_finding(Severity::error, "fallen off the bus");
 }
 
@@ -55,7 +55,7 @@ TEST_F(GpuCensus, ACardWithheldOnPurposeIsANotice) {
   expect_finding(Severity::info, "MIG");
   census.gpus[1].is_granted = false;
   expect_finding(Severity::info, "withheld");
-  census.cards_are_masked = true;
+  census.mask = "0";
   expect_finding(Severity::info, "CUDA_VISIBLE_DEVICES");
   census.gpus[1].kernel_driver = "vfio-pci";
   expect_finding(Severity::info, "virtual machines");
@@ -67,6 +67,28 @@ TEST_F(GpuCensus, AMissingKernelModuleIsAFaultOnlyIfTheDriverIsInstalled) {
   expect_finding(Severity::error, "kernel module");
   backends[0].has_nvidia_driver = false;
   expect_finding(Severity::info, "nvidia-driver");
+}
+
+TEST_F(GpuCensus, AMaskExcusesNoCardThatItNames) {
+  census.mask = "0,1";
+  expect_finding(Severity::error, "does not offer it");
+  backends[0].devices.clear();
+  census.gpus[0].kernel_driver = census.gpus[1].kernel_driver = "";
+  census.mask = "0";
+  expect_finding(Severity::error, "kernel module");
+  for (const char* hides_all : {"", "-1", "NoDevFiles"}) {
+    census.mask = hides_all;
+    expect_finding(Severity::info, "CUDA_VISIBLE_DEVICES");
+  }
+}
+
+TEST_F(GpuCensus, AnInstalledDriverThatMissesWhatAnotherApiHasIsAFault) {
+  census.gpus.pop_back();
+  backends[1].has_nvidia_driver = true;
+  const auto findings = find_unreached_gpus(census, backends);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].severity, Severity::error);
+  EXPECT_THAT(findings[0].message, HasSubstr("opencl: the driver fails"));
 }
 
 TEST_F(GpuCensus, NamesThePackageForOtherVendors) {

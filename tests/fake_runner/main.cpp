@@ -135,6 +135,10 @@ class FakeRunner {
         hang();
       }
       pause();
+    } else if (action == "await_file") {
+      while (!std::ifstream("go")) {
+        usleep(1000);
+      }
     } else if (action == "send") {
       write_all(protocol::descriptor, rule.at("text").get<std::string>());
       hang();

@@ -76,6 +76,9 @@ TEST(SpecFile, ErrorsGiveTheFileThePlaceAndTheRemedy) {
       {R"({"benchmark": "d2d", "expect": {"min_gbps": 1}})", R"(nearest is "min_gb_per_s")"},
       {R"({"benchmark": "d2d", "expect": {"max_seconds": -1}})", "not a number above 0"},
       {R"({"benchmark": "d2d", "expect": {"min_gb_per_s": null}})", "expected a name or a number"},
+      {R"({"benchmark": "d2d", "expect": {}})", "expects nothing"},
+      {R"({"benchmark": ["d2d", "square"], "size": 7, "expect": {"max_seconds": 1}})",
+       "would go unchecked"},
       {R"({"benchmark" "d2d"})", "my.json:3: not valid JSON"},
       {std::string(100'000, '['), "at most 32 deep"}};
   for (const auto& error : errors) {

@@ -75,7 +75,7 @@ class OpenClBackend final : public Backend {
  public:
   Discovery discover() override {
     Discovery discovery;
-    LoaderState loader{.nvidia_is_registered = nvidia_is_registered(SystemFiles{})};
+    LoaderState loader;
     std::vector<std::pair<DeviceInfo, cl::Device>> found;
     for (const cl::Platform& platform : all_platforms()) {
       ++loader.platforms;
@@ -99,9 +99,10 @@ class OpenClBackend final : public Backend {
     }
 
     loader.devices = found.size();
-    loader.nvidia_library_loads = loader.has_nvidia_platform || nvidia_library_loads();
-    discovery.has_nvidia_driver =
-        loader.has_nvidia_platform || (loader.nvidia_library_loads && loader.nvidia_is_registered);
+    const SystemFiles files;
+    loader.libraries = find_driver_libraries(files);
+    loader.gpus_on_bus = gpus_on_pci_bus(files);
+    discovery.has_nvidia_driver = loader.has_nvidia_driver();
     std::ranges::move(diagnose(loader), std::back_inserter(discovery.problems));
     return discovery;
   }

@@ -1,48 +1,117 @@
 #include "backends/opencl/diagnosis.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 namespace gpubench::opencl {
+namespace {
 
-std::vector<Problem> diagnose(const LoaderState& state) {
-  if (state.nvidia_library_loads && !state.has_nvidia_platform) {
-    if (state.nvidia_is_registered) {
-      return {{.code = "no_device",
-               .cause = "NVIDIA's OpenCL library is registered, but offers no platform",
-               .remedy = "check nvidia-smi and CUDA_VISIBLE_DEVICES"}};
+constexpr const char* nvidia_library = "libnvidia-opencl.so.1";
+
+std::optional<std::uint32_t> gpu_vendor_of(const DriverLibrary& library) {
+  for (const auto& [stem, vendor] : {std::pair{"libnvidia-opencl", nvidia_vendor_id},
+                                     {"libamdocl", amd_vendor_id},
+                                     {"libigdrcl", intel_vendor_id}}) {
+    if (library.name.find(stem) != std::string::npos) {
+      return vendor;
     }
-    return {{.code = "icd_not_registered",
-             .cause = "NVIDIA's OpenCL library is present but not registered",
-             .remedy = "write the line libnvidia-opencl.so.1 to /etc/OpenCL/vendors/nvidia.icd"}};
   }
-  if (state.devices > 0) {
-    return {};
-  }
-  return {{.code = state.platforms == 0 ? "no_platform" : "no_device",
-           .cause = state.platforms == 0 ? "no OpenCL platform is installed"
-                                         : "no OpenCL platform has a device",
-           .remedy = "install the GPU's OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or "
-                     "intel-opencl-icd), or pocl-opencl-icd for the CPU"}};
+  return std::nullopt;
 }
 
-bool nvidia_is_registered(const SystemFiles& files) {
+std::vector<std::string> registered_names(const SystemFiles& files) {
   namespace fs = std::filesystem;
-  std::string libraries = environment_variable("OCL_ICD_FILENAMES").value_or("");
-  // The ocl-icd loader also takes a single vendor file or library in OCL_ICD_VENDORS.
+  auto found = split(environment_variable("OCL_ICD_FILENAMES").value_or(""), ':');
+  const auto add_named_in = [&](const fs::path& vendor_file) {
+    if (vendor_file.extension() == ".icd") {
+      found.emplace_back(trim(files.read(vendor_file).value_or("")));
+    }
+  };
+  // The ocl-icd loader also takes a single vendor file here.
   const fs::path vendors = environment_variable("OCL_ICD_VENDORS").value_or("/etc/OpenCL/vendors");
-  libraries += vendors.string() + files.read(vendors).value_or("");
+  add_named_in(vendors);
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(files.resolve(vendors), absent)) {
-    if (entry.path().extension() == ".icd") {
-      libraries += files.read(vendors / entry.path().filename()).value_or("");
-    }
+    add_named_in(vendors / entry.path().filename());
   }
-  return libraries.find("libnvidia-opencl") != std::string::npos;
+  std::erase(found, "");
+  return found;
 }
 
-bool nvidia_library_loads() {
+DriverLibrary try_loading(const std::string& name, bool is_registered) {
+  DriverLibrary library{.name = name, .is_registered = is_registered};
   // Left loaded: drivers register exit handlers, and do not expect to be unloaded.
-  return dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr;
+  library.loads = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr;
+  if (!library.loads) {
+    const std::string error = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc's is per thread
+    // Container images carry vendor files without their library, and drivers one for 32 bits.
+    const bool is_absent = error.starts_with(name + ": cannot open shared object file: No such") ||
+                           error.find("wrong ELF class") != std::string::npos;
+    library.defect = is_absent ? std::nullopt : std::optional{error};
+  }
+  return library;
+}
+
+std::optional<Problem> problem_of(const DriverLibrary& library, const LoaderState& state) {
+  const auto vendor = gpu_vendor_of(library);
+  if (library.defect) {
+    return Problem{.code = "icd_broken",
+                   .cause = fmt::format("the driver {} is installed, but does not load: {}",
+                                        library.name, *library.defect),
+                   .remedy = "reinstall it, or remove it",
+                   .is_fault = std::ranges::find(state.gpus_on_bus, vendor, &PciGpu::vendor_id) !=
+                               state.gpus_on_bus.end()};
+  }
+  if (!library.loads || vendor != nvidia_vendor_id || state.has_nvidia_platform) {
+    return std::nullopt;
+  }
+  if (library.is_registered) {
+    return Problem{.code = "no_device",
+                   .cause = "NVIDIA's OpenCL library is registered, but offers no platform",
+                   .remedy = "check nvidia-smi and CUDA_VISIBLE_DEVICES"};
+  }
+  return Problem{
+      .code = "icd_not_registered",
+      .cause = "NVIDIA's OpenCL library is present but not registered",
+      .remedy = fmt::format("write the line {} to /etc/OpenCL/vendors/nvidia.icd", nvidia_library)};
+}
+
+}  // namespace
+
+std::vector<DriverLibrary> find_driver_libraries(const SystemFiles& files) {
+  std::vector<DriverLibrary> libraries;
+  for (const std::string& name : registered_names(files)) {
+    libraries.push_back(try_loading(name, true));
+  }
+  if (std::ranges::find(libraries, nvidia_vendor_id, gpu_vendor_of) == libraries.end()) {
+    libraries.push_back(try_loading(nvidia_library, false));
+  }
+  return libraries;
+}
+
+bool LoaderState::has_nvidia_driver() const {
+  return has_nvidia_platform || std::ranges::any_of(libraries, [](const DriverLibrary& library) {
+           return library.is_registered && library.loads &&
+                  gpu_vendor_of(library) == nvidia_vendor_id;
+         });
+}
+
+std::vector<Problem> diagnose(const LoaderState& state) {
+  std::vector<Problem> problems;
+  for (const DriverLibrary& library : state.libraries) {
+    if (const auto problem = problem_of(library, state)) {
+      problems.push_back(*problem);
+    }
+  }
+  if (problems.empty() && state.devices == 0) {
+    problems.push_back(
+        {.code = state.platforms == 0 ? "no_platform" : "no_device",
+         .cause = state.platforms == 0 ? "no OpenCL platform is installed"
+                                       : "no OpenCL platform has a device",
+         .remedy = "install the GPU's OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or "
+                   "intel-opencl-icd), or pocl-opencl-icd for the CPU"});
+  }
+  return problems;
 }
 
 }  // namespace gpubench::opencl

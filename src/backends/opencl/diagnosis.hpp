@@ -3,24 +3,33 @@
 #include <vector>
 
 #include "core/discovery.hpp"
-#include "machine/system_files.hpp"
+#include "machine/pci.hpp"
 
 namespace gpubench::opencl {
+
+struct DriverLibrary {
+  std::string name;
+  // A vendor file or the loader's environment names it.
+  bool is_registered = false;
+  bool loads = false;
+  // Why it does not load, although it is there.
+  std::optional<std::string> defect;
+};
+
+// The registered ones, and NVIDIA's in any case.
+std::vector<DriverLibrary> find_driver_libraries(const SystemFiles& files);
 
 struct LoaderState {
   std::size_t platforms = 0;
   std::size_t devices = 0;
   bool has_nvidia_platform = false;
-  bool nvidia_library_loads = false;
-  bool nvidia_is_registered = false;
+  std::vector<DriverLibrary> libraries;
+  std::vector<PciGpu> gpus_on_bus;
+
+  [[nodiscard]] bool has_nvidia_driver() const;
 };
 
-// Why there is no device, or none of NVIDIA's although its library is installed.
+// Why there is no device, or none from a driver that is installed.
 std::vector<Problem> diagnose(const LoaderState& state);
-
-// Whether a vendor file or the loader's environment names NVIDIA's library.
-bool nvidia_is_registered(const SystemFiles& files);
-
-bool nvidia_library_loads();
 
 }  // namespace gpubench::opencl
