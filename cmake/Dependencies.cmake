@@ -4,7 +4,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Threads REQUIRED)
 
 # GPUBENCH_<PART> is AUTO (build it if its dependencies are there), ON (insist) or OFF.
-foreach(part CUDA OPENCL TESTS)
+foreach(part CUDA OPENCL HWLOC TESTS)
   set(GPUBENCH_${part} AUTO CACHE STRING "Build the ${part} part: AUTO, ON or OFF")
   set_property(CACHE GPUBENCH_${part} PROPERTY STRINGS AUTO ON OFF)
 endforeach()
@@ -53,6 +53,16 @@ if(GPUBENCH_OPENCL)
 endif()
 gpubench_settle_part(OPENCL opencl_found
   "install the OpenCL loader and C++ bindings (ocl-icd-opencl-dev, opencl-clhpp-headers)")
+
+if(GPUBENCH_HWLOC)
+  # A header that only hwloc 2 has.
+  find_path(GPUBENCH_HWLOC_INCLUDE_DIR hwloc/distances.h)
+  find_library(GPUBENCH_HWLOC_LIBRARY hwloc)
+  if(GPUBENCH_HWLOC_INCLUDE_DIR AND GPUBENCH_HWLOC_LIBRARY)
+    set(hwloc_found ON)
+  endif()
+endif()
+gpubench_settle_part(HWLOC hwloc_found "install hwloc 2 (libhwloc-dev), which NUMA placement needs")
 
 if(GPUBENCH_TESTS)
   find_package(GTest CONFIG QUIET)

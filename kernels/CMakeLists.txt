@@ -1,7 +1,8 @@
-gpubench_library(kernels_host FOLDER host SOURCES square.cpp)
+gpubench_library(kernels_host FOLDER host SOURCES memory.cpp square.cpp)
 
 if(GPUBENCH_HAVE_CUDA)
-  gpubench_library(kernels_cuda FOLDER cuda SOURCES square.cu PUBLIC CUDA::cudart_static)
+  gpubench_library(kernels_cuda FOLDER cuda SOURCES memory.cu square.cu
+    PUBLIC CUDA::cudart_static)
   # CMake 3.25 cannot ask nvcc for C++20.
   set_target_properties(gpubench_kernels_cuda PROPERTIES CUDA_STANDARD 17)
   if(NOT CMAKE_CUDA_ARCHITECTURES)

@@ -1,8 +1,8 @@
 # Data runs one way: spec -> dispatch -> runner -> report -> analysis -> cli.
 
 gpubench_library(core FOLDER core
-  SOURCES axes.cpp benchmarks.cpp case.cpp descriptor.cpp discovery.cpp protocol.cpp result.cpp
-    size.cpp statistics.cpp text.cpp version.cpp
+  SOURCES axes.cpp benchmarks.cpp case.cpp descriptor.cpp discovery.cpp extras_json.cpp
+    protocol.cpp result.cpp size.cpp statistics.cpp text.cpp version.cpp
   PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUBENCH_VERSION="${PROJECT_VERSION}")
@@ -10,6 +10,15 @@ set_source_files_properties(core/version.cpp PROPERTIES
 gpubench_library(machine FOLDER machine
   SOURCES host.cpp installation.cpp memory.cpp pci.cpp system_files.cpp
   PUBLIC gpubench_core)
+
+# Apart from the rest of machine/, so that only the runners link hwloc.
+add_library(gpubench_topology STATIC machine/topology.cpp)
+target_link_libraries(gpubench_topology PUBLIC gpubench_machine)
+if(GPUBENCH_HAVE_HWLOC)
+  target_compile_definitions(gpubench_topology PRIVATE GPUBENCH_HAVE_HWLOC)
+  target_include_directories(gpubench_topology SYSTEM PRIVATE "${GPUBENCH_HWLOC_INCLUDE_DIR}")
+  target_link_libraries(gpubench_topology PRIVATE "${GPUBENCH_HWLOC_LIBRARY}")
+endif()
 
 # The front end, which links no accelerator runtime.
 
@@ -19,12 +28,12 @@ gpubench_library(spec FOLDER spec
   PUBLIC gpubench_core)
 
 gpubench_library(dispatch FOLDER dispatch
-  SOURCES estimate.cpp gpu_census.cpp inventory.cpp plan.cpp rounds.cpp runner_client.cpp
+  SOURCES estimate.cpp gpu_census.cpp inventory.cpp jobs.cpp plan.cpp rounds.cpp runner_client.cpp
     runner_process.cpp signal_watch.cpp
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report
-  SOURCES csv.cpp json.cpp markdown.cpp report_file.cpp summary.cpp table.cpp
+  SOURCES csv.cpp json.cpp markdown.cpp matrix.cpp report_file.cpp summary.cpp table.cpp
   PUBLIC gpubench_machine)
 
 gpubench_library(analysis FOLDER analysis SOURCES verdict.cpp PUBLIC gpubench_core)
@@ -41,27 +50,28 @@ set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_B
 # The runners.
 
 gpubench_library(device FOLDER device
-  SOURCES pageable_buffer.cpp thread_pool.cpp
+  SOURCES host_pages.cpp staging.cpp streaming_copy.cpp thread_pool.cpp
   PUBLIC gpubench_core Threads::Threads)
 
 gpubench_library(measure FOLDER measure
-  SOURCES checker.cpp harness.cpp memory_check.cpp pattern.cpp sampling.cpp workloads.cpp
+  SOURCES chain.cpp checker.cpp copies.cpp harness.cpp host_buffer_cache.cpp memory_check.cpp
+    overlap.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp trial.cpp workload.cpp
+    workload_builder.cpp
   PUBLIC gpubench_device)
 
 gpubench_library(runner FOLDER runner
-  SOURCES serve.cpp
-  PUBLIC gpubench_device
-  PRIVATE gpubench_machine gpubench_measure)
+  SOURCES real_host.cpp serve.cpp
+  PUBLIC gpubench_measure gpubench_topology)
 
 gpubench_library(backend_host FOLDER backends/host
-  SOURCES backend.cpp device.cpp
+  SOURCES backend.cpp device.cpp worker.cpp
   PUBLIC gpubench_device
   PRIVATE gpubench_kernels_host gpubench_machine)
 gpubench_runner(host)
 
 if(GPUBENCH_HAVE_CUDA)
   gpubench_library(backend_cuda FOLDER backends/cuda
-    SOURCES backend.cpp device.cpp diagnosis.cpp status.cpp
+    SOURCES backend.cpp buffers.cpp device.cpp diagnosis.cpp queue.cpp status.cpp
     PUBLIC gpubench_device
     PRIVATE gpubench_kernels_cuda gpubench_machine)
   gpubench_runner(cuda)
@@ -71,14 +81,16 @@ endif()
 
 if(GPUBENCH_HAVE_OPENCL)
   gpubench_library(backend_opencl FOLDER backends/opencl
-    SOURCES api.cpp backend.cpp device.cpp diagnosis.cpp square_kernels.cpp
+    SOURCES api.cpp backend.cpp device.cpp diagnosis.cpp programs.cpp queue.cpp
     PUBLIC gpubench_device gpubench_machine
     PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
   target_include_directories(gpubench_backend_opencl SYSTEM PRIVATE "${GPUBENCH_OPENCL_HPP_DIR}")
   target_compile_definitions(gpubench_backend_opencl PRIVATE
     CL_HPP_TARGET_OPENCL_VERSION=120 CL_HPP_MINIMUM_OPENCL_VERSION=120)
-  gpubench_embed(gpubench_backend_opencl "${PROJECT_SOURCE_DIR}/kernels/opencl/square.cl"
-    square_source)
+  foreach(name common memory square)
+    gpubench_embed(gpubench_backend_opencl "${PROJECT_SOURCE_DIR}/kernels/opencl/${name}.cl"
+      ${name}_source)
+  endforeach()
   gpubench_runner(opencl)
 else()
   file(REMOVE "${GPUBENCH_RUNNER_DIR}/gpubench-runner-opencl")

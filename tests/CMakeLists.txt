@@ -1,8 +1,12 @@
 include(GoogleTest)
 
 gpubench_library(test_support FOLDER support
-  SOURCES faulty_device.cpp scratch_folder.cpp
-  PUBLIC gpubench_device GTest::gmock)
+  SOURCES scratch_folder.cpp
+  PUBLIC gpubench_machine GTest::gmock)
+
+# Apart, since it brings a back end with it.
+add_library(gpubench_faulty_device STATIC support/faulty_device.cpp)
+target_link_libraries(gpubench_faulty_device PUBLIC gpubench_backend_host gpubench_test_support)
 
 # gpubench_tests(<name> SOURCES <file>... LIBRARIES <target>...)
 function(gpubench_tests name)
@@ -20,19 +24,21 @@ gpubench_tests(unit
   SOURCES
     analysis/verdict_test.cpp
     core/case_test.cpp core/descriptor_test.cpp core/protocol_test.cpp core/size_test.cpp
-    device/thread_pool_test.cpp
+    device/staging_test.cpp device/thread_pool_test.cpp
     dispatch/gpu_census_test.cpp dispatch/plan_test.cpp
     machine/machine_test.cpp
-    measure/harness_test.cpp measure/pattern_test.cpp measure/sampling_test.cpp
+    measure/harness_test.cpp measure/overlap_test.cpp measure/pattern_test.cpp
+    measure/sampling_test.cpp
     report/formats_test.cpp report/report_file_test.cpp
+    runner/real_host_test.cpp
     spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
-  LIBRARIES gpubench_analysis gpubench_backend_host gpubench_dispatch gpubench_measure
-    gpubench_report)
+  LIBRARIES gpubench_analysis gpubench_dispatch gpubench_faulty_device gpubench_report
+    gpubench_runner)
 
 # One suite for every back end, run on each kind of device that it can have.
 function(gpubench_conformance api kinds)
-  gpubench_tests(${api} SOURCES backends/conformance_test.cpp ${ARGN}
-    LIBRARIES gpubench_backend_${api} gpubench_machine gpubench_measure)
+  gpubench_tests(${api} SOURCES backends/device_test.cpp backends/measuring_test.cpp ${ARGN}
+    LIBRARIES gpubench_backend_${api} gpubench_runner)
   target_compile_definitions(${api}_tests PRIVATE API_NAME="${api}" DEVICE_KINDS="${kinds}")
 endfunction()
 
@@ -46,12 +52,11 @@ if(GPUBENCH_HAVE_CUDA)
 endif()
 
 add_executable(fake_runner fake_runner/main.cpp)
-target_link_libraries(fake_runner PRIVATE
-  gpubench_backend_host gpubench_machine gpubench_measure gpubench_test_support)
+target_link_libraries(fake_runner PRIVATE gpubench_faulty_device gpubench_measure)
 
 gpubench_tests(cli
   SOURCES cli/bad_input_test.cpp cli/faults_test.cpp cli/list_test.cpp cli/real_runners_test.cpp
-    cli/run_test.cpp cli/sandbox.cpp
+    cli/run_test.cpp cli/sandbox.cpp cli/several_devices_test.cpp
   LIBRARIES gpubench_machine)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE

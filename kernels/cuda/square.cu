@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <climits>
 
+#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/square.hpp"
 
 namespace gpubench::cuda_kernels {
@@ -57,20 +57,14 @@ __global__ void square_elements(T* out, const T* in, std::size_t count) {
 
 template <class T>
 cudaError_t square(SquareShape shape, T* out, const T* in, std::size_t count, cudaStream_t stream) {
-  const auto launch = [&](auto kernel, dim3 block, std::size_t elements_per_thread) {
-    const std::size_t per_block = elements_per_thread * block.x * block.y;
-    const std::size_t blocks = (count + per_block - 1) / per_block;
-    if (blocks > INT_MAX) {
-      return cudaErrorNotSupported;
-    }
-    void* arguments[] = {&out, &in, &count};
-    return cudaLaunchKernel(kernel, static_cast<unsigned>(blocks), block, arguments, 0, stream);
-  };
   if (shape == SquareShape::tuned) {
-    return launch(square_packets<T>, block_threads, Packet<T>::count);
+    return launch(square_packets<T>, blocks_for(count, Packet<T>::count * block_threads),
+                  block_threads, stream, out, in, count);
   }
-  const dim3 naive_block(naive_block_side, naive_block_side);
-  return launch(square_elements<T>, shape == SquareShape::naive ? naive_block : block_threads, 1);
+  const dim3 block =
+      shape == SquareShape::naive ? dim3(naive_block_side, naive_block_side) : block_threads;
+  return launch(square_elements<T>, blocks_for(count, block.x * block.y), block, stream, out, in,
+                count);
 }
 
 template cudaError_t square(SquareShape, float*, const float*, std::size_t, cudaStream_t);

@@ -5,7 +5,8 @@
 #endif
 
 #include <atomic>
-#include <cstring>
+#include <bit>
+#include <cstdint>
 
 namespace gpubench::host_kernels {
 namespace {
@@ -51,13 +52,13 @@ template <class T>
   for (std::size_t i = 0; i < whole; i += lanes) {
     // NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast): AVX loads and stores may alias
     const __m256 result =
-        squared_vector(_mm256_load_ps(reinterpret_cast<const float*>(&in[i])), T{});
+        squared_vector(_mm256_loadu_ps(reinterpret_cast<const float*>(&in[i])), T{});
     auto* const target = reinterpret_cast<float*>(&out[i]);
     // NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast)
     if (bypass_cache) {
       _mm256_stream_ps(target, result);
     } else {
-      _mm256_store_ps(target, result);
+      _mm256_storeu_ps(target, result);
     }
   }
   if (bypass_cache) {
@@ -85,7 +86,8 @@ void square_vectors(std::span<T> out, std::span<const T> in, [[maybe_unused]] bo
   std::size_t done = 0;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx")) {
-    done = square_with_avx(out, in, bypass_cache);
+    const bool is_aligned = std::bit_cast<std::uintptr_t>(out.data()) % sizeof(__m256) == 0;
+    done = square_with_avx(out, in, bypass_cache && is_aligned);
   }
 #endif
   for (std::size_t i = done; i < in.size(); ++i) {

@@ -10,7 +10,7 @@ namespace gpubench::host_kernels {
 template <class T>
 void square_elements(std::span<T> out, std::span<const T> in);
 
-// With vector instructions; both spans start on a multiple of 32 bytes. Stores that bypass the
+// With vector instructions. Stores that bypass the
 // cache save reading `out` first, which pays when it would not stay in the cache anyway.
 template <class T>
 void square_vectors(std::span<T> out, std::span<const T> in, bool bypass_cache);

@@ -27,13 +27,10 @@ Packet squared_packet(Packet packet) {
 }
 #endif
 
-// Widened first, since some drivers compute get_global_id in 32 bits.
-ulong work_item_index(void) {
-  const ulong row = (ulong)get_group_id(0) * get_local_size(1) + get_local_id(1);
-  return row * get_local_size(0) + get_local_id(0);
-}
-
-kernel void square_packets(global Element* out, global const Element* in, ulong count) {
+kernel void square_packets(global Element* out, ulong out_start, global const Element* in,
+                           ulong in_start, ulong count) {
+  out += out_start;
+  in += in_start;
   const ulong per_packet = sizeof(Packet) / sizeof(Element);
   const ulong index = work_item_index();
   const ulong first = index * per_packet;
@@ -46,7 +43,10 @@ kernel void square_packets(global Element* out, global const Element* in, ulong 
   }
 }
 
-kernel void square_elements(global Element* out, global const Element* in, ulong count) {
+kernel void square_elements(global Element* out, ulong out_start, global const Element* in,
+                            ulong in_start, ulong count) {
+  out += out_start;
+  in += in_start;
   const ulong index = work_item_index();
   if (index < count) {
     out[index] = squared(in[index]);

@@ -44,7 +44,7 @@ install_packages() {
 
 # install_build_packages [--with-tests]
 install_build_packages() {
-  local needed=() opencl=()
+  local needed=() optional=()
   has_command "${CXX:-c++}" || needed+=(g++)
   has_command cmake || needed+=(cmake)
   has_command make || has_command ninja || needed+=(make)
@@ -58,9 +58,10 @@ install_build_packages() {
     say "elsewhere, install their like; for libraries outside /usr, set CMAKE_PREFIX_PATH"
     exit 3
   fi
-  has_header CL/opencl.hpp || opencl+=(opencl-clhpp-headers)
-  has_opencl_loader || opencl+=(ocl-icd-opencl-dev)
-  install_packages "${opencl[@]}" || say "going on without OpenCL"
+  has_header CL/opencl.hpp || optional+=(opencl-clhpp-headers)
+  has_opencl_loader || optional+=(ocl-icd-opencl-dev)
+  has_header hwloc.h || optional+=(libhwloc-dev)
+  install_packages "${optional[@]}" || say "going on without them"
 }
 
 has_opencl_loader() {
@@ -81,7 +82,7 @@ configure() {
     echo "$log" >&2
     exit 3
   fi
-  sed -n 's/^-- \(gpubench: \(CUDA\|OPENCL\): left out.*\)/\1/p' <<<"$log" >&2
+  sed -n 's/^-- \(gpubench: \(CUDA\|OPENCL\|HWLOC\): left out.*\)/\1/p' <<<"$log" >&2
 }
 
 # build [TARGET]

@@ -14,8 +14,10 @@ std::vector<std::string> shortfalls(const Result& result, const Expectation& exp
     return {fmt::format("it has an expectation, but is {}", name_of(result.status))};
   }
   std::vector<std::string> found;
-  if (expect.min_gb_per_s && figures->gb_per_s < *expect.min_gb_per_s) {
-    found.push_back(fmt::format("{:.5g} GB/s is below min_gb_per_s {}", figures->gb_per_s,
+  if (expect.min_gb_per_s && !figures->gb_per_s) {
+    found.emplace_back("min_gb_per_s cannot be checked on a latency; use max_seconds");
+  } else if (expect.min_gb_per_s && *figures->gb_per_s < *expect.min_gb_per_s) {
+    found.push_back(fmt::format("{:.5g} GB/s is below min_gb_per_s {}", *figures->gb_per_s,
                                 *expect.min_gb_per_s));
   }
   if (expect.max_seconds && figures->seconds > *expect.max_seconds) {
@@ -54,13 +56,12 @@ std::vector<Finding> closing_findings(const Record& record) {
   std::vector<Finding> findings;
   for (const Result& result : record.results) {
     for (const Expectation& expect : result.expectations) {
-      const std::string name = case_name(result.work);
       for (const std::string& shortfall : shortfalls(result, expect)) {
         findings.push_back({.code = std::string{unmet_code},
                             .severity = Severity::error,
                             .device = result.device,
-                            .case_name = name,
-                            .message = fmt::format("{} {}: {}", result.device, name, shortfall)});
+                            .case_name = case_name(result.work),
+                            .message = fmt::format("{}: {}", result.title(), shortfall)});
       }
     }
   }

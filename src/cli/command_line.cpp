@@ -50,11 +50,11 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   add_repeatable(run, "device", "SELECTOR", overrides.devices,
                  "cuda, opencl, host, cuda:1, a UUID, a PCI address, gpu, cpu or all");
   add_repeatable(run, "benchmark", "NAME", overrides.benchmarks,
-                 "h2d, d2h, d2d or square; with a SPEC, keeps just those");
+                 "Measures just that; with a SPEC, filters it. See gpubench list benchmarks");
   add_repeatable(run, "size", "SIZE", overrides.sizes,
                  "Bytes of one buffer: 256MiB, or 4KiB..1GiB");
   for (const Axis& axis : axes()) {
-    add_repeatable(run, axis.name, "NAME", overrides.values_by_axis[axis.name], axis.help);
+    add_repeatable(run, axis.name, "VALUE", overrides.values_by_axis[axis.name], axis.help);
   }
   add_optional(run, "--rounds", "N", overrides.rounds,
                "Fresh processes that measure each case (3)");
@@ -106,6 +106,17 @@ void supply_command(std::vector<std::string>& arguments) {
   arguments.insert(arguments.begin(), "run");
 }
 
+// --together takes a value like every axis, but people also write it as a switch.
+void supply_switch_value(std::vector<std::string>& arguments) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string next =
+        i + 1 < arguments.size() ? normalized(split(arguments[i + 1], ',').front()) : "";
+    if (arguments[i] == "--together" && next != "true" && next != "false") {
+      arguments[i] += "=true";
+    }
+  }
+}
+
 }  // namespace
 
 int execute(std::vector<std::string> arguments, Console& console) {
@@ -119,6 +130,7 @@ int execute(std::vector<std::string> arguments, Console& console) {
   add_list(app, list_arguments);
 
   supply_command(arguments);
+  supply_switch_value(arguments);
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);

@@ -73,14 +73,14 @@ void Console::pass_on(std::string_view runner_output) {
 }
 
 void Console::show_progress(std::string_view line) {
-  if (can_show_progress_ && !is_quiet_) {
+  if (can_show_progress_ && !is_quiet_ && line != progress_on_screen_) {
     std::cerr << fmt::format("\r{0:{1}.{1}}", printable(line), progress_width());
-    progress_is_showing_ = true;
+    progress_on_screen_ = line;
   }
 }
 
 void Console::clear_progress() {
-  if (std::exchange(progress_is_showing_, false)) {
+  if (!std::exchange(progress_on_screen_, "").empty()) {
     std::cerr << fmt::format("\r{:{}}\r", "", progress_width());
   }
 }

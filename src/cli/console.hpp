@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/result.hpp"
@@ -31,7 +32,7 @@ class Console {
   bool stderr_has_colour_;
   bool can_show_progress_;
   bool is_quiet_ = false;
-  bool progress_is_showing_ = false;
+  std::string progress_on_screen_;
 };
 
 }  // namespace gpubench

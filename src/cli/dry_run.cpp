@@ -16,16 +16,23 @@ namespace {
 // A CPU's device buffers are host memory.
 Footprint memory_of(const Record& plan, const Result& result) {
   const Footprint buffers = footprint(result.work);
-  if (plan.device_of(result).kind == DeviceKind::cpu) {
-    return {.host_bytes = buffers.host_bytes + buffers.device_bytes};
+  if (plan.device(result.device).kind == DeviceKind::cpu) {
+    return {.host_bytes = buffers.host_bytes + (buffers.device_bytes * (result.peer ? 2 : 1))};
   }
   return buffers;
 }
 
 Footprint peak_of(const Record& plan) {
   Footprint peak;
+  // Devices that work together hold their host buffers at the same time.
+  std::map<std::string, std::uint64_t> host_bytes_together;
   for (const Result& result : plan.results) {
-    const Footprint memory = memory_of(plan, result);
+    Footprint memory = memory_of(plan, result);
+    if (result.work.together) {
+      memory.host_bytes =
+          host_bytes_together[plan.device(result.device).backend + case_name(result.work)] +=
+          memory.host_bytes;
+    }
     peak.host_bytes = std::max(peak.host_bytes, memory.host_bytes);
     peak.device_bytes = std::max(peak.device_bytes, memory.device_bytes);
   }
@@ -34,6 +41,7 @@ Footprint peak_of(const Record& plan) {
 
 Json row_of(const Result& result, const Footprint& memory) {
   return {{"device", result.device},
+          {"peer", or_null(result.peer)},
           {"case", case_name(result.work)},
           {"host_bytes", memory.host_bytes},
           {"device_bytes", memory.device_bytes}};
@@ -75,7 +83,8 @@ Section as_section(const Record& plan, unsigned rounds) {
   for (const Result& result : plan.results) {
     const Footprint memory = memory_of(plan, result);
     section.grid.rows.push_back(
-        {.cells = {result.device, case_name(result.work), rounded_size(memory.host_bytes),
+        {.cells = {result.device + (result.peer ? " to " + *result.peer : ""),
+                   case_name(result.work), rounded_size(memory.host_bytes),
                    rounded_size(memory.device_bytes)}});
   }
   return section;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <iterator>
+
 #include "cli/exit_code.hpp"
 #include "core/benchmarks.hpp"
 #include "core/size.hpp"
@@ -71,23 +73,21 @@ DeviceListing list_devices(Supervision supervision) {
 }
 
 Section list_benchmarks() {
-  Section section{
-      .title = "Benchmarks",
-      .grid = {.columns = {{.title = "benchmark"}, {.title = "measures"}, {.title = "size"}}},
-      .notes = {"Defaults come first."}};
+  Section section{.title = "Benchmarks",
+                  .grid = {.columns = {{.title = "benchmark"},
+                                       {.title = "measures"},
+                                       {.title = "size"},
+                                       {.title = "methods (default first)"}}}};
   for (const BenchmarkTraits& traits : benchmarks()) {
+    std::vector<std::string_view> methods;
+    std::ranges::transform(traits.methods, std::back_inserter(methods), name_of<Method>);
+    const Case usual = expand({.benchmark = traits.benchmark}).cases.at(0);
     section.grid.rows.push_back(
         {.cells = {std::string{name_of(traits.benchmark)}, std::string{traits.summary},
-                   exact_size(traits.default_bytes)}});
+                   usual.bytes == 0 ? "-" : exact_size(usual.bytes),
+                   fmt::to_string(fmt::join(methods, ", "))}});
   }
-  for (const Axis& axis : axes()) {
-    section.grid.columns.push_back({.title = std::string{axis.name}});
-    for (std::size_t row = 0; row < benchmarks().size(); ++row) {
-      const auto choices = axis.choices(benchmarks()[row].benchmark);
-      section.grid.rows[row].cells.push_back(
-          choices.empty() ? "-" : fmt::to_string(fmt::join(choices, ",")));
-    }
-  }
+  section.notes = {"gpubench run --help names the other axes."};
   return section;
 }
 

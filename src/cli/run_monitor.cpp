@@ -26,15 +26,13 @@ void RunMonitor::on_step(const Step& step) {
   const double pace = (since_first_step_->seconds() + trust_in_estimate_seconds) /
                       (step.seconds_done + trust_in_estimate_seconds);
   expected_end_ = since_start_.seconds() + (pace * step.seconds_to_do);
-  progress_ = fmt::format("round {}/{}  {}  {}", step.round, rounds_, step.result->device,
-                          case_name(step.result->work));
+  progress_ = fmt::format("round {}/{}  {}", step.round, rounds_, step.result->title());
   on_tick();
 }
 
 void RunMonitor::on_result(const Result& result) {
   if (result.status == Status::failed) {
-    console_->tell(Severity::error, fmt::format("{} {} failed: {}", result.device,
-                                                case_name(result.work), result.reason));
+    console_->tell(Severity::error, fmt::format("{} failed: {}", result.title(), result.reason));
   }
   has_unsaved_results_ = true;
   on_tick();

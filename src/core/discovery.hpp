@@ -63,6 +63,8 @@ struct Discovery {
   std::vector<Problem> problems;
   // NVIDIA's driver library is installed for this API, so it ought to see NVIDIA's cards.
   bool has_nvidia_driver = false;
+  // Those that its runner may use; none if they are not known.
+  std::vector<unsigned> numa_nodes;
 
   [[nodiscard]] BackendStatus status() const;
   // All problems as one text; null if there is none.

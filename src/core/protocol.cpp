@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/axes.hpp"
-#include "core/json.hpp"
+#include "core/extras_json.hpp"
 #include "core/version.hpp"
 
 namespace gpubench::protocol {
@@ -55,11 +55,28 @@ DeviceInfo device_from(const Json& json, std::string_view backend, std::size_t i
           .problem = problem.is_null() ? std::nullopt : std::optional{problem_from(problem)}};
 }
 
-bool makes_sense(const Outcome& outcome) {
+Json to_json(const Outcome& outcome) {
+  return {
+      {"status", name_of(outcome.status)},        {"reason", outcome.reason},
+      {"verified", or_null(outcome.verified)},    {"samples", outcome.samples},
+      {"extras", extras_to_json(outcome.extras)}, {"binding_note", or_null(outcome.binding_note)}};
+}
+
+Outcome outcome_from(const Json& json) {
+  return {.status = enum_at<Status>(json, "status"),
+          .reason = json.at("reason").get<std::string>(),
+          .verified = optional_at<bool>(json, "verified"),
+          .samples = json.at("samples").get<Samples>(),
+          .extras = extras_from_json(json.at("extras")),
+          .binding_note = optional_at<std::string>(json, "binding_note")};
+}
+
+bool makes_sense(const Outcome& outcome, const Case& work) {
   if (outcome.status != Status::ok) {
     return !outcome.reason.empty();
   }
-  return outcome.verified == true && !outcome.samples.empty() &&
+  const bool has_data = work.bytes > 0;
+  return (has_data ? outcome.verified == true : !outcome.verified) && !outcome.samples.empty() &&
          std::ranges::all_of(outcome.samples, [](double seconds) { return seconds > 0; });
 }
 
@@ -87,6 +104,7 @@ std::string to_line(const Json& json) {
 std::string encode(const Discovery& discovery) {
   Json json{{"gpubench_version", gpubench_version()},
             {"has_nvidia_driver", discovery.has_nvidia_driver},
+            {"numa_nodes", discovery.numa_nodes},
             {"devices", Json::array()},
             {"problems", Json::array()}};
   for (const DeviceInfo& device : discovery.devices) {
@@ -100,7 +118,7 @@ std::string encode(const Discovery& discovery) {
 
 std::string encode(const Request& request) {
   Json json{{"serial", request.serial},
-            {"device", request.device},
+            {"devices", request.devices},
             {"benchmark", name_of(request.work.benchmark)},
             {"bytes", request.work.bytes}};
   for (const Axis& axis : axes()) {
@@ -110,11 +128,11 @@ std::string encode(const Request& request) {
 }
 
 std::string encode(const Reply& reply) {
-  return to_line({{"serial", reply.serial},
-                  {"status", name_of(reply.outcome.status)},
-                  {"reason", reply.outcome.reason},
-                  {"verified", or_null(reply.outcome.verified)},
-                  {"samples", reply.outcome.samples}});
+  Json json{{"serial", reply.serial}, {"outcomes", Json::array()}};
+  for (const Outcome& outcome : reply.outcomes) {
+    json["outcomes"].push_back(to_json(outcome));
+  }
+  return to_line(json);
 }
 
 Discovery decode_discovery(std::string_view line, std::string_view backend) {
@@ -125,7 +143,8 @@ Discovery decode_discovery(std::string_view line, std::string_view backend) {
                               in_quotes(version), gpubench_version()));
     }
     Discovery discovery{.backend = std::string{backend},
-                        .has_nvidia_driver = json.at("has_nvidia_driver").get<bool>()};
+                        .has_nvidia_driver = json.at("has_nvidia_driver").get<bool>(),
+                        .numa_nodes = json.at("numa_nodes").get<std::vector<unsigned>>()};
     for (const Json& device : json.at("devices")) {
       discovery.devices.push_back(device_from(device, backend, discovery.devices.size()));
     }
@@ -139,7 +158,7 @@ Discovery decode_discovery(std::string_view line, std::string_view backend) {
 Request decode_request(std::string_view line) {
   return decode(line, [](const Json& json) {
     Request request{.serial = json.at("serial").get<std::uint64_t>(),
-                    .device = json.at("device").get<std::size_t>(),
+                    .devices = json.at("devices").get<std::vector<std::size_t>>(),
                     .work = {.benchmark = enum_at<Benchmark>(json, "benchmark"),
                              .bytes = json.at("bytes").get<std::uint64_t>()}};
     for (const Axis& axis : axes()) {
@@ -151,15 +170,21 @@ Request decode_request(std::string_view line) {
   });
 }
 
-Reply decode_reply(std::string_view line) {
+Reply decode_reply(std::string_view line, const Request& request) {
   Reply reply = decode(line, [](const Json& json) {
-    return Reply{.serial = json.at("serial").get<std::uint64_t>(),
-                 .outcome = {.status = enum_at<Status>(json, "status"),
-                             .reason = json.at("reason").get<std::string>(),
-                             .verified = optional_at<bool>(json, "verified"),
-                             .samples = json.at("samples").get<Samples>()}};
+    Reply read{.serial = json.at("serial").get<std::uint64_t>()};
+    for (const Json& outcome : json.at("outcomes")) {
+      read.outcomes.push_back(outcome_from(outcome));
+    }
+    return read;
   });
-  if (!makes_sense(reply.outcome)) {
+  if (reply.serial != request.serial) {
+    throw Error("answered for another case");
+  }
+  if (reply.outcomes.size() != (request.work.together ? request.devices.size() : 1) ||
+      !std::ranges::all_of(reply.outcomes, [&](const Outcome& outcome) {
+        return makes_sense(outcome, request.work);
+      })) {
     refuse(line);
   }
   return reply;

@@ -21,13 +21,15 @@ class Error : public std::runtime_error {
 
 struct Request {
   std::uint64_t serial = 0;
-  std::size_t device = 0;
+  // One; or source and destination; or all that work together.
+  std::vector<std::size_t> devices;
   Case work;
 };
 
 struct Reply {
   std::uint64_t serial = 0;
-  Outcome outcome;
+  // One, or one for each device that worked together.
+  std::vector<Outcome> outcomes;
 };
 
 // Each ends in a newline.
@@ -38,6 +40,6 @@ std::string encode(const Reply& reply);
 // Each throws Error for a line that is not that message, or that makes no sense.
 Discovery decode_discovery(std::string_view line, std::string_view backend);
 Request decode_request(std::string_view line);
-Reply decode_reply(std::string_view line);
+Reply decode_reply(std::string_view line, const Request& request);
 
 }  // namespace gpubench::protocol

@@ -17,8 +17,14 @@ struct Record {
   std::vector<Result> results;
   std::vector<Finding> findings;
 
-  [[nodiscard]] const DeviceInfo& device_of(const Result& result) const {
-    const auto found = std::ranges::find(devices, result.device, &DeviceInfo::id);
+  void note_once(Finding finding) {
+    if (std::ranges::find(findings, finding.message, &Finding::message) == findings.end()) {
+      findings.push_back(std::move(finding));
+    }
+  }
+
+  [[nodiscard]] const DeviceInfo& device(const std::string& id) const {
+    const auto found = std::ranges::find(devices, id, &DeviceInfo::id);
     return devices.at(static_cast<std::size_t>(found - devices.begin()));
   }
 };

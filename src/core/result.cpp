@@ -4,6 +4,43 @@
 
 namespace gpubench {
 
+namespace {
+
+// Null unless every round has it.
+template <class Value>
+std::optional<Value> over_rounds(const std::vector<Extras>& rounds,
+                                 std::optional<Value> Extras::* member) {
+  std::vector<double> values;
+  for (const Extras& round : rounds) {
+    if (const auto& value = round.*member) {
+      values.push_back(static_cast<double>(*value));
+    }
+  }
+  if (values.empty() || values.size() < rounds.size()) {
+    return std::nullopt;
+  }
+  return static_cast<Value>(std::is_same_v<Value, bool> ? std::ranges::min(values)
+                                                        : median(values));
+}
+
+Extras combined(const std::vector<Extras>& rounds) {
+  Extras extras{.forward_gb_per_s = over_rounds(rounds, &Extras::forward_gb_per_s),
+                .reverse_gb_per_s = over_rounds(rounds, &Extras::reverse_gb_per_s),
+                .together_gb_per_s = over_rounds(rounds, &Extras::together_gb_per_s),
+                .direct_peer_access = over_rounds(rounds, &Extras::direct_peer_access),
+                .huge_pages_granted = over_rounds(rounds, &Extras::huge_pages_granted)};
+  for (const Extras& round : rounds) {
+    extras.host_numa_nodes.insert(round.host_numa_nodes.begin(), round.host_numa_nodes.end());
+  }
+  return extras;
+}
+
+}  // namespace
+
+std::string Result::title() const {
+  return device + (peer ? " to " + *peer : "") + " " + case_name(work);
+}
+
 std::optional<Figures> figures_of(const Result& result) {
   if (result.status != Status::ok) {
     return std::nullopt;
@@ -15,9 +52,11 @@ std::optional<Figures> figures_of(const Result& result) {
   }
   const double seconds = median(medians);
   const auto deviation = relative_deviation(medians);
+  const auto traffic = static_cast<double>(traffic_bytes(result.work));
   return Figures{.seconds = seconds,
-                 .gb_per_s = static_cast<double>(traffic_bytes(result.work)) / seconds / 1e9,
-                 .noise_percent = deviation ? std::optional{*deviation * 100} : std::nullopt};
+                 .gb_per_s = traffic > 0 ? std::optional{traffic / seconds / 1e9} : std::nullopt,
+                 .noise_percent = deviation ? std::optional{*deviation * 100} : std::nullopt,
+                 .extras = combined(result.extras_of_rounds)};
 }
 
 }  // namespace gpubench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,18 @@ constexpr auto enum_names(Status /*tag*/) {
 // Seconds for one operation, a value for each timed batch.
 using Samples = std::vector<double>;
 
+// What only some cases tell.
+struct Extras {
+  std::optional<double> forward_gb_per_s;
+  std::optional<double> reverse_gb_per_s;
+  std::optional<double> together_gb_per_s;
+  std::optional<bool> direct_peer_access;
+  std::optional<bool> huge_pages_granted;
+  std::set<unsigned> host_numa_nodes;
+
+  bool operator==(const Extras&) const = default;
+};
+
 // One case in one round. A failure is wrong data if `verified` is false; after any other the runner
 // cannot be trusted, since errors of a GPU's runtime stick to the process.
 struct Outcome {
@@ -23,6 +36,9 @@ struct Outcome {
   std::string reason;
   std::optional<bool> verified;
   Samples samples;
+  Extras extras;
+  // Why threads or memory are not where the case wants them.
+  std::optional<std::string> binding_note;
 
   [[nodiscard]] bool breaks_runner() const { return status == Status::failed && verified != false; }
 };
@@ -38,18 +54,27 @@ struct Expectation {
 // One case on one device, over all rounds. It starts as what a report must say if the run ends now.
 struct Result {
   std::string device;
+  std::optional<std::string> peer;
   Case work;
   std::vector<Expectation> expectations;
   Status status = Status::skipped;
   std::string reason = "interrupted: the run ended before this case was measured";
   std::optional<bool> verified;
   std::vector<Samples> rounds;
+  std::vector<Extras> extras_of_rounds;
+  // The plan has given it its status, and no runner will be asked.
+  bool is_settled = false;
+
+  // "cuda:0 d2d/api/1MiB", "cuda:0 to cuda:1 p2p/api/1MiB"
+  [[nodiscard]] std::string title() const;
 };
 
 struct Figures {
   double seconds = 0;
-  double gb_per_s = 0;
+  std::optional<double> gb_per_s;
   std::optional<double> noise_percent;
+  // Rates are the rounds' median. A yes holds for every round, and the nodes are those of any.
+  Extras extras;
 };
 
 // Null unless the result is ok.

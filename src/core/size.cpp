@@ -33,7 +33,7 @@ std::optional<double> bytes_per_unit(std::string_view unit) {
 
 }  // namespace
 
-std::uint64_t parse_size(std::string_view text) {
+std::uint64_t parse_size(std::string_view text, std::uint64_t least) {
   const std::string size = normalized(text);
   if (size.find(',') != std::string::npos) {
     refuse(text, "a comma could mark thousands or decimals; write it like 1500MB or 1.5GB");
@@ -50,8 +50,8 @@ std::uint64_t parse_size(std::string_view text) {
   if (bytes > static_cast<double>(largest_size)) {
     refuse(text, fmt::format("the limit is {}", exact_size(largest_size)));
   }
-  if (whole < 1) {
-    refuse(text, "it must be at least 1 byte");
+  if (whole < static_cast<double>(least)) {
+    refuse(text, fmt::format("it must be at least {}", exact_size(least)));
   }
   if (std::abs(bytes - whole) > whole * 4e-16) {
     refuse(text, fmt::format("it is not a whole number of bytes; the nearest is {:.0f}B", whole));

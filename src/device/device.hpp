@@ -1,15 +1,14 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 
-#include "core/case.hpp"
 #include "core/discovery.hpp"
 #include "core/resource.hpp"
 #include "device/errors.hpp"
+#include "device/kernel.hpp"
 
 // What a back end implements. Every call may throw one of the errors in errors.hpp. Buffers and
 // queues must not outlive their Device.
@@ -23,49 +22,22 @@ class HostBuffer : public Resource {
 // Only the back end that made it looks inside.
 class DeviceBuffer : public Resource {};
 
-// A place in a device buffer; owns nothing.
-struct DeviceAddress {
-  DeviceBuffer* buffer = nullptr;
-  std::size_t offset = 0;
-};
-
-struct SquareLaunch {
-  DeviceBuffer* out = nullptr;
-  DeviceBuffer* in = nullptr;
-  std::size_t elements = 0;
-  ElementType type{};
-  Method method{};
-};
-
-// Calls `action` with a zero of the launch's element type. APIs differ in their complex type.
-template <class Complex, class Action>
-void with_element_type(const SquareLaunch& launch, const Action& action) {
-  switch (launch.type) {
-    case ElementType::f32:
-      action(float{});
-      break;
-    case ElementType::f64:
-      action(double{});
-      break;
-    case ElementType::c64:
-      action(Complex{});
-      break;
-  }
-}
-
 // Runs work in order, possibly after the call has returned. Separate queues may be used from
 // separate threads. The destructor waits for what is queued.
 class Queue : public Resource {
  public:
   virtual void upload(DeviceAddress to, std::span<const std::byte> from) = 0;
   virtual void download(std::span<std::byte> to, DeviceAddress from) = 0;
+  // In a DevicePair, either buffer may be the other device's.
   virtual void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) = 0;
-  virtual void square(const SquareLaunch& launch) = 0;
-  virtual void wait() = 0;
+  virtual void launch(const Kernel& kernel) = 0;
 
-  // Calls `enqueue` so many times, waits, and returns the seconds that the API's events give to
-  // that work. Only on a queue made for Clock::device.
-  virtual double time_on_device(std::size_t times, const std::function<void()>& enqueue) = 0;
+  // Has what is queued start, without waiting for it.
+  virtual void flush() = 0;
+  virtual void wait() = 0;
+  // Calls `enqueue`, waits, and returns the seconds that the API's events give to that work. Only
+  // on a queue made for Clock::device.
+  virtual double time_on_device(const std::function<void()>& enqueue) = 0;
 };
 
 struct MemoryLimits {
@@ -85,7 +57,17 @@ class Device : public Resource {
   virtual MemoryLimits memory_limits() = 0;
   virtual std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) = 0;
   virtual std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) = 0;
+  // The host's own memory, not a copy of it, for kernels to read and write.
+  virtual std::unique_ptr<DeviceBuffer> map_host(HostBuffer& buffer) = 0;
   virtual std::unique_ptr<Queue> make_queue(Clock clock) = 0;
+};
+
+// Two devices that can use each other's buffers.
+struct DevicePair {
+  std::unique_ptr<Device> first;
+  std::unique_ptr<Device> second;
+  // Each reaches the other's memory without going through the host's.
+  bool has_direct_access = false;
 };
 
 class Backend : public Resource {
@@ -93,8 +75,11 @@ class Backend : public Resource {
   // GPUs first. A missing or failing driver is a Problem in the result, not an exception. Names and
   // numbers (`backend`, `index`) are left to the front end.
   virtual Discovery discover() = 0;
-  // `index` counts in the devices of the last discover().
+  // Indices count in the devices of the last discover().
   virtual std::unique_ptr<Device> open(std::size_t index) = 0;
+  virtual DevicePair open_pair(std::size_t /*first*/, std::size_t /*second*/) {
+    throw Unsupported("this back end cannot copy between devices");
+  }
 };
 
 // Defined once in each back end; a runner links exactly one.

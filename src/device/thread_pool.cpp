@@ -1,6 +1,9 @@
 #include "device/thread_pool.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "core/size.hpp"
 
@@ -8,59 +11,74 @@ namespace gpubench {
 namespace {
 
 constexpr std::size_t page_bytes = 4096;
-// Less than this is done sooner than another thread wakes.
-constexpr std::size_t smallest_slice = 512 * kib;
+// Less than this is done about as soon as another thread wakes.
+constexpr std::size_t smallest_slice = mib;
 
 }  // namespace
 
-ThreadPool::ThreadPool(unsigned threads) {
-  for (std::size_t slice = 1; slice < threads; ++slice) {
-    helpers_.emplace_back([this, slice](const std::stop_token& stop) { serve(stop, slice); });
+unsigned usable_cpus() {
+  cpu_set_t cpus;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) {
+    return std::max(1U, std::thread::hardware_concurrency());
   }
+  return static_cast<unsigned>(CPU_COUNT(&cpus));
 }
 
-void ThreadPool::Job::run(std::size_t slice) const {
-  const auto start_of = [&](std::size_t index) {
-    return index == slices ? bytes : bytes / page_bytes * index / slices * page_bytes;
-  };
-  (*work)(start_of(slice), start_of(slice + 1));
+void ThreadPool::run(std::size_t threads, const Work& work) {
+  if (threads == 1) {
+    work(0);
+    return;
+  }
+  std::unique_lock lock(state_);
+  while (helpers_.size() + 1 < threads) {
+    helpers_.emplace_back([this, thread = helpers_.size() + 1, seen = jobs_posted_](
+                              const std::stop_token& stop) { serve(stop, thread, seen); });
+  }
+  work_ = &work;
+  threads_wanted_ = threads_running_ = threads;
+  ++jobs_posted_;
+  job_posted_.notify_all();
+  do_share(0, lock);
+  job_done_.wait(lock, [&] { return threads_running_ == 0; });
+  if (error_) {
+    std::rethrow_exception(std::exchange(error_, nullptr));
+  }
 }
 
 void ThreadPool::for_slices(std::size_t bytes, const SliceWork& work) {
-  const std::size_t slices = std::min(bytes / smallest_slice, helpers_.size() + 1);
-  if (slices <= 1) {
+  const std::size_t slices = std::clamp<std::size_t>(bytes / smallest_slice, 1, size_);
+  if (slices == 1) {
     work(0, bytes);
     return;
   }
-  const std::scoped_lock turn(one_caller_);
-  const Job job{.work = &work, .bytes = bytes, .slices = slices};
-  {
-    const std::scoped_lock lock(state_);
-    job_ = job;
-    ++jobs_posted_;
-    slices_running_ = slices - 1;
-  }
-  job_posted_.notify_all();
-  job.run(0);
-  std::unique_lock lock(state_);
-  job_done_.wait(lock, [&] { return slices_running_ == 0; });
+  const auto start_of = [&](std::size_t slice) {
+    return slice == slices ? bytes : bytes / page_bytes * slice / slices * page_bytes;
+  };
+  run(slices, [&](std::size_t slice) { work(start_of(slice), start_of(slice + 1)); });
 }
 
-void ThreadPool::serve(const std::stop_token& stop, std::size_t slice) {
-  std::size_t jobs_seen = 0;
+void ThreadPool::serve(const std::stop_token& stop, std::size_t thread, std::size_t jobs_seen) {
   std::unique_lock lock(state_);
   while (job_posted_.wait(lock, stop, [&] { return jobs_posted_ != jobs_seen; })) {
     jobs_seen = jobs_posted_;
-    const Job job = job_;
-    if (slice >= job.slices) {
-      continue;
+    if (thread < threads_wanted_) {
+      do_share(thread, lock);
     }
-    lock.unlock();
-    job.run(slice);
-    lock.lock();
-    if (--slices_running_ == 0) {
-      job_done_.notify_one();
-    }
+  }
+}
+
+void ThreadPool::do_share(std::size_t thread, std::unique_lock<std::mutex>& lock) {
+  std::exception_ptr error;
+  lock.unlock();
+  try {
+    (*work_)(thread);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  lock.lock();
+  error_ = error_ ? error_ : std::move(error);
+  if (--threads_running_ == 0) {
+    job_done_.notify_one();
   }
 }
 

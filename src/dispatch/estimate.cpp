@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "core/benchmarks.hpp"
-
 namespace gpubench {
 namespace {
 
@@ -13,7 +11,10 @@ double usual_bytes_per_second(const Case& work, DeviceKind kind) {
   if (kind == DeviceKind::cpu) {
     return work.method == Method::naive ? 10e9 : 25e9;
   }
-  if (traits_of(work.benchmark).stays_on_device()) {
+  if (has_peer(work)) {
+    return 50e9;
+  }
+  if (!has_host_buffer(work)) {
     return work.method == Method::naive ? 200e9 : 1500e9;
   }
   return work.memory == Memory::pageable ? 9e9 : 30e9;
@@ -22,11 +23,11 @@ double usual_bytes_per_second(const Case& work, DeviceKind kind) {
 }  // namespace
 
 double estimated_seconds(const Case& work, DeviceKind kind) {
-  constexpr double fewest_operations = 9;
-  constexpr double usual_sampling_seconds = 0.15;
+  constexpr double fewest_operations = 8;
+  constexpr double usual_sampling_seconds = 0.08;
   // Allocating, filling and checking.
   constexpr double host_setup_bytes_per_second = 2.5e9;
-  constexpr double gpu_setup_bytes_per_second = 10e9;
+  constexpr double gpu_setup_bytes_per_second = 15e9;
 
   const double operation =
       static_cast<double>(traffic_bytes(work)) / usual_bytes_per_second(work, kind);
@@ -43,7 +44,9 @@ double estimated_seconds(const Record& plan, unsigned rounds) {
     round += device.kind == DeviceKind::cpu ? 0.15 : 0.5;
   }
   for (const Result& result : plan.results) {
-    round += estimated_seconds(result.work, plan.device_of(result).kind);
+    if (!result.is_settled) {
+      round += estimated_seconds(result.work, plan.device(result.device).kind);
+    }
   }
   return round * rounds;
 }

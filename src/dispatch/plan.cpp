@@ -20,6 +20,28 @@ Finding finding_of(const Problem& problem, const std::string& subject) {
           .message = fmt::format("{}: {}", subject, problem.message())};
 }
 
+void settle(Result& result, Status status, std::string reason) {
+  result.status = status;
+  result.reason = std::move(reason);
+  result.is_settled = true;
+}
+
+// Work without a peer, or without a device that could be one, has one row with none.
+std::vector<std::optional<std::string>> peers_of(const Case& work, const DeviceInfo& device,
+                                                 std::span<const DeviceInfo> chosen) {
+  std::vector<std::optional<std::string>> peers;
+  for (const DeviceInfo& other : chosen) {
+    if (has_peer(work) && other.backend == device.backend && other.index != device.index &&
+        !other.problem && !device.problem) {
+      peers.emplace_back(other.id());
+    }
+  }
+  if (peers.empty()) {
+    peers.emplace_back();
+  }
+  return peers;
+}
+
 class Planner {
  public:
   Planner(const Spec& spec, std::vector<Discovery> backends, const Census& census)
@@ -47,21 +69,15 @@ class Planner {
         adopt(device, rows_by_device_.at(device.id()).results);
       }
     }
+    skip_work_that_lacks_company();
     return std::move(record_);
   }
 
  private:
   struct Rows {
     std::vector<Result> results;
-    std::map<std::string, std::size_t> index_by_case;
+    std::map<std::string, std::size_t> index_by_title;
   };
-
-  void note_once(Finding finding) {
-    if (std::ranges::find(record_.findings, finding.message, &Finding::message) ==
-        record_.findings.end()) {
-      record_.findings.push_back(std::move(finding));
-    }
-  }
 
   std::vector<DeviceInfo> default_devices() {
     const auto of_kind = [&](DeviceKind kind) {
@@ -76,7 +92,7 @@ class Planner {
     if (auto gpus = of_kind(DeviceKind::gpu); !gpus.empty() || gpu_is_broken_) {
       return gpus;
     }
-    note_once(
+    record_.note_once(
         {.code = "cpu_fallback",
          .severity = Severity::info,
          .message = "no GPU was found, so the CPU is measured; --device gpu makes that an error"});
@@ -90,11 +106,12 @@ class Planner {
       std::ranges::copy_if(found_, std::back_inserter(devices),
                            [&](const DeviceInfo& device) { return selector.matches(device); });
       if (devices.size() == before) {
-        note_once({.code = "no_such_device",
-                   .severity = Severity::error,
-                   .message = fmt::format("no device matches \"{}\"; gpubench list devices shows "
-                                          "what there is",
-                                          selector.text())});
+        record_.note_once(
+            {.code = "no_such_device",
+             .severity = Severity::error,
+             .message = fmt::format("no device matches \"{}\"; gpubench list devices shows "
+                                    "what there is",
+                                    selector.text())});
       }
     }
     return devices;
@@ -103,23 +120,67 @@ class Planner {
   void add(const Entry& entry) {
     const Expansion expansion = expand(entry);
     if (expansion.left_out) {
-      note_once({.code = "size_left_out",
-                 .severity = Severity::info,
-                 .message = "some sizes are left out: " + *expansion.left_out});
+      record_.note_once({.code = "cases_left_out",
+                         .severity = Severity::info,
+                         .message = "some cases are left out: " + *expansion.left_out});
     }
-    for (const DeviceInfo& device :
-         entry.devices.empty() ? default_devices() : selected_devices(entry.devices)) {
-      for (const Case& work : expansion.cases) {
-        Rows& rows = rows_by_device_[device.id()];
-        const auto [known, is_new] =
-            rows.index_by_case.emplace(case_name(work), rows.results.size());
-        if (is_new) {
-          rows.results.push_back({.device = device.id(), .work = work});
+    const auto devices =
+        entry.devices.empty() ? default_devices() : selected_devices(entry.devices);
+    for (const DeviceInfo& device : devices) {
+      for (const Case& work : on_each_node(expansion.cases, device)) {
+        for (const auto& peer : peers_of(work, device, devices)) {
+          add_row({.device = device.id(), .peer = peer, .work = work}, entry.expect);
         }
-        auto& expectations = rows.results[known->second].expectations;
-        if (entry.expect && !contains(expectations, *entry.expect)) {
-          expectations.push_back(*entry.expect);
-        }
+      }
+    }
+  }
+
+  // Where the nodes are not known, "each" stays, and the runner says why it cannot.
+  [[nodiscard]] std::vector<Case> on_each_node(const std::vector<Case>& cases,
+                                               const DeviceInfo& device) const {
+    const auto& nodes =
+        std::ranges::find(record_.backends, device.backend, &Discovery::backend)->numa_nodes;
+    std::vector<Case> expanded;
+    for (Case work : cases) {
+      if (work.numa != "each" || nodes.empty()) {
+        expanded.push_back(work);
+        continue;
+      }
+      for (const unsigned node : nodes) {
+        work.numa = std::to_string(node);
+        expanded.push_back(work);
+      }
+    }
+    return expanded;
+  }
+
+  void add_row(const Result& result, const std::optional<Expectation>& expect) {
+    Rows& rows = rows_by_device_[result.device];
+    const auto [known, is_new] = rows.index_by_title.emplace(result.title(), rows.results.size());
+    if (is_new) {
+      rows.results.push_back(result);
+    }
+    auto& expectations = rows.results[known->second].expectations;
+    if (expect && !contains(expectations, *expect)) {
+      expectations.push_back(*expect);
+    }
+  }
+
+  void skip_work_that_lacks_company() {
+    const auto group_of = [&](const Result& result) {
+      return std::pair{record_.device(result.device).backend, case_name(result.work)};
+    };
+    std::map<std::pair<std::string, std::string>, int> group_sizes;
+    for (const Result& result : record_.results) {
+      if (result.work.together && !result.is_settled) {
+        ++group_sizes[group_of(result)];
+      }
+    }
+    for (Result& result : record_.results) {
+      const bool is_alone = result.work.together ? group_sizes[group_of(result)] == 1
+                                                 : has_peer(result.work) && !result.peer;
+      if (is_alone && !result.is_settled) {
+        settle(result, Status::skipped, "needs a second device of the same back end");
       }
     }
   }
@@ -130,8 +191,8 @@ class Planner {
       record_.findings.push_back(finding_of(*device.problem, device.id()));
       record_.findings.back().device = device.id();
       for (Result& result : results) {
-        result.status = device.problem->is_fault ? Status::failed : Status::unsupported;
-        result.reason = device.problem->message();
+        settle(result, device.problem->is_fault ? Status::failed : Status::unsupported,
+               device.problem->message());
       }
     }
     std::ranges::move(results, std::back_inserter(record_.results));

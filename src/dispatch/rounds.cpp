@@ -1,11 +1,14 @@
 #include "dispatch/rounds.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "dispatch/estimate.hpp"
+#include "dispatch/jobs.hpp"
 
 namespace gpubench {
 namespace {
@@ -17,15 +20,32 @@ bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
 }
 
 // When a card vanishes the later ones move up, and their figures must not go under its name.
-const DeviceInfo* find_again(const DeviceInfo& device, const Discovery& discovery) {
-  if (device.index < discovery.devices.size() &&
-      is_same_card(device, discovery.devices[device.index])) {
-    return &discovery.devices[device.index];
-  }
-  const auto found = std::ranges::find_if(discovery.devices, [&](const DeviceInfo& candidate) {
-    return (device.uuid || device.pci) && is_same_card(device, candidate);
+std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
+  const auto& devices = discovery.devices;
+  const bool kept_its_place =
+      device.index < devices.size() && is_same_card(device, devices[device.index]);
+  const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& candidate) {
+    return kept_its_place ? candidate.index == device.index
+                          : (device.uuid || device.pci) && is_same_card(device, candidate);
   });
-  return found == discovery.devices.end() ? nullptr : &*found;
+  if (found == devices.end()) {
+    throw RunnerFailure(fmt::format("{} has vanished since the run began: {}", device.id(),
+                                    discovery.reason().value_or("look for GPU errors in dmesg")));
+  }
+  if (found->problem) {
+    throw RunnerFailure(fmt::format("{}: {}", device.id(), found->problem->message()));
+  }
+  return found->index;
+}
+
+// Those that a failure is counted against. Work on several devices does not tell which is at fault,
+// so it counts against them as a group.
+std::set<std::string> suspects_of(const Job& job) {
+  std::set<std::string> ids;
+  for (const DeviceInfo* device : job.devices) {
+    ids.insert(device->id());
+  }
+  return ids;
 }
 
 class Rounds {
@@ -33,22 +53,19 @@ class Rounds {
   Rounds(Record& record, unsigned rounds, const Supervision& supervision,
          const RoundsObserver& observer)
       : record_(&record), rounds_(rounds), supervision_(&supervision), observer_(&observer) {
-    for (Result& result : record.results) {
-      if (const DeviceInfo& device = record.device_of(result); !device.problem) {
-        rows_.push_back({.result = &result,
-                         .device = &device,
-                         .estimate = estimated_seconds(result.work, device.kind),
-                         .rounds_left = rounds});
-        seconds_to_do_ += rows_.back().estimate * rounds;
-      }
+    for (Job& job : jobs_of(record)) {
+      const double estimate = estimated_seconds(job.work(), job.devices.front()->kind) *
+                              static_cast<double>(job.results.size());
+      tasks_.push_back({.job = std::move(job), .estimate = estimate, .rounds_left = rounds});
+      seconds_to_do_ += estimate * rounds;
     }
   }
 
   void run() {
     for (unsigned round = 1; round <= rounds_; ++round) {
-      for (Row& row : rows_) {
-        if (row.rounds_left > 0) {
-          step(row, round);
+      for (Task& task : tasks_) {
+        if (task.rounds_left > 0) {
+          step(task, round);
         }
       }
       retire_runner();
@@ -56,100 +73,115 @@ class Rounds {
   }
 
  private:
-  struct Row {
-    Result* result;
-    const DeviceInfo* device;
-    double estimate;
-    unsigned rounds_left;
+  struct Task {
+    Job job;
+    double estimate = 0;
+    unsigned rounds_left = 0;
   };
 
-  void step(Row& row, unsigned round) {
-    if (runner_ && runner_->discovery().backend != row.device->backend) {
+  void step(Task& task, unsigned round) {
+    const Job& job = task.job;
+    if (runner_ && runner_->discovery().backend != job.backend()) {
       retire_runner();
     }
     observer_->on_step({.round = round,
-                        .result = row.result,
+                        .result = job.results.front(),
                         .seconds_done = seconds_done_,
                         .seconds_to_do = seconds_to_do_});
-    const Outcome outcome = attempt(row);
-    seconds_done_ += row.estimate;
-    seconds_to_do_ -= row.estimate;
-    --row.rounds_left;
-    store(row, outcome);
-    observer_->on_result(*row.result);
+    const std::vector<Outcome> outcomes = attempt(job);
+    seconds_done_ += task.estimate;
+    seconds_to_do_ -= task.estimate;
+    --task.rounds_left;
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      store(task, *job.results[i], outcomes[i]);
+      observer_->on_result(*job.results[i]);
+    }
 
-    int& failures = failures_in_a_row_[row.device];
-    if (outcome.breaks_runner()) {
+    const auto suspects = suspects_of(job);
+    if (std::ranges::any_of(outcomes, &Outcome::breaks_runner)) {
       runner_.reset();
-      if (++failures == failures_before_giving_up) {
-        give_up(*row.device);
+      if (++failures_in_a_row_[suspects] == failures_before_giving_up) {
+        give_up(suspects);
       }
-    } else if (outcome.verified.has_value()) {
-      failures = 0;
+    } else if (outcomes.front().status == Status::ok || outcomes.front().status == Status::failed) {
+      failures_in_a_row_.erase(suspects);
     }
   }
 
-  Outcome attempt(const Row& row) {
+  std::vector<Outcome> attempt(const Job& job) {
     try {
       if (!runner_) {
-        runner_.emplace(row.device->backend, *supervision_);
+        runner_.emplace(job.backend(), *supervision_);
       }
-      const DeviceInfo* const device = find_again(*row.device, runner_->discovery());
-      if (device == nullptr) {
-        return {.status = Status::failed,
-                .reason = "the device has vanished since the run began: " +
-                          runner_->discovery().reason().value_or("look for GPU errors in dmesg")};
+      std::vector<std::size_t> indices;
+      indices.reserve(job.devices.size());
+      for (const DeviceInfo* device : job.devices) {
+        indices.push_back(find_again(*device, runner_->discovery()));
       }
-      if (device->problem) {
-        return {.status = Status::failed, .reason = device->problem->message()};
-      }
-      return runner_->measure(device->index, row.result->work);
+      return runner_->measure(indices, job.work());
     } catch (const RunnerFailure& failure) {
-      return {.status = Status::failed, .reason = failure.what()};
+      return {job.results.size(), Outcome{.status = Status::failed, .reason = failure.what()}};
     }
   }
 
   // A failure in any round voids the case. One that merely cannot go on keeps its earlier rounds.
-  void store(Row& row, const Outcome& outcome) {
-    Result& result = *row.result;
-    if (outcome.status != Status::ok) {
-      close(row);
+  void store(Task& task, Result& result, const Outcome& outcome) {
+    if (outcome.status == Status::ok) {
+      result.rounds.push_back(outcome.samples);
+      result.extras_of_rounds.push_back(outcome.extras);
+      note_binding(result, outcome);
+    } else {
+      close(task);
       if (outcome.status != Status::failed && !result.rounds.empty()) {
         record_->findings.push_back(
             {.code = "rounds_missing",
              .severity = Severity::warning,
              .device = result.device,
              .case_name = case_name(result.work),
-             .message = fmt::format("{} {} has only {} of {} rounds: {}", result.device,
-                                    case_name(result.work), result.rounds.size(), rounds_,
-                                    outcome.reason)});
+             .message = fmt::format("{} has only {} of {} rounds: {}", result.title(),
+                                    result.rounds.size(), rounds_, outcome.reason)});
         return;
       }
       result.rounds.clear();
-    } else {
-      result.rounds.push_back(outcome.samples);
+      result.extras_of_rounds.clear();
     }
     result.status = outcome.status;
     result.reason = outcome.reason;
     result.verified = outcome.verified;
   }
 
-  void close(Row& row) { seconds_to_do_ -= row.estimate * std::exchange(row.rounds_left, 0); }
+  void note_binding(const Result& result, const Outcome& outcome) {
+    if (outcome.binding_note) {
+      record_->note_once({.code = "numa_unbound",
+                          .severity = Severity::info,
+                          .device = result.device,
+                          .message = fmt::format("{}, numa={}: {}", result.device, result.work.numa,
+                                                 *outcome.binding_note)});
+    }
+  }
 
-  void give_up(const DeviceInfo& device) {
-    const std::string reason = fmt::format("gave up on {} after {} failures in a row", device.id(),
-                                           failures_before_giving_up);
-    record_->findings.push_back({.code = "device_given_up",
-                                 .severity = Severity::error,
-                                 .device = device.id(),
-                                 .message = reason + "; look for GPU errors in dmesg"});
-    for (Row& row : rows_) {
-      if (row.device != &device || row.rounds_left == 0) {
+  void close(Task& task) { seconds_to_do_ -= task.estimate * std::exchange(task.rounds_left, 0); }
+
+  void give_up(const std::set<std::string>& suspects) {
+    const std::string reason =
+        fmt::format("gave up on {} after {} failures in a row", fmt::join(suspects, " with "),
+                    failures_before_giving_up);
+    record_->findings.push_back(
+        {.code = "device_given_up",
+         .severity = Severity::error,
+         .device = suspects.size() == 1 ? std::optional{*suspects.begin()} : std::nullopt,
+         .message = reason + "; look for GPU errors in dmesg"});
+    for (Task& task : tasks_) {
+      if (task.rounds_left == 0 || !std::ranges::includes(suspects_of(task.job), suspects)) {
         continue;
       }
-      close(row);
-      if (row.result->rounds.empty()) {
-        store(row, {.status = Status::failed, .reason = reason});
+      close(task);
+      for (Result* result : task.job.results) {
+        const bool is_to_blame = result->peer || suspects.contains(result->device);
+        if (result->rounds.empty()) {
+          store(task, *result,
+                {.status = is_to_blame ? Status::failed : Status::skipped, .reason = reason});
+        }
       }
     }
   }
@@ -171,9 +203,9 @@ class Rounds {
   unsigned rounds_;
   const Supervision* supervision_;
   const RoundsObserver* observer_;
-  std::vector<Row> rows_;
+  std::vector<Task> tasks_;
   std::optional<RunnerClient> runner_;
-  std::map<const DeviceInfo*, int> failures_in_a_row_;
+  std::map<std::set<std::string>, int> failures_in_a_row_;
   double seconds_done_ = 0;
   double seconds_to_do_ = 0;
 };

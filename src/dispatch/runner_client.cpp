@@ -17,7 +17,7 @@ namespace {
 
 constexpr double tick_seconds = 0.25;
 constexpr double exit_poll_seconds = 0.002;
-constexpr std::size_t longest_line = mib;
+constexpr std::size_t longest_line = 4 * mib;
 constexpr std::size_t quoted_output = 400;
 
 // Counts the time waited, but not that for which the job was suspended.
@@ -52,20 +52,16 @@ RunnerClient::RunnerClient(std::string backend, const Supervision& supervision)
   }
 }
 
-Outcome RunnerClient::measure(std::size_t device, const Case& work) {
+std::vector<Outcome> RunnerClient::measure(std::vector<std::size_t> devices, const Case& work) {
   recent_output_.clear();
-  const std::string request =
-      protocol::encode(protocol::Request{.serial = ++serial_, .device = device, .work = work});
+  const protocol::Request request{.serial = ++serial_, .devices = std::move(devices), .work = work};
+  const std::string line = protocol::encode(request);
   // One short line always fits. If the runner has died, reading its answer tells how.
-  if (send(process_.socket(), request.data(), request.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
+  if (send(process_.socket(), line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
     socket_is_open_ = false;
   }
   try {
-    const protocol::Reply reply = protocol::decode_reply(next_line("measuring"));
-    if (reply.serial != serial_) {
-      fail("answered for another case");
-    }
-    return reply.outcome;
+    return protocol::decode_reply(next_line("measuring"), request).outcomes;
   } catch (const protocol::Error& error) {
     fail(error.what());
   }

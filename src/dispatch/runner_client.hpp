@@ -41,7 +41,7 @@ class RunnerClient {
   RunnerClient(std::string backend, const Supervision& supervision);
 
   [[nodiscard]] const Discovery& discovery() const { return discovery_; }
-  Outcome measure(std::size_t device, const Case& work);
+  std::vector<Outcome> measure(std::vector<std::size_t> devices, const Case& work);
   // Lets the runner release its devices and exit.
   void finish();
 

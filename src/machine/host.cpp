@@ -1,11 +1,9 @@
 #include "machine/host.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
 #include <sys/utsname.h>
 
 #include <map>
-#include <thread>
 
 #include "core/descriptor.hpp"
 #include "core/size.hpp"
@@ -25,14 +23,6 @@ HostInfo describe_host(const SystemFiles& files) {
   return {.name = std::data(system.nodename),
           .cpu = files.field("/proc/cpuinfo", "model name"),
           .os = os};
-}
-
-unsigned usable_cpus() {
-  cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) {
-    return std::max(1U, std::thread::hardware_concurrency());
-  }
-  return static_cast<unsigned>(CPU_COUNT(&cpus));
 }
 
 std::optional<std::uint64_t> cpu_cache_bytes(const SystemFiles& files) {

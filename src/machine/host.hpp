@@ -16,9 +16,6 @@ struct HostInfo {
 
 HostInfo describe_host(const SystemFiles& files);
 
-// The CPUs that this process may run on.
-unsigned usable_cpus();
-
 // All last-level caches together.
 std::optional<std::uint64_t> cpu_cache_bytes(const SystemFiles& files);
 

@@ -1,33 +1,40 @@
 #pragma once
 
-#include <functional>
-#include <optional>
+#include <map>
+#include <set>
 
 #include "core/result.hpp"
-#include "device/device.hpp"
-#include "measure/checker.hpp"
+#include "measure/host.hpp"
+#include "measure/trial.hpp"
 
 namespace gpubench {
 
-// Measures cases on one device: the one place that warms up, times and verifies.
+// Measures cases on the devices of one back end, which it opens as they are needed.
 class Harness {
  public:
-  using OpenDevice = std::function<std::unique_ptr<Device>()>;
+  Harness(Backend& backend, Host& host) : backend_(&backend), host_(&host) {}
 
-  // The device is opened for the first case, so that a failure to open is that case's outcome.
-  Harness(OpenDevice open, ThreadPool& threads) : open_(std::move(open)), threads_(&threads) {}
-
-  // Whatever goes wrong is in the outcome.
-  Outcome measure(const Case& work, std::optional<std::uint64_t> free_host_bytes);
+  // `devices` is one device; or source and destination, which give one outcome; or, for a case with
+  // `together`, all that take part, which give one each. Whatever goes wrong is in the outcomes.
+  std::vector<Outcome> measure(const Case& work, std::span<const std::size_t> devices);
 
  private:
-  Samples verified_samples(const Case& work, std::optional<std::uint64_t> free_host_bytes);
+  struct OpenDevice {
+    std::unique_ptr<Device> device;
+    std::unique_ptr<Checker> checker;
+    // That for which the checker's threads were made.
+    std::string numa;
 
-  OpenDevice open_;
-  ThreadPool* threads_;
-  std::unique_ptr<Device> device_;
-  std::unique_ptr<Checker> checker_;
-  bool device_is_awake_ = false;
+    Station station_for(const Case& work);
+  };
+  struct Participant;
+  class Measurement;
+
+  Backend* backend_;
+  Host* host_;
+  std::map<std::size_t, OpenDevice> devices_;
+  std::set<std::size_t> awake_;
+  HostBufferCache host_buffers_;
 };
 
 }  // namespace gpubench

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/size.hpp"
-#include "measure/checker.hpp"
+#include "device/staging.hpp"
 
 namespace gpubench {
 namespace {
@@ -25,13 +25,16 @@ void require_memory(const Case& work, const MemoryLimits& limits,
                     std::optional<std::uint64_t> free_host_bytes) {
   const Footprint buffers = footprint(work);
   require(buffers.device_bytes, limits.device_bytes, "of device memory", "the device has");
-  require(work.bytes, limits.largest_allocation, "in one allocation", "the device's largest is");
+  require(work.bytes + work.offset, limits.largest_allocation, "in one allocation",
+          "the device's largest is");
 
-  const std::uint64_t on_host =
-      buffers.host_bytes + (limits.shares_host_memory ? buffers.device_bytes : 0);
+  const std::uint64_t on_devices = buffers.device_bytes * (has_peer(work) ? 2 : 1);
+  const std::uint64_t on_host = buffers.host_bytes + (limits.shares_host_memory ? on_devices : 0);
   const std::uint64_t page_tables = on_host / 256;
-  const std::uint64_t margin =
-      page_tables + Checker::chunk_bytes + own_bytes + limits.runtime_bytes;
+  // The checker's, and a staged copy's or a peer's checker's.
+  const std::uint64_t chunks =
+      2 * std::min<std::uint64_t>(Staging::most_pinned_bytes, 2 * work.bytes);
+  const std::uint64_t margin = page_tables + chunks + own_bytes + limits.runtime_bytes;
   require(on_host + margin, free_host_bytes,
           fmt::format("of host memory ({} for buffers)", rounded_size(on_host)),
           "the machine and its cgroup leave");

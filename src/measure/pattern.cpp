@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstring>
 #include <functional>
+#include <numeric>
 
 namespace gpubench {
 namespace {
@@ -82,8 +83,20 @@ std::string value_text(std::span<const std::byte> element, std::optional<Element
 
 }  // namespace
 
-Pattern Pattern::source_of(const Case& work) {
-  return {std::hash<std::string>{}(case_name(work)), work.type};
+Pattern Pattern::source_of(const Case& work, unsigned which) {
+  return {std::hash<std::string>{}(case_name(work)) + scramble(which), work.type};
+}
+
+Pattern Pattern::links_of(const Chain& chain) {
+  Pattern result(0, std::nullopt);
+  result.chain_ = chain;
+  return result;
+}
+
+Pattern Pattern::ramp() const {
+  Pattern result = *this;
+  result.is_ramp_ = true;
+  return result;
 }
 
 Pattern Pattern::squared() const {
@@ -99,9 +112,25 @@ Pattern Pattern::inverted() const {
 }
 
 void Pattern::generate(std::span<Word> words, std::uint64_t first_word) const {
-  Word index = seed_ + first_word;
-  for (Word& word : words) {
-    word = scramble(index++);
+  Word index = first_word;
+  if (chain_) {
+    constexpr Word words_per_link = chase_stride / sizeof(Word);
+    for (Word& word : words) {
+      word =
+          index % words_per_link == 0 ? chain_->after(index / words_per_link) * words_per_link : 0;
+      ++index;
+    }
+  } else if (is_ramp_) {
+    for (Word& word : words) {
+      const std::uint32_t low =
+          ramp_start() + (static_cast<std::uint32_t>(2 * index++) * ramp_step);
+      word = std::bit_cast<Word>(std::array{low, low + ramp_step});
+    }
+  } else {
+    index += seed_;
+    for (Word& word : words) {
+      word = scramble(index++);
+    }
   }
   if (type_ == ElementType::f32) {
     make_numbers<two_floats, square_two_floats>(words, squared_);
@@ -121,6 +150,17 @@ void Pattern::write(std::span<std::byte> bytes, std::uint64_t position) const {
     generate(block, (position + done) / sizeof(Word));
     std::memcpy(&bytes[done], block.data(), std::min(sizeof block, bytes.size() - done));
   }
+}
+
+std::uint32_t Pattern::sum_of_words(std::uint64_t begin, std::uint64_t end) const {
+  std::uint32_t sum = 0;
+  for (std::uint64_t position = begin; position < end; position += sizeof(Block)) {
+    std::array<std::uint32_t, sizeof(Block) / 4> words{};
+    write(std::as_writable_bytes(std::span{words}).first(std::min(sizeof words, end - position)),
+          position);
+    sum = std::accumulate(words.begin(), words.end(), sum);
+  }
+  return sum;
 }
 
 std::optional<std::uint64_t> Pattern::find_mismatch(std::span<const std::byte> bytes,

@@ -12,7 +12,7 @@ namespace {
 // A wait costs about 10 us, which is 0.2% of this.
 constexpr double batch_seconds = 0.005;
 // Only a CPU gets near this, with a few bytes at a time.
-constexpr double most_operations = 1 << 20;
+constexpr double most_operations = 1 << 23;
 // A first estimate includes the wait, or may be a fluke, so batches grow towards their size.
 constexpr double fastest_growth = 16;
 
@@ -37,8 +37,7 @@ std::size_t grown(std::size_t operations, double wall) {
 
 }  // namespace
 
-std::size_t warm_up(const TimeBatch& time_batch, double min_seconds) {
-  time_batch(1);
+std::size_t warmed_up_batch(const TimeBatch& time_batch, double min_seconds) {
   std::size_t operations = 1;
   for (double spent = 0;;) {
     const double wall = time_batch(operations).wall;
@@ -51,11 +50,15 @@ std::size_t warm_up(const TimeBatch& time_batch, double min_seconds) {
   }
 }
 
+bool are_enough(std::span<const double> samples, double seconds_spent) {
+  return samples.size() >= fewest_samples &&
+         (seconds_spent >= budget_seconds || median_is_settled(samples));
+}
+
 Samples take_samples(const TimeBatch& time_batch, std::size_t operations) {
   Samples samples;
   double spent = 0;
-  while (samples.size() < fewest_samples ||
-         (spent < budget_seconds && !median_is_settled(samples))) {
+  while (!are_enough(samples, spent)) {
     const BatchTime time = time_batch(operations);
     // A stall in the warm-up has made batches look longer than they are: start again.
     if (time.wall < batch_seconds / 2 && grown(operations, time.wall) > operations) {

@@ -53,7 +53,7 @@ std::string csv_line(const Json& object) {
     if (value.is_string()) {
       return text_cell(value.get<std::string>());
     }
-    return value.is_null() ? std::string{} : value.dump();
+    return value.is_null() ? std::string{} : text_cell(value.dump());
   });
 }
 
@@ -61,7 +61,7 @@ std::string to_csv(const Report& report) {
   // From a blank row, so that a run without results has its header too.
   std::string text = csv_header(flat_row(report, {}, {}));
   for (const Result& result : report.record.results) {
-    text += csv_line(flat_row(report, report.record.device_of(result), result));
+    text += csv_line(flat_row(report, report.record.device(result.device), result));
   }
   return text;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/axes.hpp"
+#include "core/extras_json.hpp"
 #include "core/version.hpp"
 
 namespace gpubench {
@@ -35,6 +36,14 @@ Json to_json(const Finding& finding) {
           {"device", or_null(finding.device)},
           {"case", or_null(finding.case_name)},
           {"message", finding.message}};
+}
+
+Json axis_cell(const std::optional<std::string>& value) {
+  if (value == "true" || value == "false") {
+    return value == "true";
+  }
+  const auto number = parse_unsigned(value.value_or(""));
+  return number ? Json(*number) : or_null(value);
 }
 
 template <class Item>
@@ -77,27 +86,25 @@ Json result_row(const std::string& host, const DeviceInfo& device, const Result&
            {"device", result.device},
            {"device_name", device.name},
            {"backend", device.backend},
-           {"peer", nullptr},
+           {"peer", or_null(result.peer)},
            {"case", case_name(work)},
            {"benchmark", name_of(work.benchmark)}};
   for (const Axis& axis : axes()) {
-    row[std::string{axis.name}] = or_null(axis.get(work));
+    row[std::string{axis.name}] = axis_cell(axis.get(work));
   }
   const auto figures = figures_of(result);
-  row.update({{"numa", nullptr},
-              {"offset", work.memory ? Json(0) : Json(nullptr)},
-              {"together", false},
-              {"bytes", work.bytes},
+  row.update({{"bytes", work.bytes == 0 ? Json(nullptr) : Json(work.bytes)},
               {"traffic_bytes", traffic_bytes(work)},
               {"fits_in_cache", or_null(fits_in_cache(work, device.cache_bytes))},
               {"status", name_of(result.status)},
               {"reason", figures ? Json(nullptr) : Json(result.reason)},
               {"verified", or_null(result.verified)},
               {"seconds", figures ? Json(figures->seconds) : Json(nullptr)},
-              {"gb_per_s", figures ? Json(figures->gb_per_s) : Json(nullptr)},
+              {"gb_per_s", figures ? or_null(figures->gb_per_s) : Json(nullptr)},
               {"noise_percent", figures ? or_null(figures->noise_percent) : Json(nullptr)},
-              {"percent_of_limit", nullptr},
-              {"rounds", result.rounds}});
+              {"percent_of_limit", nullptr}});
+  row.update(extras_to_json(figures ? figures->extras : Extras{}));
+  row["rounds"] = result.rounds;
   return row;
 }
 
@@ -119,7 +126,7 @@ std::string to_json_text(const Report& report) {
       {"results", Json::array()},
       {"findings", list_of(record.findings)}};
   for (const Result& result : record.results) {
-    json["results"].push_back(result_row(report.host.name, record.device_of(result), result));
+    json["results"].push_back(result_row(report.host.name, record.device(result.device), result));
   }
   return lay_out(json);
 }

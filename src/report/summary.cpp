@@ -1,30 +1,49 @@
 #include "report/summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
+#include <iterator>
+
+#include "report/matrix.hpp"
 
 namespace gpubench {
 namespace {
 
-// Four significant digits, and never an exponent.
-std::string figure_text(double value) {
-  const int whole_digits = static_cast<int>(std::floor(std::log10(value))) + 1;
-  return fmt::format("{:.{}f}", value, std::clamp(4 - whole_digits, 0, 9));
+std::string remarks_on(const Result& result, const Extras& extras, const DeviceInfo& device) {
+  std::vector<std::string> remarks;
+  if (fits_in_cache(result.work, device.cache_bytes) == true) {
+    remarks.emplace_back("fits in the cache");
+  }
+  if (extras.forward_gb_per_s && extras.reverse_gb_per_s) {
+    remarks.push_back(fmt::format("{} up, {} down", figure_text(*extras.forward_gb_per_s),
+                                  figure_text(*extras.reverse_gb_per_s)));
+  }
+  if (extras.together_gb_per_s) {
+    remarks.push_back(fmt::format("{} for all devices", figure_text(*extras.together_gb_per_s)));
+  }
+  if (extras.huge_pages_granted == false) {
+    remarks.emplace_back("huge pages were not granted");
+  }
+  if (result.work.numa != "near" && !extras.host_numa_nodes.empty()) {
+    remarks.push_back(fmt::format("pages on node {}", fmt::join(extras.host_numa_nodes, ", ")));
+  }
+  return fmt::to_string(fmt::join(remarks, "; "));
 }
 
 Grid::Row row_of(const Result& result, const DeviceInfo& device) {
+  const std::string name = case_name(result.work) + (result.peer ? " to " + *result.peer : "");
   const auto figures = figures_of(result);
   if (!figures) {
-    return {.cells = {case_name(result.work), "-", "-", "-",
+    return {.cells = {name, "-", "-", "-",
                       fmt::format("{}: {}", name_of(result.status), result.reason)},
             .is_alarming = result.status == Status::failed};
   }
-  return {
-      .cells = {case_name(result.work), figure_text(figures->gb_per_s),
-                duration_text(figures->seconds),
-                figures->noise_percent ? fmt::format("{:.1f}%", *figures->noise_percent) : "-",
-                fits_in_cache(result.work, device.cache_bytes) == true ? "fits in the cache" : ""}};
+  return {.cells = {name, figures->gb_per_s ? figure_text(*figures->gb_per_s) : "-",
+                    duration_text(figures->seconds),
+                    figures->noise_percent ? fmt::format("{:.1f}%", *figures->noise_percent) : "-",
+                    remarks_on(result, figures->extras, device)}};
 }
 
 Section section_of(const DeviceInfo& device, const Report& report) {
@@ -36,14 +55,19 @@ Section section_of(const DeviceInfo& device, const Report& report) {
                                        {.title = ""}}}};
   bool has_transfers = false;
   for (const Result& result : report.record.results) {
-    if (result.device == device.id()) {
+    if (result.device != device.id()) {
+      continue;
+    }
+    has_transfers |= has_host_buffer(result.work) || result.peer;
+    // A figure between devices stands in its matrix.
+    if (!result.peer || result.status != Status::ok) {
       section.grid.rows.push_back(row_of(result, device));
-      has_transfers |= result.work.memory.has_value();
     }
   }
   if (device.kind == DeviceKind::cpu && has_transfers) {
     section.notes.emplace_back(
-        "This is a CPU: its transfers are plain memory copies, and nothing is pinned.");
+        "This is a CPU: transfers are plain memory copies through its caches, and nothing is "
+        "pinned.");
   }
   return section;
 }
@@ -56,10 +80,16 @@ std::vector<Section> summarize(const Report& report) {
   for (const DeviceInfo& device : report.record.devices) {
     sections.push_back(section_of(device, report));
   }
+  std::ranges::move(peer_matrices(report.record), std::back_inserter(sections));
   if (!sections.empty() && !report.complete) {
     sections.back().notes.emplace_back("The run is incomplete.");
   }
   return sections;
+}
+
+std::string figure_text(double value) {
+  const int whole_digits = static_cast<int>(std::floor(std::log10(value))) + 1;
+  return fmt::format("{:.{}f}", value, std::clamp(4 - whole_digits, 0, 9));
 }
 
 std::string duration_text(double seconds) {

@@ -28,8 +28,11 @@ struct Section {
   std::vector<std::string> notes;
 };
 
-// One section for each device.
+// One section for each device, then a matrix for each case between devices.
 std::vector<Section> summarize(const Report& report);
+
+// Four significant digits, and never an exponent.
+std::string figure_text(double value);
 
 // "5.750 ms"
 std::string duration_text(double seconds);

@@ -45,7 +45,7 @@ void keep_benchmarks(Spec& spec, const std::vector<Benchmark>& chosen) {
 Spec spec_of_defaults() {
   Spec spec{.name = "command-line"};
   for (const BenchmarkTraits& traits : benchmarks()) {
-    spec.entries.emplace_back(traits.benchmark);
+    spec.entries.push_back({.benchmark = traits.benchmark});
   }
   return spec;
 }
@@ -64,13 +64,7 @@ Spec apply_overrides(Spec spec, const Overrides& overrides) {
     }
   }
   if (!overrides.sizes.empty()) {
-    for_flag("size", [&] {
-      const Sizes sizes = parse_size_flags(overrides.sizes);
-      require_few_enough_cases(static_cast<double>(sizes.size() * spec.entries.size()));
-      for (Entry& entry : spec.entries) {
-        entry.sizes = sizes;
-      }
-    });
+    for_flag("size", [&] { set_sizes(spec.entries, parse_size_flags(overrides.sizes)); });
   }
   if (!overrides.devices.empty()) {
     for_flag("device", [&] {

@@ -32,9 +32,9 @@ struct Node {
     }
   }
 
-  // Numbers and strings are read alike, so a number may stand in quotes.
+  // Plain values are read alike, so a number or true may stand in quotes.
   [[nodiscard]] std::string text() const {
-    if (!value->is_string() && !value->is_number()) {
+    if (!value->is_primitive() || value->is_null()) {
       fail(fmt::format("expected a name or a number, not {}", in_quotes(to_text(*value))));
     }
     return value->is_string() ? value->get<std::string>() : value->dump();
@@ -108,8 +108,8 @@ double parse_positive(std::string_view text) {
 
 Sizes read_range(const Node& range) {
   const auto members = range.members(names("from", "to", "times", "step"));
-  const std::uint64_t from = require(range, members, "from").as(parse_size);
-  const std::uint64_t to = require(range, members, "to").as(parse_size);
+  const std::uint64_t from = require(range, members, "from").as(parse_buffer_size);
+  const std::uint64_t to = require(range, members, "to").as(parse_buffer_size);
   const Node* const times = find(members, "times");
   const Node* const step = find(members, "step");
   if (step == nullptr) {
@@ -119,7 +119,8 @@ Sizes read_range(const Node& range) {
   if (times != nullptr) {
     range.fail(R"(a range has "times" or "step", not both; remove one)");
   }
-  return range.here([&, bytes = step->as(parse_size)] { return sizes_by_step(from, to, bytes); });
+  return range.here(
+      [&, bytes = step->as(parse_buffer_size)] { return sizes_by_step(from, to, bytes); });
 }
 
 Sizes read_sizes(const Node& list) {
@@ -154,7 +155,7 @@ Expectation read_expectation(const Node& object) {
 }
 
 void read_axis(const Node& list, const Axis& axis, std::span<Entry> entries) {
-  std::vector<std::string_view> values;
+  std::vector<std::string> values;
   for (const Node& item : list.items()) {
     values.push_back(item.as([&](std::string_view text) { return axis.parse(axis, text); }));
   }
@@ -172,7 +173,7 @@ std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>&
   for (const Node& item : require(object, members, "benchmark").items()) {
     const Benchmark benchmark = item.as(parse_benchmark);
     if (std::ranges::find(entries, benchmark, &Entry::benchmark) == entries.end()) {
-      entries.emplace_back(benchmark);
+      entries.push_back({.benchmark = benchmark});
     }
   }
   for (const Axis& axis : axes()) {
@@ -181,10 +182,10 @@ std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>&
       read_axis(*list, axis, entries);
     }
   }
+  if (const Node* list = find(members, "size")) {
+    list->here([&, sizes = read_sizes(*list)] { set_sizes(entries, sizes); });
+  }
   for (Entry& entry : entries) {
-    if (const Node* sizes = find(members, "size")) {
-      entry.sizes = read_sizes(*sizes);
-    }
     const Node* const devices = find(members, "devices");
     entry.devices = devices == nullptr ? spec_devices : read_devices(*devices);
     if (const Node* expect = find(members, "expect")) {

@@ -57,13 +57,13 @@ Sizes sizes_by_step(std::uint64_t from, std::uint64_t to, std::uint64_t step) {
 Sizes parse_sizes(std::string_view text) {
   const auto dots = text.find("..");
   if (dots == std::string_view::npos) {
-    return {parse_size(text)};
+    return {parse_buffer_size(text)};
   }
   if (text.substr(dots).starts_with("...")) {
     throw InputError(fmt::format("bad range {}: write two dots, like 4KiB..1GiB", in_quotes(text)));
   }
-  const std::uint64_t from = parse_size(text.substr(0, dots));
-  return sizes_by_factor(from, parse_size(text.substr(dots + 2)), 2);
+  const std::uint64_t from = parse_buffer_size(text.substr(0, dots));
+  return sizes_by_factor(from, parse_buffer_size(text.substr(dots + 2)), 2);
 }
 
 Sizes parse_size_flags(std::span<const std::string> flags) {

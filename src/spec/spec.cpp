@@ -25,7 +25,7 @@ constexpr double longest_timeout_seconds = 1e6;
   }
   std::vector<std::string_view> fitting;
   for (const BenchmarkTraits& traits : benchmarks()) {
-    if (contains(axis.choices(traits.benchmark), value)) {
+    if (axis.fits(traits.benchmark, value)) {
       fitting.push_back(name_of(traits.benchmark));
     }
   }
@@ -34,15 +34,20 @@ constexpr double longest_timeout_seconds = 1e6;
                   axis.name, value, fmt::join(chosen, ", "), fmt::join(fitting, " or ")));
 }
 
-// Every combination of the named axes, without a size yet.
+// Every combination of the axes, without a size yet.
 std::vector<Case> variants_of(const Entry& entry) {
   std::vector<Case> variants{{.benchmark = entry.benchmark}};
   for (const Axis& axis : axes()) {
-    if (!entry.values_by_axis.contains(axis.name)) {
+    const auto choices = axis.choices(entry.benchmark);
+    if (choices.empty()) {
       continue;
     }
+    const auto given = entry.values_by_axis.find(axis.name);
+    const auto values = given == entry.values_by_axis.end()
+                            ? std::vector{std::string{choices.front()}}
+                            : given->second;
     for (Case variant : std::exchange(variants, {})) {
-      for (const std::string_view value : entry.values_by_axis.at(axis.name)) {
+      for (const std::string& value : values) {
         axis.set(axis, variant, value);
         variants.push_back(variant);
       }
@@ -51,24 +56,30 @@ std::vector<Case> variants_of(const Entry& entry) {
   return variants;
 }
 
-}  // namespace
-
-Entry::Entry(Benchmark which) : benchmark(which), sizes{traits_of(which).default_bytes} {
-  for (const Axis& axis : axes()) {
-    if (const auto choices = axis.choices(which); !choices.empty()) {
-      values_by_axis[axis.name] = {choices.front()};
-    }
+// Only pageable memory is staged, so for that method it is the default, and others make no sense.
+bool settle_staged_memory(Case& work, const Entry& entry, Expansion& expansion) {
+  if (work.method != Method::staged || work.memory == Memory::pageable) {
+    return true;
   }
+  const auto given = entry.values_by_axis.find("memory");
+  if (given == entry.values_by_axis.end()) {
+    work.memory = Memory::pageable;
+    return true;
+  }
+  if (!contains(given->second, name_of(Memory::pageable))) {
+    expansion.left_out = "the staged method is for pageable memory; add that, or leave memory out";
+  }
+  return false;
 }
 
-void set_axis(std::span<Entry> entries, const Axis& axis,
-              std::span<const std::string_view> values) {
+}  // namespace
+
+void set_axis(std::span<Entry> entries, const Axis& axis, std::span<const std::string> values) {
   std::set<std::string_view> used;
   for (Entry& entry : entries) {
-    const auto choices = axis.choices(entry.benchmark);
-    std::vector<std::string_view> fitting;
-    for (const std::string_view value : values) {
-      if (contains(choices, value) && !contains(fitting, value)) {
+    std::vector<std::string> fitting;
+    for (const std::string& value : values) {
+      if (axis.fits(entry.benchmark, value) && !contains(fitting, value)) {
         fitting.push_back(value);
         used.insert(value);
       }
@@ -77,25 +88,42 @@ void set_axis(std::span<Entry> entries, const Axis& axis,
       entry.values_by_axis[axis.name] = fitting;
     }
   }
-  for (const std::string_view value : values) {
+  for (const std::string& value : values) {
     if (!used.contains(value)) {
       refuse_value(entries, axis, value);
     }
   }
 }
 
+void set_sizes(std::span<Entry> entries, const Sizes& sizes) {
+  std::size_t count = 0;
+  for (Entry& entry : entries) {
+    if (traits_of(entry.benchmark).default_bytes > 0) {
+      count += sizes.size();
+      require_few_enough_cases(static_cast<double>(count));
+      entry.sizes = sizes;
+    }
+  }
+  if (count == 0) {
+    throw InputError("a size fits none of the benchmarks (launch); remove it");
+  }
+}
+
 Expansion expand(const Entry& entry) {
   Expansion expansion;
   for (Case work : variants_of(entry)) {
-    const std::size_t element = work.type ? element_bytes(*work.type) : 1;
-    for (const std::uint64_t bytes : entry.sizes) {
+    if (!settle_staged_memory(work, entry, expansion)) {
+      continue;
+    }
+    for (const std::uint64_t bytes :
+         entry.sizes.empty() ? Sizes{default_bytes(work)} : entry.sizes) {
       work.bytes = bytes;
-      if (bytes % element == 0) {
+      if (bytes % size_unit(work) == 0) {
         expansion.cases.push_back(work);
       } else if (!expansion.left_out) {
         expansion.left_out =
             fmt::format("{} is not a whole number of elements; use a multiple of {} bytes",
-                        case_name(work), element);
+                        case_name(work), size_unit(work));
       }
     }
   }
@@ -148,7 +176,11 @@ double parse_timeout(std::string_view text) {
 double count_combinations(std::span<const Entry> entries) {
   double count = 0;
   for (const Entry& entry : entries) {
-    count += static_cast<double>(variants_of(entry).size() * entry.sizes.size());
+    auto combinations = static_cast<double>(std::max<std::size_t>(1, entry.sizes.size()));
+    for (const auto& [axis, values] : entry.values_by_axis) {
+      combinations *= static_cast<double>(values.size());
+    }
+    count += combinations;
   }
   return count;
 }

@@ -16,13 +16,10 @@ namespace gpubench {
 inline constexpr unsigned default_rounds = 3;
 inline constexpr double default_timeout_seconds = 60;
 
-// One benchmark, with the values of every axis that applies to it.
+// One benchmark. An axis without values, and no sizes, stand for the default.
 struct Entry {
-  // With every axis at its default.
-  explicit Entry(Benchmark which);
-
-  Benchmark benchmark;
-  std::map<std::string_view, std::vector<std::string_view>> values_by_axis;
+  Benchmark benchmark{};
+  std::map<std::string_view, std::vector<std::string>> values_by_axis;
   Sizes sizes;
   // None stands for the default choice.
   std::vector<Selector> devices;
@@ -39,11 +36,12 @@ struct Spec {
 
 // Gives each entry those of the values that fit it; one that none fits stays as it is. Throws
 // InputError for a value that fits no entry.
-void set_axis(std::span<Entry> entries, const Axis& axis, std::span<const std::string_view> values);
+void set_axis(std::span<Entry> entries, const Axis& axis, std::span<const std::string> values);
+void set_sizes(std::span<Entry> entries, const Sizes& sizes);
 
 struct Expansion {
   std::vector<Case> cases;
-  // Says which combinations make no sense, if any: sizes that are no whole number of elements.
+  // Says why something that was asked for has no case, such as a size that splits an element.
   std::optional<std::string> left_out;
 };
 Expansion expand(const Entry& entry);

@@ -29,7 +29,10 @@ Json to_json(const Expectation& expect) {
 }
 
 Json to_json(const Entry& entry, bool with_devices) {
-  Json json{{"benchmark", name_of(entry.benchmark)}, {"size", list_of(entry.sizes, exact_size)}};
+  Json json{{"benchmark", name_of(entry.benchmark)}};
+  if (!entry.sizes.empty()) {
+    json["size"] = list_of(entry.sizes, exact_size);
+  }
   for (const auto& [axis, values] : entry.values_by_axis) {
     json[std::string{axis}] = list_of(values);
   }

@@ -5,7 +5,7 @@
 
 namespace gpubench {
 
-// The resolved spec: every default is written out, so it means the same to later versions.
+// The resolved spec: flags applied, ranges expanded, and one benchmark in each entry.
 Json spec_to_json(const Spec& spec);
 
 }  // namespace gpubench

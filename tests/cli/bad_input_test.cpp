@@ -16,7 +16,7 @@ TEST_F(BadInput, GetsOneMessageAndExitTwoBeforeARunnerStarts) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"--sise 4", R"(unknown flag "--sise"; the nearest is "--size")"},
       {"--size", "--size"},
-      {"--size 0", "at least 1 byte"},
+      {"--size 0", "at least 1B"},
       {"--size ''", "bad size"},
       {"--rounds 0", "from 1 to 1000"},
       {"--rounds -1", "from 1 to 1000"},

@@ -77,8 +77,7 @@ TEST_F(Faults, EndlessChatterDoesNotPutOffTheTimeOut) {
 }
 
 TEST_F(Faults, AnAnswerForAnotherCaseIsNotTaken) {
-  expect_to_cost_one_case(R"("do": "send", "text": "{\"serial\": 1, \"status\": \"ok\", )"
-                          R"(\"reason\": \"\", \"verified\": true, \"samples\": [1]}\n")",
+  expect_to_cost_one_case(R"("do": "send", "text": "{\"serial\": 1, \"outcomes\": []}\n")",
                           "answered for another case");
 }
 

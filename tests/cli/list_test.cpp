@@ -32,7 +32,7 @@ TEST_F(Listing, FailsOnAFault) {
 TEST_F(Listing, ShowsBenchmarksAndSpecsWithoutARunner) {
   use_fake_gpu();
   folder.write("configs/mine.json", "{");
-  EXPECT_THAT(run("list benchmarks").out, HasSubstr("tuned,scalar,naive"));
+  EXPECT_THAT(run("list benchmarks").out, HasSubstr("tuned, scalar, naive"));
   EXPECT_THAT(
       run("list specs").out,
       testing::ContainsRegex("default +Transfers.*mine .*not valid JSON.*quick +A.*sweep +The"));

@@ -77,6 +77,15 @@ TEST_F(Running, OnlyTheApisThatAreNeededAreStarted) {
   EXPECT_THAT(runner_log(), Not(testing::Contains("start cuda")));
 }
 
+TEST_F(Running, EveryShippedSpecRunsAndRepeatsFromItsReport) {
+  use_fake_gpu();
+  for (const std::string name : {"full", "latency", "memory-kinds", "accept", "nvbandwidth"}) {
+    const Ending first = run("run --rounds 1 --format csv --output first.json " + name);
+    EXPECT_EQ(first.exit_code, 0) << first.err;
+    EXPECT_EQ(run("run first.json --format csv --output none").out, first.out);
+  }
+}
+
 TEST_F(Running, AReportRunsItsSpecAgain) {
   use_fakes(one_card_in_two_apis);
   ASSERT_EQ(run("run quick --device cpu --size 1..8 --wait each --output 'a b/é.json'").exit_code,
@@ -128,7 +137,7 @@ TEST_F(Running, ATerminalGetsProgressAndColourUnlessItSaysNo) {
   use_fake_gpu();
   prelude += "export TERM=xterm; unset NO_COLOR;";
   const auto screen_after = [&](const std::string& arguments) {
-    const Descriptor terminal(checked(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK), "opening"));
+    const Descriptor terminal(checked(posix_openpt(O_RDWR | O_NOCTTY), "opening"));
     checked(unlockpt(terminal.number()), "unlocking");
     std::array<char, 64> name{};
     EXPECT_EQ(ptsname_r(terminal.number(), name.data(), name.size()), 0);

@@ -13,6 +13,11 @@ TEST(Case, NameHoldsOnlyWhatAppliesOrIsNotTheDefault) {
   EXPECT_EQ(case_name(work), "d2h/pageable/api/1000B/wait=each");
   work.clock = Clock::device;
   EXPECT_EQ(case_name(work), "d2h/pageable/api/1000B/wait=each/clock=device");
+  work.numa = "1";
+  work.offset = 3;
+  work.together = true;
+  EXPECT_EQ(case_name(work),
+            "d2h/pageable/api/1000B/wait=each/clock=device/numa=1/offset=3/together=true");
 }
 
 TEST(Case, WorkOnTheDeviceCountsReadsAndWrites) {
@@ -35,8 +40,24 @@ TEST(Figures, ComeFromTheRoundsMediansNotFromAllSamples) {
                       .rounds = {{1, 1, 1, 1, 1, 1, 1, 1, 90}, {1, 3}, {3, 2, 50}}};
   const Figures figures = figures_of(result).value();
   EXPECT_DOUBLE_EQ(figures.seconds, 2);
-  EXPECT_DOUBLE_EQ(figures.gb_per_s, 3);
+  EXPECT_DOUBLE_EQ(figures.gb_per_s.value(), 3);
   EXPECT_DOUBLE_EQ(figures.noise_percent.value(), 50);
+}
+
+TEST(Figures, AYesMustHoldInEveryRoundAndASumInEachOne) {
+  const Result result{
+      .work = d2d(8),
+      .status = Status::ok,
+      .rounds = {{1}, {1}},
+      .extras_of_rounds = {
+          {.forward_gb_per_s = 1,
+           .together_gb_per_s = 9,
+           .huge_pages_granted = true,
+           .host_numa_nodes = {0}},
+          {.forward_gb_per_s = 2, .huge_pages_granted = false, .host_numa_nodes = {1}}}};
+  const Extras expected{
+      .forward_gb_per_s = 1.5, .huge_pages_granted = false, .host_numa_nodes = {0, 1}};
+  EXPECT_EQ(figures_of(result).value().extras, expected);
 }
 
 TEST(Figures, OneRoundHasNoKnownNoise) {

@@ -9,18 +9,30 @@ TEST(Protocol, CarriesEveryAxisOfACase) {
   Case timed = transfer(Benchmark::d2h, 5'000'000'001, Memory::pageable);
   timed.wait = Wait::each;
   timed.clock = Clock::device;
+  timed.numa = "3";
+  timed.offset = 4097;
+  timed.together = true;
   for (const Case& work : {timed, square(8, ElementType::c64, Method::naive)}) {
     const auto request = protocol::decode_request(
-        protocol::encode(protocol::Request{.serial = 7, .device = 2, .work = work}));
+        protocol::encode(protocol::Request{.serial = 7, .devices = {2, 0}, .work = work}));
     EXPECT_EQ(request.work, work);
-    EXPECT_EQ(request.device, 2);
+    EXPECT_THAT(request.devices, testing::ElementsAre(2, 0));
   }
 }
 
 TEST(Protocol, CarriesSamplesToTheLastBit) {
-  const Outcome sent{.verified = true, .samples = {1.0 / 3, 2.7e-9}};
-  const auto reply = protocol::decode_reply(protocol::encode(protocol::Reply{.outcome = sent}));
-  EXPECT_EQ(reply.outcome.samples, sent.samples);
+  const Outcome sent{.verified = true,
+                     .samples = {1.0 / 3, 2.7e-9},
+                     .extras = {.forward_gb_per_s = 1,
+                                .reverse_gb_per_s = 2,
+                                .together_gb_per_s = 3,
+                                .direct_peer_access = true,
+                                .huge_pages_granted = false,
+                                .host_numa_nodes = {0, 2}}};
+  const auto reply = protocol::decode_reply(protocol::encode(protocol::Reply{.outcomes = {sent}}),
+                                            {.work = d2d(8)});
+  EXPECT_EQ(reply.outcomes.at(0).samples, sent.samples);
+  EXPECT_EQ(reply.outcomes.at(0).extras, sent.extras);
 }
 
 TEST(Protocol, RefusesAFigureThatCannotBeTrusted) {
@@ -32,8 +44,8 @@ TEST(Protocol, RefusesAFigureThatCannotBeTrusted) {
                                       {.samples = {1}},
                                       {.status = Status::skipped}};
   for (const Outcome& outcome : outcomes) {
-    const std::string line = protocol::encode(protocol::Reply{.outcome = outcome});
-    EXPECT_THROW(protocol::decode_reply(line), protocol::Error) << line;
+    const std::string line = protocol::encode(protocol::Reply{.outcomes = {outcome}});
+    EXPECT_THROW(protocol::decode_reply(line, {.work = d2d(8)}), protocol::Error) << line;
   }
 }
 

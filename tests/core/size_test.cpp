@@ -23,7 +23,7 @@ TEST(Size, ReadsEveryWayOfWritingOne) {
                                                                  {"1e6", 1'000'000},
                                                                  {"1PiB", largest_size}};
   for (const auto& [text, bytes] : sizes) {
-    EXPECT_EQ(parse_size(text), bytes) << text;
+    EXPECT_EQ(parse_buffer_size(text), bytes) << text;
   }
 }
 
@@ -34,15 +34,16 @@ TEST(Size, RefusesWithTheCause) {
       {"12XB", "a number and a unit"},
       {"nan", "a number and a unit"},
       {"0x100", "a number and a unit"},
-      {"0", "at least 1 byte"},
-      {"-4KiB", "at least 1 byte"},
+      {"0", "at least 1B"},
+      {"-4KiB", "at least 1B"},
       {"1.5", "not a whole number"},
       {"0.1GiB", "nearest is 107374182B"},
       {"1,500MB", "comma"},
       {"18446744073709551617", "limit is 1PiB"},
       {"17179869184GiB", "limit is 1PiB"}};
   for (const auto& entry : causes) {
-    EXPECT_THAT([&] { parse_size(entry.first); }, is_refused_with(entry.second)) << entry.first;
+    EXPECT_THAT([&] { parse_buffer_size(entry.first); }, is_refused_with(entry.second))
+        << entry.first;
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 TEST(ThreadPool, SlicesCoverTheRangeOnceAndStartOnPages) {
   ThreadPool pool(7);
   for (const auto& [bytes, expected_slices] :
-       std::map<std::size_t, std::size_t>{{1, 1}, {mib + 1, 2}, {(5 * gib) + 3, 7}}) {
+       std::map<std::size_t, std::size_t>{{1, 1}, {(2 * mib) + 1, 2}, {(5 * gib) + 3, 7}}) {
     std::mutex guard;
     std::map<std::size_t, std::size_t> slices;
     pool.for_slices(bytes, [&](std::size_t begin, std::size_t end) {

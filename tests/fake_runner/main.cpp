@@ -9,7 +9,6 @@
 // 1 is the front end's inventory. Every start and every case is appended to runner.log.
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -17,9 +16,8 @@
 #include <fstream>
 #include <iostream>
 
-#include "backends/host/device.hpp"
 #include "core/descriptor.hpp"
-#include "core/json.hpp"
+#include "core/extras_json.hpp"
 #include "core/protocol.hpp"
 #include "measure/harness.hpp"
 #include "support/faulty_device.hpp"
@@ -80,8 +78,11 @@ class FakeRunner {
     while (read_some(protocol::descriptor, input)) {
       while (const auto line = take_line(input)) {
         const auto request = protocol::decode_request(*line);
-        log_line(fmt::format("{} {}", discovery.devices.at(request.device).name,
-                             case_name(request.work)));
+        std::string entry;
+        for (const std::size_t device : request.devices) {
+          entry += discovery.devices.at(device).name + " ";
+        }
+        log_line(entry + case_name(request.work));
         answer(request);
       }
     }
@@ -89,11 +90,14 @@ class FakeRunner {
   }
 
  private:
-  [[nodiscard]] Json rule_for(const std::string& step, std::size_t device = 0) const {
+  [[nodiscard]] Json rule_for(const std::string& step,
+                              const std::vector<std::size_t>& devices = {0}) const {
     const bool is_case = step != "discovery" && step != "exit";
     for (const Json& rule : script_.value("rules", Json::array())) {
       if (rule.value("case", is_case ? step : "") == step &&
-          rule.value("device", device) == device && rule.value("launch", launch_) == launch_) {
+          rule.value("device", devices.front()) == devices.front() &&
+          rule.value("peer", devices.back()) == devices.back() &&
+          rule.value("launch", launch_) == launch_) {
         return rule;
       }
     }
@@ -101,7 +105,7 @@ class FakeRunner {
   }
 
   [[nodiscard]] Discovery discover() const {
-    Discovery discovery;
+    Discovery discovery{.numa_nodes = script_.value("numa_nodes", std::vector<unsigned>{})};
     if (const auto problem = problem_in(script_)) {
       discovery.problems.push_back(*problem);
     }
@@ -150,21 +154,24 @@ class FakeRunner {
   }
 
   void answer(const protocol::Request& request) const {
-    const Json rule = rule_for(case_name(request.work), request.device);
+    const Json rule = rule_for(case_name(request.work), request.devices);
     misbehave(rule);
-    Outcome outcome{.verified = true, .samples = rule.value("samples", Samples(5, 0.001))};
+    Outcome outcome{.verified = request.work.bytes > 0 ? std::optional{true} : std::nullopt,
+                    .samples = rule.value("samples", Samples(5, 0.001)),
+                    .extras = extras_from_json(rule.value("extras", Json::object())),
+                    .binding_note = optional_at<std::string>(rule, "binding_note")};
     if (rule.contains("fault")) {
-      const auto fault = parse_name<Fault>("fault", rule.at("fault").get<std::string>());
-      ThreadPool threads(1);
-      Harness harness([&] { return with_fault(open_host_device(1, std::nullopt), fault); },
-                      threads);
-      outcome = harness.measure(request.work, std::nullopt);
+      const auto backend =
+          make_faulty_backend(parse_name<Fault>("fault", rule.at("fault").get<std::string>()));
+      Host host;
+      outcome = Harness(*backend, host).measure(request.work, request.devices).at(0);
     } else if (rule.contains("reply")) {
       outcome = {.status = parse_name<Status>("status", rule.at("reply").get<std::string>()),
                  .reason = "scripted reason"};
     }
+    const std::vector outcomes(request.work.together ? request.devices.size() : 1, outcome);
     write_all(protocol::descriptor,
-              protocol::encode(protocol::Reply{.serial = request.serial, .outcome = outcome}));
+              protocol::encode(protocol::Reply{.serial = request.serial, .outcomes = outcomes}));
   }
 
   std::string api_;

@@ -1,6 +1,5 @@
 #include "measure/harness.hpp"
 
-#include "backends/host/device.hpp"
 #include "measure/memory_check.hpp"
 #include "support/cases.hpp"
 #include "support/faulty_device.hpp"
@@ -12,10 +11,17 @@ using testing::HasSubstr;
 
 constexpr std::size_t bytes = 100'000;
 
+std::vector<Outcome> measure_on(Fault fault, const Case& work,
+                                const std::vector<std::size_t>& devices) {
+  const auto backend = make_faulty_backend(fault);
+  Host host;
+  return Harness(*backend, host).measure(work, devices);
+}
+
 Outcome measure_with(Fault fault, const Case& work) {
-  ThreadPool threads(2);
-  return Harness([&] { return with_fault(open_host_device(1, mib), fault); }, threads)
-      .measure(work, std::nullopt);
+  return measure_on(fault, work,
+                    has_peer(work) ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{0})
+      .at(0);
 }
 
 void expect_wrong_data(Fault fault, const Case& work, const std::string& where) {
@@ -48,8 +54,7 @@ TEST(Harness, CatchesADroppedTail) {
 }
 
 TEST(Harness, CatchesADroppedTailInALaterChunk) {
-  expect_wrong_data(Fault::drops_tail, d2d(Checker::chunk_bytes + 2),
-                    std::to_string(Checker::chunk_bytes + 1));
+  expect_wrong_data(Fault::drops_tail, d2d((33 * mib) + 2), std::to_string((33 * mib) + 1));
 }
 
 TEST(Harness, CatchesACopyThatLandsShifted) {
@@ -73,6 +78,79 @@ TEST(Harness, CatchesWorkThatStopsHappening) {
 
 TEST(Harness, CatchesUploadsThatStopHappeningPoisonAndAll) {
   expect_wrong_data(Fault::all_writes_stop, transfer(Benchmark::h2d, bytes), "95904:");
+}
+
+TEST(Harness, ChecksEveryBenchmarkAndMethodToItsLastByte) {
+  for (const Case& work :
+       {transfer(Benchmark::h2d, bytes, Memory::pinned, Method::kernel),
+        transfer(Benchmark::d2h, bytes, Memory::pinned, Method::kernel),
+        transfer(Benchmark::duplex, bytes),
+        Case{.benchmark = Benchmark::p2p, .method = Method::api, .bytes = bytes},
+        Case{.benchmark = Benchmark::p2p_duplex, .method = Method::kernel, .bytes = bytes},
+        Case{.benchmark = Benchmark::write, .bytes = bytes}, round_trip(bytes, Method::zero_copy),
+        round_trip(bytes, Method::serial)}) {
+    expect_wrong_data(Fault::drops_tail, work, "9999");
+  }
+}
+
+TEST(Harness, AKernelBetweenDevicesRunsWhereItsMethodSays) {
+  Case work{.benchmark = Benchmark::p2p, .method = Method::kernel, .bytes = bytes};
+  EXPECT_EQ(measure_on(Fault::drops_tail, work, {0, 1}).at(0).status, Status::ok);
+  EXPECT_EQ(measure_on(Fault::drops_tail, work, {1, 0}).at(0).status, Status::failed);
+  work.method = Method::kernel_write;
+  EXPECT_EQ(measure_on(Fault::drops_tail, work, {0, 1}).at(0).status, Status::failed);
+}
+
+TEST(Harness, CatchesARoundTripThatNoLongerUploads) {
+  expect_wrong_data(Fault::uploads_stop, round_trip(bytes, Method::serial), "0:");
+}
+
+TEST(Harness, ReadAndChaseProveEveryOperation) {
+  for (const Case& work :
+       {Case{.benchmark = Benchmark::read, .bytes = bytes}, chase(128'000, Memory::device)}) {
+    EXPECT_EQ(measure_with(Fault::none, work).verified, true);
+    for (const Fault fault : {Fault::drops_tail, Fault::drops_every_other_kernel}) {
+      EXPECT_EQ(measure_with(fault, work).verified, false) << case_name(work) << name_of(fault);
+    }
+  }
+}
+
+TEST(Harness, TogetherBlamesTheDeviceAtFaultAndThenGivesNoSum) {
+  Case work = transfer(Benchmark::h2d, bytes);
+  work.together = true;
+  const auto healthy = measure_on(Fault::none, work, {1, 0});
+  EXPECT_GT(healthy.at(0).extras.together_gb_per_s, 0);
+  EXPECT_EQ(healthy.at(0).extras, healthy.at(1).extras);
+  const auto wrong = measure_on(Fault::flips_a_bit, work, {1, 0});
+  EXPECT_EQ(wrong.at(0).status, Status::ok);
+  EXPECT_EQ(wrong.at(0).extras.together_gb_per_s, std::nullopt);
+  EXPECT_EQ(wrong.at(1).verified, false);
+  for (const Fault fault : {Fault::reports_an_error, Fault::runs_out_of_memory_midway}) {
+    const auto broken = measure_on(fault, work, {1, 0});
+    EXPECT_EQ(broken.at(0).status, Status::skipped);
+    EXPECT_EQ(broken.at(1).status, Status::failed);
+  }
+}
+
+TEST(Harness, ALackOfMemoryAfterTheFirstOperationIsAFailure) {
+  EXPECT_EQ(measure_with(Fault::runs_out_of_memory_midway, d2d(bytes)).status, Status::failed);
+}
+
+TEST(HostBufferCache, KeepsPinnedBuffersOnlyForACaseThatWantsTheSame) {
+  const auto device = make_faulty_backend(Fault::none)->open(1);
+  HostBufferCache cache;
+  const Case work = transfer(Benchmark::duplex, bytes);
+  HostBuffer* const first = &cache.take(work, *device);
+  EXPECT_NE(&cache.take(work, *device), first);
+  EXPECT_EQ(cache.keep_only_what_serves(transfer(Benchmark::h2d, bytes), device.get()), bytes);
+  EXPECT_EQ(&cache.take(work, *device), first);
+  Case elsewhere = work;
+  elsewhere.numa = "1";
+  for (const Case& other : {elsewhere, transfer(Benchmark::h2d, bytes, Memory::pageable),
+                            transfer(Benchmark::h2d, bytes - 1), d2d(bytes)}) {
+    cache.take(work, *device);
+    EXPECT_EQ(cache.keep_only_what_serves(other, device.get()), 0) << case_name(other);
+  }
 }
 
 TEST(Harness, AnErrorOfTheApiCondemnsTheRunnerButWrongDataDoesNot) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <complex>
+#include <set>
 #include <utility>
 
 #include "core/size.hpp"
@@ -50,6 +51,23 @@ TEST(Pattern, DependsOnTheCaseAndOnAllOfThePosition) {
   EXPECT_NE(pattern.find_mismatch(bytes, 4 * gib), std::nullopt);
   EXPECT_NE(pattern.find_mismatch(bytes, 32 * gib), std::nullopt);
   EXPECT_NE(Pattern::source_of(d2d(2 * mib)).find_mismatch(bytes, 0), std::nullopt);
+}
+
+TEST(Chain, IsOneCycleThroughEveryLinkWithNoSteadyStride) {
+  for (const std::uint64_t length : {1U, 2U, 3U, 1024U, 1025U}) {
+    const Chain chain(length, true);
+    std::set<std::uint64_t> visited;
+    std::set<std::uint64_t> strides;
+    std::uint64_t link = 0;
+    for (std::uint64_t step = 0; step < length; ++step) {
+      strides.insert(chain.after(link) - link);
+      link = chain.after(link);
+      visited.insert(link);
+    }
+    EXPECT_EQ(link, 0);
+    EXPECT_EQ(visited.size(), length);
+    EXPECT_GE(strides.size(), length / 8);
+  }
 }
 
 TEST(Pattern, NamesTheElementThatHoldsTheFirstWrongByte) {

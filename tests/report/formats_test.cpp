@@ -34,16 +34,20 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
   EXPECT_EQ(report["results"], Json::parse(R"([
     {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
      "case": "d2d/api/1000000B", "benchmark": "d2d", "memory": null, "method": "api", "type": null,
-     "wait": "batch", "clock": "host", "numa": null, "offset": null, "together": false,
+     "wait": "batch", "clock": "host", "numa": "near", "offset": null, "together": false,
      "bytes": 1000000, "traffic_bytes": 2000000, "fits_in_cache": true, "status": "ok",
      "reason": null, "verified": true, "seconds": 0.5, "gb_per_s": 0.004, "noise_percent": 50.0,
-     "percent_of_limit": null, "rounds": [[0.25], [0.5], [0.75]]},
+     "percent_of_limit": null, "forward_gb_per_s": null,
+     "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
+     "huge_pages_granted": null, "host_numa_nodes": null, "rounds": [[0.25], [0.5], [0.75]]},
     {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
      "case": "h2d/pinned/api/1KiB", "benchmark": "h2d", "memory": "pinned", "method": "api",
-     "type": null, "wait": "batch", "clock": "host", "numa": null, "offset": 0, "together": false,
+     "type": null, "wait": "batch", "clock": "host", "numa": "near", "offset": 0, "together": false,
      "bytes": 1024, "traffic_bytes": 1024, "fits_in_cache": null, "status": "skipped",
      "reason": "no room", "verified": null, "seconds": null, "gb_per_s": null,
-     "noise_percent": null, "percent_of_limit": null, "rounds": []}])"));
+     "noise_percent": null, "percent_of_limit": null, "forward_gb_per_s": null,
+     "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
+     "huge_pages_granted": null, "host_numa_nodes": null, "rounds": []}])"));
 }
 
 TEST(Formats, TableLinesUpFiguresAndGivesReasons) {
@@ -52,6 +56,28 @@ TEST(Formats, TableLinesUpFiguresAndGivesReasons) {
             "  case                     GB/s      time  noise\n"
             "  d2d/api/1000000B     0.004000  500.0 ms  50.0%  fits in the cache\n"
             "  h2d/pinned/api/1KiB         -         -      -  skipped: no room\n");
+}
+
+TEST(Formats, ALatencyHasNoRateAndALaunchNoSize) {
+  Report report = report_with("A");
+  report.record.results[0].work = {.benchmark = Benchmark::launch, .wait = Wait::each};
+  const Json row = Json::parse(to_json_text(report))["results"][0];
+  EXPECT_EQ(row["case"], "launch");
+  EXPECT_EQ(row["gb_per_s"], nullptr);
+  EXPECT_EQ(row["bytes"], nullptr);
+  EXPECT_EQ(row["traffic_bytes"], 0);
+  EXPECT_THAT(to_table(report, false), testing::ContainsRegex("launch +- +500.0 ms"));
+}
+
+TEST(Formats, TheExtrasReachTableAndCsv) {
+  Report report = report_with("A");
+  report.record.results[0].extras_of_rounds = {{.forward_gb_per_s = 25,
+                                                .reverse_gb_per_s = 35,
+                                                .huge_pages_granted = false,
+                                                .host_numa_nodes = {0, 1}}};
+  EXPECT_THAT(to_table(report, false),
+              HasSubstr("25.00 up, 35.00 down; huge pages were not granted"));
+  EXPECT_THAT(to_csv(report), HasSubstr(",25.0,35.0,,,false,\"[0,1]\"\n"));
 }
 
 TEST(Formats, TableSaysThatACpusTransfersAreCopies) {
@@ -65,10 +91,11 @@ TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
   report.labels = {{"rack", "7"}};
   const auto lines = split(to_csv(report), '\n');
   ASSERT_EQ(lines.size(), 4);
-  EXPECT_THAT(lines[0], testing::MatchesRegex("host,device,.*,percent_of_limit,label_rack"));
-  EXPECT_EQ(lines[1],
-            "node17,cuda:0,A,cuda,,d2d/api/1000000B,d2d,,api,,batch,host,,,false,1000000,2000000,"
-            "true,ok,,true,0.5,0.004,50.0,,7");
+  EXPECT_THAT(lines[0], testing::MatchesRegex("host,device,.*,host_numa_nodes,label_rack"));
+  EXPECT_EQ(
+      lines[1],
+      "node17,cuda:0,A,cuda,,d2d/api/1000000B,d2d,,api,,batch,host,near,,false,1000000,2000000,"
+      "true,ok,,true,0.5,0.004,50.0,,,,,,,,7");
 }
 
 TEST(Formats, TextStaysText) {

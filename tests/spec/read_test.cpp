@@ -19,6 +19,27 @@ TEST(SpecFile, AnEntryStandsForEveryCombinationThatMakesSense) {
                           "square/naive/f32/512MiB", "square/naive/c64/512MiB"));
 }
 
+TEST(SpecFile, DefaultsFollowTheBenchmarkAndItsMethod) {
+  EXPECT_THAT(
+      cases_of_entry(
+          R"({"benchmark": ["launch", "chase", "read", "round_trip", "p2p"], "memory": ["pinned", "device"]})"),
+      ElementsAre("launch", "chase/pinned/2MiB", "chase/device/512MiB", "read/512MiB",
+                  "round_trip/pinned/serial/f32/256MiB", "p2p/api/256MiB"));
+  EXPECT_THAT(cases_of_entry(R"({"benchmark": "h2d", "method": ["api", "staged"]})"),
+              ElementsAre("h2d/pinned/api/256MiB", "h2d/pageable/staged/256MiB"));
+  EXPECT_THAT(cases_of_entry(
+                  R"({"benchmark": "h2d", "method": "staged", "memory": ["pinned", "pageable"]})"),
+              ElementsAre("h2d/pageable/staged/256MiB"));
+}
+
+TEST(SpecFile, ReadsOffsetsNodesAndTogether) {
+  EXPECT_THAT(
+      cases_of_entry(
+          R"({"benchmark": ["d2h", "p2p"], "size": 8, "offset": [0, "1KiB"], "numa": 1, "together": true})"),
+      ElementsAre("d2h/pinned/api/8B/numa=1/together=true",
+                  "d2h/pinned/api/8B/numa=1/offset=1024/together=true", "p2p/api/8B/numa=1"));
+}
+
 TEST(SpecFile, ExpandsRanges) {
   EXPECT_THAT(cases_of_entry(R"({"benchmark": "d2d", "size": [
                                    {"from": "1KiB", "to": "16KiB", "times": 4},
@@ -65,7 +86,7 @@ TEST(SpecFile, ErrorsGiveTheFileThePlaceAndTheRemedy) {
        R"(memory "pinned" fits none of the benchmarks (d2d); remove it, or use it with h2d or d2h)"},
       {R"({"size": 4})", R"(my.json:3: benchmarks[1]: "benchmark" is missing)"},
       {R"({"benchmark": []})", "the list is empty"},
-      {R"({"benchmark": "d2d", "size": true})", "expected a name or a number"},
+      {R"({"benchmark": "d2d", "size": [[1]]})", "expected a name or a number"},
       {R"("d2d")", "expected an object"},
       {R"({"benchmark": "square", "size": 1001})", "use a multiple of 4 bytes"},
       {R"({"benchmark": "d2d", "size": {"from": 8, "to": 4}})", "put the smaller size first"},
@@ -79,6 +100,13 @@ TEST(SpecFile, ErrorsGiveTheFileThePlaceAndTheRemedy) {
       {R"({"benchmark": "d2d", "expect": {}})", "expects nothing"},
       {R"({"benchmark": ["d2d", "square"], "size": 7, "expect": {"max_seconds": 1}})",
        "would go unchecked"},
+      {R"({"benchmark": "launch", "size": 8})", "fits none"},
+      {R"({"benchmark": "d2d", "offset": 8})", "fits none"},
+      {R"({"benchmark": "h2d", "memory": "device"})", "use it with chase"},
+      {R"({"benchmark": "h2d", "offset": -1})", "at least 0B"},
+      {R"({"benchmark": "h2d", "numa": "far"})", "or give a number"},
+      {R"({"benchmark": "h2d", "method": "staged", "memory": "pinned"})", "for pageable memory"},
+      {R"({"benchmark": "chase", "size": 1000})", "multiple of 128"},
       {R"({"benchmark" "d2d"})", "my.json:3: not valid JSON"},
       {std::string(100'000, '['), "at most 32 deep"}};
   for (const auto& error : errors) {

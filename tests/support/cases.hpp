@@ -9,8 +9,9 @@
 
 namespace gpubench::test {
 
-inline Case transfer(Benchmark benchmark, std::uint64_t bytes, Memory memory = Memory::pinned) {
-  return {.benchmark = benchmark, .memory = memory, .method = Method::api, .bytes = bytes};
+inline Case transfer(Benchmark benchmark, std::uint64_t bytes, Memory memory = Memory::pinned,
+                     Method method = Method::api) {
+  return {.benchmark = benchmark, .memory = memory, .method = method, .bytes = bytes};
 }
 
 inline Case d2d(std::uint64_t bytes) {
@@ -20,6 +21,16 @@ inline Case d2d(std::uint64_t bytes) {
 inline Case square(std::uint64_t bytes, ElementType type = ElementType::f32,
                    Method method = Method::tuned) {
   return {.benchmark = Benchmark::square, .method = method, .type = type, .bytes = bytes};
+}
+
+inline Case round_trip(std::uint64_t bytes, Method method) {
+  Case work = transfer(Benchmark::round_trip, bytes, Memory::pinned, method);
+  work.type = ElementType::f32;
+  return work;
+}
+
+inline Case chase(std::uint64_t bytes, Memory memory) {
+  return {.benchmark = Benchmark::chase, .memory = memory, .bytes = bytes};
 }
 
 inline auto is_refused_with(const std::string& text) {

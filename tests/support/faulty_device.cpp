@@ -1,75 +1,88 @@
 #include "support/faulty_device.hpp"
 
 #include <array>
+#include <atomic>
+
+#include "backends/host/device.hpp"
+#include "core/size.hpp"
 
 namespace gpubench::test {
 namespace {
 
-// The harness makes the checker's queue first, and the measured one second.
+// The checker makes its queues right after pinning its chunks, which unlike the buffers of these
+// tests are a multiple of 256 KiB.
 struct Progress {
   Fault fault{};
-  int queues = 0;
-  bool measuring_has_begun = false;
-  bool warm_up_is_over = false;
-  int batches_since_warm_up = 0;
+  std::atomic<bool> next_queues_are_the_checkers = false;
+  std::atomic<bool> measuring_has_begun = false;
+  std::atomic<bool> warm_up_is_over = false;
+  std::atomic<int> batches_since_warm_up = 0;
 };
 
+// Never flushes the host's queue, so that does its work before its calls return.
 class FaultyQueue final : public Queue {
  public:
   FaultyQueue(std::unique_ptr<Queue> inner, Progress& progress)
-      : inner_(std::move(inner)), progress_(&progress), is_measured_(progress.queues++ > 0) {}
+      : inner_(std::move(inner)),
+        progress_(&progress),
+        is_measured_(!progress.next_queues_are_the_checkers) {}
 
   void upload(DeviceAddress to, std::span<const std::byte> from) override {
+    if (has(Fault::uploads_stop) && progress_->warm_up_is_over) {
+      return;
+    }
     spoil(from.size(), 1, [&](std::size_t shift, std::size_t bytes) {
-      inner_->upload({.buffer = to.buffer, .offset = to.offset + shift}, from.first(bytes));
+      inner_->upload(to.plus(shift), from.first(bytes));
     });
-    flip_on_device(to.buffer);
+    flip_on_device(to, from.size());
   }
 
   void download(std::span<std::byte> to, DeviceAddress from) override {
-    if (!is_measured_) {
+    if (!is_measured_ || to.size() <= flipped_offset) {
       inner_->download(to, from);
       return;
     }
     // Poison reaches a host buffer without any upload.
-    progress_->warm_up_is_over |= last_byte_ && to.back() != *last_byte_;
+    if (last_byte_ && to.back() != *last_byte_) {
+      progress_->warm_up_is_over = true;
+    }
     spoil(to.size(), 1, [&](std::size_t shift, std::size_t bytes) {
       inner_->download(to.subspan(shift, bytes), from);
     });
-    if (has(Fault::flips_a_bit) && to.size() > flipped_offset) {
+    if (has(Fault::flips_a_bit)) {
       to[flipped_offset] ^= std::byte{1};
     }
     last_byte_ = to.back();
   }
 
   void copy(DeviceAddress to, DeviceAddress from, std::size_t size) override {
-    spoil(size, 1, [&](std::size_t shift, std::size_t bytes) {
-      inner_->copy({.buffer = to.buffer, .offset = shift}, from, bytes);
-    });
-    flip_on_device(to.buffer);
+    spoil(size, 1,
+          [&](std::size_t shift, std::size_t bytes) { inner_->copy(to.plus(shift), from, bytes); });
+    flip_on_device(to, size);
   }
 
-  void square(const SquareLaunch& launch) override {
-    const std::size_t element = element_bytes(launch.type);
-    spoil(launch.elements * element, element, [&](std::size_t /*shift*/, std::size_t bytes) {
-      SquareLaunch shorter = launch;
-      shorter.elements = bytes / element;
-      inner_->square(shorter);
-    });
-    flip_on_device(launch.out);
+  void launch(const Kernel& kernel) override {
+    if (!has(Fault::drops_every_other_kernel) || ++kernels_ % 2 == 1) {
+      std::visit([this](auto which) { spoil_kernel(which); }, kernel);
+    }
   }
+
+  void flush() override {}
 
   void wait() override {
     if (has(Fault::reports_an_error)) {
       throw DeviceError("waiting: the device is on fire", 999);
+    }
+    if (has(Fault::runs_out_of_memory_midway) && progress_->warm_up_is_over) {
+      throw OutOfMemory("waiting: out of memory");
     }
     if (is_measured_ && progress_->warm_up_is_over) {
       ++progress_->batches_since_warm_up;
     }
   }
 
-  double time_on_device(std::size_t times, const std::function<void()>& enqueue) override {
-    return inner_->time_on_device(times, enqueue);
+  double time_on_device(const std::function<void()>& enqueue) override {
+    return inner_->time_on_device(enqueue);
   }
 
  private:
@@ -83,8 +96,11 @@ class FaultyQueue final : public Queue {
 
   template <class Operation>
   void spoil(std::size_t bytes, std::size_t element, Operation operation) {
-    progress_->warm_up_is_over |= progress_->measuring_has_begun && !is_measured_;
-    progress_->measuring_has_begun |= is_measured_;
+    if (is_measured_) {
+      progress_->measuring_has_begun = true;
+    } else if (progress_->measuring_has_begun) {
+      progress_->warm_up_is_over = true;
+    }
     if (has(Fault::drops_tail) || has(Fault::lands_shifted)) {
       operation(has(Fault::lands_shifted) ? element : 0, bytes - element);
     } else if (!has_stopped()) {
@@ -92,13 +108,30 @@ class FaultyQueue final : public Queue {
     }
   }
 
-  void flip_on_device(DeviceBuffer* buffer) {
-    if (has(Fault::flips_a_bit)) {
-      const DeviceAddress address{.buffer = buffer, .offset = flipped_offset};
+  template <class Which>
+  void spoil_kernel(Which kernel) {
+    const auto launch_with = [&](std::size_t& count, std::size_t element) {
+      spoil(count * element, element, [&](std::size_t /*shift*/, std::size_t bytes) {
+        count = bytes / element;
+        inner_->launch(kernel);
+      });
+    };
+    if constexpr (std::is_same_v<Which, SquareKernel>) {
+      launch_with(kernel.elements, element_bytes(kernel.type));
+      flip_on_device(kernel.out, kernel.elements * element_bytes(kernel.type));
+    } else if constexpr (std::is_same_v<Which, ChaseKernel>) {
+      launch_with(kernel.steps, 1);
+    } else if constexpr (!std::is_same_v<Which, EmptyKernel>) {
+      launch_with(kernel.bytes, 1);
+    }
+  }
+
+  void flip_on_device(DeviceAddress start, std::size_t size) {
+    if (has(Fault::flips_a_bit) && size > flipped_offset) {
       std::array<std::byte, 1> byte{};
-      inner_->download(byte, address);
+      inner_->download(byte, start.plus(flipped_offset));
       byte[0] ^= std::byte{1};
-      inner_->upload(address, byte);
+      inner_->upload(start.plus(flipped_offset), byte);
     }
   }
 
@@ -106,17 +139,18 @@ class FaultyQueue final : public Queue {
   Progress* progress_;
   bool is_measured_;
   std::optional<std::byte> last_byte_;
+  int kernels_ = 0;
 };
 
 class FaultyDevice final : public Device {
  public:
-  FaultyDevice(std::unique_ptr<Device> inner, Fault fault)
-      : inner_(std::move(inner)), progress_{.fault = fault} {}
+  explicit FaultyDevice(Fault fault) : progress_{.fault = fault} {}
 
   void require_support(const Case& work) override { inner_->require_support(work); }
   MemoryLimits memory_limits() override { return inner_->memory_limits(); }
 
   std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) override {
+    progress_.next_queues_are_the_checkers = bytes % (256 * kib) == 0;
     return inner_->allocate_host(kind, bytes);
   }
 
@@ -124,19 +158,41 @@ class FaultyDevice final : public Device {
     return inner_->allocate_device(bytes);
   }
 
+  std::unique_ptr<DeviceBuffer> map_host(HostBuffer& buffer) override {
+    return inner_->map_host(buffer);
+  }
+
   std::unique_ptr<Queue> make_queue(Clock clock) override {
     return std::make_unique<FaultyQueue>(inner_->make_queue(clock), progress_);
   }
 
  private:
-  std::unique_ptr<Device> inner_;
+  std::unique_ptr<Device> inner_ = open_host_device(std::nullopt);
   Progress progress_;
+};
+
+class FaultyBackend final : public Backend {
+ public:
+  explicit FaultyBackend(Fault fault) : fault_(fault) {}
+
+  Discovery discover() override { return {}; }
+
+  std::unique_ptr<Device> open(std::size_t index) override {
+    return std::make_unique<FaultyDevice>(index == 0 ? fault_ : Fault::none);
+  }
+
+  DevicePair open_pair(std::size_t first, std::size_t second) override {
+    return {.first = open(first), .second = open(second), .has_direct_access = true};
+  }
+
+ private:
+  Fault fault_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> with_fault(std::unique_ptr<Device> device, Fault fault) {
-  return std::make_unique<FaultyDevice>(std::move(device), fault);
+std::unique_ptr<Backend> make_faulty_backend(Fault fault) {
+  return std::make_unique<FaultyBackend>(fault);
 }
 
 }  // namespace gpubench::test

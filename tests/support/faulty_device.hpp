@@ -5,6 +5,7 @@
 namespace gpubench::test {
 
 enum class Fault : std::uint8_t {
+  none,
   drops_tail,
   lands_shifted,
   flips_a_bit,
@@ -14,16 +15,22 @@ enum class Fault : std::uint8_t {
   stops_midway,
   // Like stops_after_warm_up, but the checker's uploads stop too, so the poison never lands.
   all_writes_stop,
+  // Like stops_after_warm_up, but for uploads alone.
+  uploads_stop,
+  drops_every_other_kernel,
   reports_an_error,
+  runs_out_of_memory_midway,
 };
 constexpr auto enum_names(Fault /*tag*/) {
-  return names("drops_tail", "lands_shifted", "flips_a_bit", "stops_after_warm_up", "stops_midway",
-               "all_writes_stop", "reports_an_error");
+  return names("none", "drops_tail", "lands_shifted", "flips_a_bit", "stops_after_warm_up",
+               "stops_midway", "all_writes_stop", "uploads_stop", "drops_every_other_kernel",
+               "reports_an_error", "runs_out_of_memory_midway");
 }
 
 inline constexpr std::size_t flipped_offset = 1000;
 
-// Spoils the measured operations of one case. `device` must do its work before its calls return.
-std::unique_ptr<Device> with_fault(std::unique_ptr<Device> device, Fault fault);
+// Any number of devices like the host back end's, for one case. Device 0 spoils the operations that
+// are measured.
+std::unique_ptr<Backend> make_faulty_backend(Fault fault);
 
 }  // namespace gpubench::test

@@ -83,6 +83,10 @@ class CudaBackend final : public Backend {
   std::unique_ptr<Device> open(std::size_t index) override {
     return open_device(static_cast<int>(index));
   }
+
+  DevicePair open_pair(std::size_t first, std::size_t second) override {
+    return open_device_pair(static_cast<int>(first), static_cast<int>(second));
+  }
 };
 
 }  // namespace

@@ -1,201 +1,121 @@
 #include "backends/cuda/device.hpp"
 
-#include <fmt/format.h>
-
 #include <tuple>
 
-#include "backends/cuda/status.hpp"
+#include "backends/cuda/queue.hpp"
 #include "core/size.hpp"
-#include "device/pageable_buffer.hpp"
-#include "kernels/cuda/square.hpp"
 
 namespace gpubench::cuda {
 namespace {
 
-// A destructor cannot report a failure. One that matters is sticky, and fails the next call.
-template <auto Release>
-struct Releaser {
-  void operator()(auto* handle) const { std::ignore = Release(handle); }
-};
-
-cudaError_t drain_and_destroy(cudaStream_t stream) {
-  std::ignore = cudaStreamSynchronize(stream);
-  return cudaStreamDestroy(stream);
+int attribute_of(int ordinal, cudaDeviceAttr attribute) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, attribute, ordinal), "reading an attribute of the GPU");
+  return value;
 }
 
-using Stream = std::unique_ptr<CUstream_st, Releaser<drain_and_destroy>>;
-using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
-
-// The current GPU belongs to the thread, and one runner may have several open.
-void select(int ordinal) {
-  check(cudaSetDevice(ordinal), "selecting the GPU");
+bool can_access(int ordinal, int peer) {
+  int can = 0;
+  check(cudaDeviceCanAccessPeer(&can, ordinal, peer), "asking for peer access");
+  return can != 0;
 }
 
-Event make_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "creating an event");
-  return Event{event};
-}
-
-class PinnedBuffer final : public HostBuffer {
+// For one pair at a time: a GPU can have only eight peers without a switch, and each slows its
+// allocations.
+class PeerAccess : public Resource {
  public:
-  explicit PinnedBuffer(std::size_t bytes) : size_(bytes) {
-    void* memory = nullptr;
-    check(cudaHostAlloc(&memory, bytes, cudaHostAllocDefault),
-          fmt::format("pinning {} of host memory", rounded_size(bytes)));
-    memory_.reset(static_cast<std::byte*>(memory));
-  }
-
-  [[nodiscard]] std::span<std::byte> bytes() const override { return {memory_.get(), size_}; }
-
- private:
-  std::unique_ptr<std::byte, Releaser<cudaFreeHost>> memory_;
-  std::size_t size_;
-};
-
-class GpuBuffer final : public DeviceBuffer {
- public:
-  explicit GpuBuffer(std::size_t bytes) : size_(bytes) {
-    void* memory = nullptr;
-    check(cudaMalloc(&memory, bytes), fmt::format("allocating {} on the GPU", rounded_size(bytes)));
-    memory_.reset(static_cast<std::byte*>(memory));
-  }
-
-  static void* at(DeviceAddress address) {
-    const auto& buffer = static_cast<GpuBuffer&>(*address.buffer);
-    return std::span{buffer.memory_.get(), buffer.size_}.subspan(address.offset).data();
-  }
-
- private:
-  std::unique_ptr<std::byte, Releaser<cudaFree>> memory_;
-  std::size_t size_;
-};
-
-cuda_kernels::SquareShape shape_of(Method method) {
-  using cuda_kernels::SquareShape;
-  if (method == Method::tuned) {
-    return SquareShape::tuned;
-  }
-  return method == Method::naive ? SquareShape::naive : SquareShape::scalar;
-}
-
-class StreamQueue final : public Queue {
- public:
-  StreamQueue(int ordinal, Clock clock) : ordinal_(ordinal) {
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-    stream_.reset(stream);
-    if (clock == Clock::device) {
-      span_start_ = make_event();
-      span_end_ = make_event();
-    }
-  }
-
-  void upload(DeviceAddress to, std::span<const std::byte> from) override {
-    check(cudaMemcpyAsync(GpuBuffer::at(to), from.data(), from.size(), cudaMemcpyHostToDevice,
-                          stream()),
-          "copying to the GPU");
-  }
-
-  void download(std::span<std::byte> to, DeviceAddress from) override {
-    check(cudaMemcpyAsync(to.data(), GpuBuffer::at(from), to.size(), cudaMemcpyDeviceToHost,
-                          stream()),
-          "copying from the GPU");
-  }
-
-  void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override {
-    check(cudaMemcpyAsync(GpuBuffer::at(to), GpuBuffer::at(from), bytes, cudaMemcpyDeviceToDevice,
-                          stream()),
-          "copying on the GPU");
-  }
-
-  void square(const SquareLaunch& launch) override {
-    with_element_type<float2>(launch, [&]<class T>(T /*zero*/) { square_as<T>(launch); });
-  }
-
-  void wait() override { check(cudaStreamSynchronize(stream()), "waiting for the GPU"); }
-
-  double time_on_device(std::size_t times, const std::function<void()>& enqueue) override {
-    check(cudaEventRecord(span_start_.get(), stream()), "recording an event");
-    for (std::size_t i = 0; i < times; ++i) {
-      enqueue();
-    }
-    check(cudaEventRecord(span_end_.get(), stream()), "recording an event");
-    wait();
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, span_start_.get(), span_end_.get()),
-          "reading the time between events");
-    return static_cast<double>(milliseconds) / 1e3;
-  }
-
- private:
-  cudaStream_t stream() {
+  PeerAccess(int ordinal, int peer) : ordinal_(ordinal), peer_(peer) {
     select(ordinal_);
-    return stream_.get();
+    check(cudaDeviceEnablePeerAccess(peer_, 0), "enabling peer access");
   }
 
-  template <class T>
-  void square_as(const SquareLaunch& launch) {
-    const cudaError_t status = cuda_kernels::square(
-        shape_of(launch.method), static_cast<T*>(GpuBuffer::at({launch.out})),
-        static_cast<const T*>(GpuBuffer::at({launch.in})), launch.elements, stream());
-    if (status == cudaErrorNotSupported) {
-      throw Unsupported("this size needs more blocks than a CUDA grid has; use --method tuned");
+  ~PeerAccess() override {
+    if (cudaSetDevice(ordinal_) == cudaSuccess) {
+      std::ignore = cudaDeviceDisablePeerAccess(peer_);
     }
-    check(status, "launching the square kernel");
   }
 
+ private:
   int ordinal_;
-  Event span_start_;
-  Event span_end_;
-  Stream stream_;
+  int peer_;
 };
 
 class Gpu final : public Device {
  public:
-  explicit Gpu(int ordinal) : ordinal_(ordinal) {}
+  explicit Gpu(int ordinal)
+      : gpu_{.ordinal = ordinal,
+             .multiprocessors =
+                 static_cast<unsigned>(attribute_of(ordinal, cudaDevAttrMultiProcessorCount))} {
+    select(ordinal);
+    check(cudaFree(nullptr), "making a context on the GPU");
+  }
 
-  void require_support(const Case& /*work*/) override {}
+  void reach(int peer) {
+    if (peer != gpu_.ordinal) {
+      peer_access_.emplace(gpu_.ordinal, peer);
+    }
+    reaches_peer_ = true;
+  }
+
+  void require_support(const Case& work) override {
+    // Where it seems to work, the driver moves the pages to the GPU, and the link is not measured.
+    if (kernel_touches_host(work) && work.memory == Memory::pageable) {
+      throw Unsupported("a kernel cannot reach pageable memory");
+    }
+    if (has_peer(work) && work.method != Method::api && !reaches_peer_) {
+      throw Unsupported("a kernel needs direct peer access, which these GPUs do not have");
+    }
+  }
 
   MemoryLimits memory_limits() override {
-    select(ordinal_);
+    select(gpu_.ordinal);
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the GPU's free memory");
-    int integrated = 0;
-    check(cudaDeviceGetAttribute(&integrated, cudaDevAttrIntegrated, ordinal_),
-          "asking whether the GPU is integrated");
     return {.device_bytes = free_bytes,
-            .shares_host_memory = integrated != 0,
-            .runtime_bytes = 256 * mib};
+            .shares_host_memory = attribute_of(gpu_.ordinal, cudaDevAttrIntegrated) != 0,
+            .runtime_bytes = 192 * mib};
   }
 
   std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) override {
-    if (kind == Memory::pageable) {
-      return std::make_unique<PageableBuffer>(bytes);
-    }
-    select(ordinal_);
-    return std::make_unique<PinnedBuffer>(bytes);
+    select(gpu_.ordinal);
+    return allocate_host_memory(kind, bytes);
   }
 
   std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) override {
-    select(ordinal_);
-    return std::make_unique<GpuBuffer>(bytes);
+    select(gpu_.ordinal);
+    return std::make_unique<GpuBuffer>(gpu_, bytes);
   }
 
-  std::unique_ptr<Queue> make_queue(Clock clock) override {
-    select(ordinal_);
-    return std::make_unique<StreamQueue>(ordinal_, clock);
+  std::unique_ptr<DeviceBuffer> map_host(HostBuffer& buffer) override {
+    select(gpu_.ordinal);
+    return std::make_unique<GpuBuffer>(gpu_, buffer);
   }
+
+  std::unique_ptr<Queue> make_queue(Clock clock) override { return make_stream_queue(gpu_, clock); }
 
  private:
-  int ordinal_;
+  Owner gpu_;
+  std::optional<PeerAccess> peer_access_;
+  bool reaches_peer_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Device> open_device(int ordinal) {
   return std::make_unique<Gpu>(ordinal);
+}
+
+DevicePair open_device_pair(int first, int second) {
+  auto one = std::make_unique<Gpu>(first);
+  auto other = std::make_unique<Gpu>(second);
+  const bool is_direct =
+      first == second || (can_access(first, second) && can_access(second, first));
+  if (is_direct) {
+    one->reach(second);
+    other->reach(first);
+  }
+  return {.first = std::move(one), .second = std::move(other), .has_direct_access = is_direct};
 }
 
 }  // namespace gpubench::cuda

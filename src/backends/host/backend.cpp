@@ -15,7 +15,7 @@ class HostBackend final : public Backend {
   }
 
   std::unique_ptr<Device> open(std::size_t /*index*/) override {
-    return open_host_device(usable_cpus(), cpu_cache_bytes(files_));
+    return open_host_device(cpu_cache_bytes(files_));
   }
 
  private:

@@ -1,14 +1,15 @@
 #include "backends/host/device.hpp"
 
-#include <sys/mman.h>
-
+#include <atomic>
 #include <bit>
 #include <cstring>
-#include <tuple>
 
+#include "backends/host/worker.hpp"
 #include "core/size.hpp"
-#include "device/pageable_buffer.hpp"
+#include "device/host_pages.hpp"
+#include "device/streaming_copy.hpp"
 #include "device/thread_pool.hpp"
+#include "kernels/host/memory.hpp"
 #include "kernels/host/square.hpp"
 
 namespace gpubench {
@@ -18,128 +19,188 @@ constexpr const char* no_device_clock = "the host back end has no device clock; 
 
 class CpuBuffer final : public DeviceBuffer {
  public:
-  CpuBuffer(std::size_t bytes, ThreadPool& threads) : pages_(bytes) {
-    const auto memory = pages_.bytes();
-    // Only advice: a kernel without huge pages refuses it, and the buffer works all the same.
-    std::ignore = madvise(memory.data(), bytes, MADV_HUGEPAGE);
+  explicit CpuBuffer(std::span<std::byte> view) : bytes_(view) {}
+
+  explicit CpuBuffer(std::size_t bytes)
+      : pages_(allocate_huge_pages(bytes)), bytes_(pages_->bytes()) {
     // Linux puts a page near the thread that first touches it.
-    threads.for_slices(bytes, [&](std::size_t begin, std::size_t end) {
+    ThreadPool(usable_cpus()).for_slices(bytes, [&](std::size_t begin, std::size_t end) {
       for (std::size_t page = begin; page < end; page += 4 * kib) {
-        memory[page] = std::byte{};
+        bytes_[page] = std::byte{};
       }
     });
   }
 
-  static std::span<std::byte> at(DeviceAddress address, std::size_t bytes) {
-    return static_cast<CpuBuffer*>(address.buffer)->pages_.bytes().subspan(address.offset, bytes);
+  template <class T = std::byte>
+  static std::span<T> at(DeviceAddress address, std::size_t bytes = std::dynamic_extent) {
+    const auto part =
+        static_cast<CpuBuffer*>(address.buffer)->bytes_.subspan(address.offset, bytes);
+    return {std::bit_cast<T*>(part.data()), part.size() / sizeof(T)};
   }
 
  private:
-  PageableBuffer pages_;
+  std::unique_ptr<HostBuffer> pages_;
+  std::span<std::byte> bytes_;
 };
-
-template <class T>
-std::span<T> elements_in(DeviceBuffer* buffer, std::size_t begin, std::size_t end) {
-  const auto bytes = CpuBuffer::at({.buffer = buffer, .offset = begin}, end - begin);
-  return {std::bit_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
-}
 
 class CpuQueue final : public Queue {
  public:
-  CpuQueue(ThreadPool& threads, std::uint64_t cache_bytes)
-      : threads_(&threads), cache_bytes_(cache_bytes) {}
+  explicit CpuQueue(std::uint64_t cache_bytes) : cache_bytes_(cache_bytes) {}
 
   void upload(DeviceAddress to, std::span<const std::byte> from) override {
-    copy_bytes(CpuBuffer::at(to, from.size()), from);
+    submit([=, this] { copy_bytes(CpuBuffer::at(to, from.size()), from); });
   }
 
   void download(std::span<std::byte> to, DeviceAddress from) override {
-    copy_bytes(to, CpuBuffer::at(from, to.size()));
+    submit([=, this] { copy_bytes(to, CpuBuffer::at(from, to.size())); });
   }
 
   void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override {
-    copy_bytes(CpuBuffer::at(to, bytes), CpuBuffer::at(from, bytes));
+    submit([=, this] { copy_bytes(CpuBuffer::at(to, bytes), CpuBuffer::at(from, bytes)); });
   }
 
-  void square(const SquareLaunch& launch) override {
-    with_element_type<std::complex<float>>(launch,
-                                           [&]<class T>(T /*zero*/) { square_as<T>(launch); });
+  void launch(const Kernel& kernel) override {
+    submit([=, this] { std::visit([this](const auto& which) { this->run(which); }, kernel); });
   }
 
-  void wait() override {}
+  // A flush tells that the caller has other things to do meanwhile. Until the first, a queue spares
+  // itself the thread and the cost of handing work over.
+  void flush() override {
+    if (!worker_) {
+      worker_.emplace();
+    }
+  }
 
-  double time_on_device(std::size_t /*times*/, const std::function<void()>& /*enqueue*/) override {
+  void wait() override {
+    if (worker_) {
+      worker_->wait();
+    }
+  }
+
+  double time_on_device(const std::function<void()>& /*enqueue*/) override {
     throw Unsupported(no_device_clock);
   }
 
  private:
+  template <class Task>
+  void submit(const Task& task) {
+    if (worker_) {
+      worker_->post(task);
+    } else {
+      task();
+    }
+  }
+
   void copy_bytes(std::span<std::byte> to, std::span<const std::byte> from) {
-    threads_->for_slices(from.size(), [&](std::size_t begin, std::size_t end) {
+    threads_.for_slices(from.size(), [&](std::size_t begin, std::size_t end) {
       std::memcpy(&to[begin], &from[begin], end - begin);
     });
   }
 
+  void run(const SquareKernel& kernel) {
+    with_element_type<std::complex<float>>(kernel.type,
+                                           [&]<class T>(T /*zero*/) { square_as<T>(kernel); });
+  }
+
   template <class T>
-  void square_as(const SquareLaunch& launch) {
-    const std::size_t bytes = launch.elements * sizeof(T);
+  void square_as(const SquareKernel& kernel) {
+    const std::size_t bytes = kernel.elements * sizeof(T);
     const bool bypass_cache = 2 * bytes > cache_bytes_;
     const auto square_slice = [&](std::size_t begin, std::size_t end) {
-      const auto out = elements_in<T>(launch.out, begin, end);
-      const auto in = elements_in<const T>(launch.in, begin, end);
-      if (launch.method == Method::tuned) {
+      const auto out = CpuBuffer::at<T>(kernel.out.plus(begin), end - begin);
+      const auto in = CpuBuffer::at<const T>(kernel.in.plus(begin), end - begin);
+      if (kernel.method == Method::tuned) {
         host_kernels::square_vectors(out, in, bypass_cache);
       } else {
         host_kernels::square_elements(out, in);
       }
     };
-    if (launch.method == Method::naive) {
+    if (kernel.method == Method::naive) {
       square_slice(0, bytes);
     } else {
-      threads_->for_slices(bytes, std::cref(square_slice));
+      threads_.for_slices(bytes, std::cref(square_slice));
     }
   }
 
-  ThreadPool* threads_;
+  void run(const CopyKernel& kernel) {
+    threads_.for_slices(kernel.bytes, [&](std::size_t begin, std::size_t end) {
+      streaming_copy(CpuBuffer::at(kernel.to.plus(begin), end - begin),
+                     CpuBuffer::at(kernel.from.plus(begin), end - begin));
+    });
+  }
+
+  void run(const ReadKernel& kernel) {
+    const std::atomic_ref sum(CpuBuffer::at<std::uint32_t>({kernel.sum}).front());
+    threads_.for_slices(kernel.bytes, [&](std::size_t begin, std::size_t end) {
+      sum += host_kernels::sum_words(CpuBuffer::at({kernel.from, begin}, end - begin));
+    });
+  }
+
+  void run(const WriteKernel& kernel) {
+    threads_.for_slices(kernel.bytes, [&](std::size_t begin, std::size_t end) {
+      host_kernels::write_ramp(CpuBuffer::at({kernel.to, begin}, end - begin),
+                               kernel.first + (static_cast<std::uint32_t>(begin / 4) * kernel.step),
+                               kernel.step);
+    });
+  }
+
+  void run(const EmptyKernel& /*kernel*/) {
+    threads_.run(threads_.size(), [](std::size_t /*thread*/) {});
+  }
+
+  static void run(const ChaseKernel& kernel) {
+    const auto state = CpuBuffer::at<std::uint64_t>({kernel.state});
+    state[0] = host_kernels::follow_links(CpuBuffer::at<const std::uint64_t>({kernel.links}),
+                                          state[0], kernel.steps);
+    state[1] += kernel.steps;
+  }
+
+  ThreadPool threads_{usable_cpus()};
   std::uint64_t cache_bytes_;
+  std::optional<Worker> worker_;
 };
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice(unsigned threads, std::uint64_t cache_bytes)
-      : threads_(threads), cache_bytes_(cache_bytes) {}
+  explicit CpuDevice(std::uint64_t cache_bytes) : cache_bytes_(cache_bytes) {}
 
   void require_support(const Case& work) override {
     if (work.clock == Clock::device) {
       throw Unsupported(no_device_clock);
+    }
+    if (work.memory == Memory::registered || work.memory == Memory::write_combined) {
+      throw Unsupported("the host back end has no such memory");
     }
   }
 
   MemoryLimits memory_limits() override { return {.shares_host_memory = true}; }
 
   // Pinning matters to a DMA engine. The CPU copies through its page tables either way.
-  std::unique_ptr<HostBuffer> allocate_host(Memory /*kind*/, std::size_t bytes) override {
-    return std::make_unique<PageableBuffer>(bytes);
+  std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) override {
+    return kind == Memory::huge_pages ? allocate_huge_pages(bytes) : allocate_pages(bytes);
   }
 
   std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) override {
-    return std::make_unique<CpuBuffer>(bytes, threads_);
+    return std::make_unique<CpuBuffer>(bytes);
+  }
+
+  std::unique_ptr<DeviceBuffer> map_host(HostBuffer& buffer) override {
+    return std::make_unique<CpuBuffer>(buffer.bytes());
   }
 
   std::unique_ptr<Queue> make_queue(Clock /*clock*/) override {
-    return std::make_unique<CpuQueue>(threads_, cache_bytes_);
+    return std::make_unique<CpuQueue>(cache_bytes_);
   }
 
  private:
-  ThreadPool threads_;
   std::uint64_t cache_bytes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_host_device(unsigned threads,
-                                         std::optional<std::uint64_t> cache_bytes) {
+std::unique_ptr<Device> open_host_device(std::optional<std::uint64_t> cache_bytes) {
   constexpr std::uint64_t usual_cache_bytes = 32 * mib;
-  return std::make_unique<CpuDevice>(threads, cache_bytes.value_or(usual_cache_bytes));
+  return std::make_unique<CpuDevice>(cache_bytes.value_or(usual_cache_bytes));
 }
 
 }  // namespace gpubench

@@ -4,8 +4,7 @@
 
 namespace gpubench {
 
-// The CPU as a device. Its queues do their work before the call returns.
-std::unique_ptr<Device> open_host_device(unsigned threads,
-                                         std::optional<std::uint64_t> cache_bytes);
+// The CPU as a device. A queue works on the CPUs that the thread that made it may use.
+std::unique_ptr<Device> open_host_device(std::optional<std::uint64_t> cache_bytes);
 
 }  // namespace gpubench

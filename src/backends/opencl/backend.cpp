@@ -111,6 +111,10 @@ class OpenClBackend final : public Backend {
     return open_device(devices_.at(index));
   }
 
+  DevicePair open_pair(std::size_t first, std::size_t second) override {
+    return open_device_pair(devices_.at(first), devices_.at(second));
+  }
+
  private:
   std::vector<cl::Device> devices_;
 };

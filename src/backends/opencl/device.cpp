@@ -5,16 +5,16 @@
 #include <tuple>
 #include <utility>
 
-#include "backends/opencl/square_kernels.hpp"
+#include "backends/opencl/queue.hpp"
 #include "core/size.hpp"
-#include "device/pageable_buffer.hpp"
+#include "device/host_pages.hpp"
 
 namespace gpubench::opencl {
 namespace {
 
-cl::Context make_context(const cl::Device& device) {
+cl::Context make_context(const std::vector<cl::Device>& devices) {
   cl_int status = CL_SUCCESS;
-  cl::Context context(device, nullptr, nullptr, nullptr, &status);
+  cl::Context context(devices, nullptr, nullptr, nullptr, &status);
   check(status, "creating a context");
   return context;
 }
@@ -30,9 +30,10 @@ cl::CommandQueue make_command_queue(const cl::Context& context, const cl::Device
   return queue;
 }
 
-cl::Buffer make_buffer(const cl::Context& context, cl_mem_flags flags, std::size_t bytes) {
+cl::Buffer make_buffer(const cl::Context& context, cl_mem_flags flags, std::size_t bytes,
+                       void* host_memory = nullptr) {
   cl_int status = CL_SUCCESS;
-  cl::Buffer buffer(context, flags, bytes, nullptr, &status);
+  cl::Buffer buffer(context, flags, bytes, host_memory, &status);
   check(status, fmt::format("allocating {}", rounded_size(bytes)));
   return buffer;
 }
@@ -69,101 +70,11 @@ class PinnedBuffer final : public HostBuffer {
   std::size_t size_;
 };
 
-class ResidentBuffer final : public DeviceBuffer {
- public:
-  // OpenCL allocates lazily and where it likes. Migrating puts the buffer on the device now.
-  ResidentBuffer(const cl::Context& context, const cl::CommandQueue& queue, std::size_t bytes)
-      : buffer_(make_buffer(context, CL_MEM_READ_WRITE, bytes)) {
-    const std::string attempt = fmt::format("placing {} on the device", rounded_size(bytes));
-    check(queue.enqueueMigrateMemObjects({buffer_}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED),
-          attempt);
-    check(queue.finish(), attempt);
-  }
-
-  static const cl::Buffer& of(DeviceBuffer* buffer) {
-    return static_cast<ResidentBuffer*>(buffer)->buffer_;
-  }
-
- private:
-  cl::Buffer buffer_;
-};
-
-class InOrderQueue final : public Queue {
- public:
-  InOrderQueue(cl::CommandQueue queue, SquarePrograms& programs)
-      : queue_(std::move(queue)), programs_(&programs) {}
-  ~InOrderQueue() override { std::ignore = queue_.finish(); }
-
-  void upload(DeviceAddress to, std::span<const std::byte> from) override {
-    check(queue_.enqueueWriteBuffer(ResidentBuffer::of(to.buffer), CL_FALSE, to.offset, from.size(),
-                                    from.data(), nullptr, next_event()),
-          "copying to the device");
-  }
-
-  void download(std::span<std::byte> to, DeviceAddress from) override {
-    check(queue_.enqueueReadBuffer(ResidentBuffer::of(from.buffer), CL_FALSE, from.offset,
-                                   to.size(), to.data(), nullptr, next_event()),
-          "copying from the device");
-  }
-
-  void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override {
-    check(queue_.enqueueCopyBuffer(ResidentBuffer::of(from.buffer), ResidentBuffer::of(to.buffer),
-                                   from.offset, to.offset, bytes, nullptr, next_event()),
-          "copying on the device");
-  }
-
-  void square(const SquareLaunch& launch) override {
-    const std::pair variant{launch.type, launch.method};
-    if (!kernels_.contains(variant)) {
-      kernels_.emplace(variant, programs_->make_kernel(launch.type, launch.method));
-    }
-    SquareKernel& square = kernels_.at(variant);
-    check(square.kernel.setArg(0, ResidentBuffer::of(launch.out)), "passing the output");
-    check(square.kernel.setArg(1, ResidentBuffer::of(launch.in)), "passing the input");
-    check(square.kernel.setArg(2, cl_ulong{launch.elements}), "passing the count");
-    check(queue_.enqueueNDRangeKernel(square.kernel, cl::NullRange,
-                                      square.global_range(launch.elements), square.local_range(),
-                                      nullptr, next_event()),
-          "launching the square kernel");
-  }
-
-  void wait() override { check(queue_.finish(), "waiting for the device"); }
-
-  // By the first and last commands' own events, since drivers differ on what time a marker gets.
-  double time_on_device(std::size_t times, const std::function<void()>& enqueue) override {
-    events_.clear();
-    for (std::size_t i = 0; i < times; ++i) {
-      wants_events_ = i == 0 || i + 1 == times;
-      enqueue();
-    }
-    wants_events_ = false;
-    wait();
-    const cl_ulong start = timestamp(events_.at(0), CL_PROFILING_COMMAND_START);
-    const cl_ulong end = timestamp(events_.back(), CL_PROFILING_COMMAND_END);
-    return static_cast<double>(static_cast<cl_long>(end - start)) / 1e9;
-  }
-
- private:
-  cl::Event* next_event() { return wants_events_ ? &events_.emplace_back() : nullptr; }
-
-  static cl_ulong timestamp(const cl::Event& event, cl_profiling_info which) {
-    cl_ulong nanoseconds = 0;
-    check(event.getProfilingInfo(which, &nanoseconds), "reading an event's time");
-    return nanoseconds;
-  }
-
-  cl::CommandQueue queue_;
-  SquarePrograms* programs_;
-  std::map<std::pair<ElementType, Method>, SquareKernel> kernels_;
-  std::vector<cl::Event> events_;
-  bool wants_events_ = false;
-};
-
 class OpenClDevice final : public Device {
  public:
-  explicit OpenClDevice(const cl::Device& device)
+  OpenClDevice(const cl::Device& device, cl::Context context)
       : device_(device),
-        context_(make_context(device)),
+        context_(std::move(context)),
         allocation_queue_(make_command_queue(context_, device, Clock::host)),
         programs_(context_, device) {}
 
@@ -175,6 +86,14 @@ class OpenClDevice final : public Device {
     // NVIDIA's gives 48 GB/s for a copy that runs at 10.
     if (work.clock == Clock::device && work.memory == Memory::pageable && !is_cpu()) {
       throw Unsupported("OpenCL's events miss part of a pageable copy; use --clock host");
+    }
+    if (work.memory == Memory::registered || work.memory == Memory::write_combined ||
+        (work.memory == Memory::huge_pages && !is_cpu())) {
+      throw Unsupported("OpenCL cannot register host memory, or choose how it is cached");
+    }
+    if (kernel_touches_host(work) && !is_cpu()) {
+      throw Unsupported(
+          "OpenCL may move a host buffer to the device, and then the link is not measured");
     }
   }
 
@@ -189,17 +108,34 @@ class OpenClDevice final : public Device {
 
   std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) override {
     if (kind == Memory::pageable) {
-      return std::make_unique<PageableBuffer>(bytes);
+      return allocate_pages(bytes);
+    }
+    if (kind == Memory::huge_pages) {
+      return allocate_huge_pages(bytes);
     }
     return std::make_unique<PinnedBuffer>(context_, allocation_queue_, bytes);
   }
 
+  // OpenCL allocates lazily and where it likes. Migrating puts the buffer on the device now.
   std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) override {
-    return std::make_unique<ResidentBuffer>(context_, allocation_queue_, bytes);
+    const cl::Buffer buffer = make_buffer(context_, CL_MEM_READ_WRITE, bytes);
+    const std::string attempt = fmt::format("placing {} on the device", rounded_size(bytes));
+    check(allocation_queue_.enqueueMigrateMemObjects({buffer},
+                                                     CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED),
+          attempt);
+    check(allocation_queue_.finish(), attempt);
+    return std::make_unique<ClBuffer>(buffer);
+  }
+
+  // Only on a CPU, whose driver uses such memory where it lies.
+  std::unique_ptr<DeviceBuffer> map_host(HostBuffer& buffer) override {
+    const auto memory = buffer.bytes();
+    return std::make_unique<ClBuffer>(make_buffer(context_, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                                                  memory.size(), memory.data()));
   }
 
   std::unique_ptr<Queue> make_queue(Clock clock) override {
-    return std::make_unique<InOrderQueue>(make_command_queue(context_, device_, clock), programs_);
+    return wrap_queue(make_command_queue(context_, device_, clock), programs_);
   }
 
  private:
@@ -208,13 +144,30 @@ class OpenClDevice final : public Device {
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue allocation_queue_;
-  SquarePrograms programs_;
+  Programs programs_;
 };
 
 }  // namespace
 
 std::unique_ptr<Device> open_device(const cl::Device& device) {
-  return std::make_unique<OpenClDevice>(device);
+  return std::make_unique<OpenClDevice>(device, make_context({device}));
+}
+
+DevicePair open_device_pair(const cl::Device& first, const cl::Device& second) {
+  // CPUs share their memory, so there a buffer has nowhere to move to.
+  if (kind_of(first) != DeviceKind::cpu || kind_of(second) != DeviceKind::cpu) {
+    throw Unsupported(
+        "OpenCL moves a buffer to the device that uses it, so a repeated copy between devices "
+        "becomes a local one");
+  }
+  if (query<cl_platform_id>(first, CL_DEVICE_PLATFORM) !=
+      query<cl_platform_id>(second, CL_DEVICE_PLATFORM)) {
+    throw Unsupported("the devices belong to different OpenCL platforms");
+  }
+  const cl::Context context =
+      make_context(first() == second() ? std::vector{first} : std::vector{first, second});
+  return {.first = std::make_unique<OpenClDevice>(first, context),
+          .second = std::make_unique<OpenClDevice>(second, context)};
 }
 
 }  // namespace gpubench::opencl

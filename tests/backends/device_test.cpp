@@ -1,20 +1,17 @@
-// What every back end must do. This file is linked with each in turn.
+// The Device interface itself, against references that owe nothing to the harness.
 
 #include <complex>
 #include <cstring>
 #include <future>
 
+#include "conformance.hpp"
 #include "core/stopwatch.hpp"
-#include "machine/memory.hpp"
-#include "measure/harness.hpp"
-#include "support/cases.hpp"
 
 namespace gpubench::test {
 namespace {
 
 using Bytes = std::vector<std::byte>;
 
-constexpr std::array all_types{ElementType::f32, ElementType::f64, ElementType::c64};
 constexpr std::array square_methods{Method::tuned, Method::scalar, Method::naive};
 constexpr std::byte untouched{0xA5};
 
@@ -26,21 +23,8 @@ Bytes counting_bytes(std::size_t size) {
   return bytes;
 }
 
-class Conformance : public testing::TestWithParam<std::string> {
+class Interface : public Conformance {
  protected:
-  void SetUp() override {
-    discovery = backend->discover();
-    const auto found = std::ranges::find(
-        discovery.devices, parse_name<DeviceKind>("kind", GetParam()), &DeviceInfo::kind);
-    if (found == discovery.devices.end()) {
-      ASSERT_FALSE(is_required(API_NAME ":" + GetParam())) << discovery.reason().value_or("");
-      GTEST_SKIP() << API_NAME " has no " << GetParam() << " here";
-    }
-    index = static_cast<std::size_t>(found - discovery.devices.begin());
-    device = backend->open(index);
-    queue = device->make_queue(Clock::host);
-  }
-
   std::unique_ptr<DeviceBuffer> on_device(std::span<const std::byte> bytes) const {
     auto buffer = device->allocate_device(bytes.size());
     queue->upload({buffer.get()}, bytes);
@@ -53,15 +37,6 @@ class Conformance : public testing::TestWithParam<std::string> {
     queue->download(bytes, {&buffer});
     queue->wait();
     return bytes;
-  }
-
-  bool supports(const Case& work) const {
-    try {
-      device->require_support(work);
-      return true;
-    } catch (const Unsupported&) {
-      return false;
-    }
   }
 
   // With a reference of its own, and with room after the output that must stay as it is.
@@ -78,49 +53,26 @@ class Conformance : public testing::TestWithParam<std::string> {
       const auto source = on_device(std::as_bytes(std::span{in}));
       for (const Method method : square_methods) {
         const auto out = on_device(Bytes(expected.size(), untouched));
-        queue->square({.out = out.get(),
-                       .in = source.get(),
-                       .elements = count,
-                       .type = type,
-                       .method = method});
+        queue->launch(SquareKernel{.out = {out.get()},
+                                   .in = {source.get()},
+                                   .elements = count,
+                                   .type = type,
+                                   .method = method});
         EXPECT_TRUE(from_device(*out, expected.size()) == expected)
             << count << " elements, " << name_of(method);
       }
     }
   }
-
-  Outcome measure(const Case& work) {
-    return harness.measure(work, free_memory_bytes(SystemFiles{}));
-  }
-
-  void expect_verified(const Case& work) {
-    const Outcome outcome = measure(work);
-    if (!supports(work)) {
-      EXPECT_EQ(outcome.status, Status::unsupported);
-      return;
-    }
-    EXPECT_EQ(outcome.status, Status::ok) << case_name(work) << ": " << outcome.reason;
-    EXPECT_EQ(outcome.verified, true);
-    EXPECT_GE(outcome.samples.size(), 5);
-  }
-
-  std::unique_ptr<Backend> backend = make_backend();
-  Discovery discovery;
-  std::size_t index = 0;
-  std::unique_ptr<Device> device;
-  std::unique_ptr<Queue> queue;
-  ThreadPool threads{4};
-  Harness harness{[this] { return backend->open(index); }, threads};
 };
 
-TEST_P(Conformance, DescribesItsDevicesWithGpusFirst) {
+TEST_P(Interface, DescribesItsDevicesWithGpusFirst) {
   EXPECT_TRUE(std::ranges::is_partitioned(
       discovery.devices, [](const DeviceInfo& info) { return info.kind == DeviceKind::gpu; }));
   EXPECT_FALSE(discovery.devices[index].name.empty());
   EXPECT_GT(discovery.devices[index].memory_bytes, 64 * mib);
 }
 
-TEST_P(Conformance, CopiesInOrderExactlyTheBytesAskedFor) {
+TEST_P(Interface, CopiesInOrderExactlyTheBytesAskedFor) {
   for (const Memory kind : {Memory::pinned, Memory::pageable}) {
     for (const std::size_t size : {1U, 1023U, 1025U, 3'000'001U}) {
       const Bytes data = counting_bytes(size);
@@ -144,29 +96,30 @@ TEST_P(Conformance, CopiesInOrderExactlyTheBytesAskedFor) {
   }
 }
 
-TEST_P(Conformance, SquaresFloatsAtAwkwardSizes) {
+TEST_P(Interface, SquaresFloatsAtAwkwardSizes) {
   expect_squares(ElementType::f32, -0.25F);
 }
 
-TEST_P(Conformance, SquaresDoublesAtAwkwardSizes) {
+TEST_P(Interface, SquaresDoublesAtAwkwardSizes) {
   if (!supports(square(8, ElementType::f64))) {
     GTEST_SKIP() << "the device has no double precision";
   }
   expect_squares(ElementType::f64, 1.0 / 3);
 }
 
-TEST_P(Conformance, SquaresComplexNumbersAtAwkwardSizes) {
+TEST_P(Interface, SquaresComplexNumbersAtAwkwardSizes) {
   expect_squares(ElementType::c64, std::complex<float>{0.5F, -1.5F});
 }
 
-TEST_P(Conformance, SeparateQueuesWorkFromSeparateThreads) {
+TEST_P(Interface, SeparateQueuesWorkFromSeparateThreads) {
   const auto square_and_fetch = [&](float value) {
     const auto own_queue = device->make_queue(Clock::host);
     std::vector<float> values(mib, value);
     const auto in = device->allocate_device(mib * sizeof(float));
     const auto out = device->allocate_device(mib * sizeof(float));
     own_queue->upload({in.get()}, std::as_bytes(std::span{values}));
-    own_queue->square({.out = out.get(), .in = in.get(), .elements = mib, .method = Method::tuned});
+    own_queue->flush();
+    own_queue->launch(SquareKernel{.out = {out.get()}, .in = {in.get()}, .elements = mib});
     own_queue->download(std::as_writable_bytes(std::span{values}), {out.get()});
     own_queue->wait();
     return std::ranges::count(values, value * value);
@@ -176,77 +129,88 @@ TEST_P(Conformance, SeparateQueuesWorkFromSeparateThreads) {
   EXPECT_EQ(other.get(), mib);
 }
 
-TEST_P(Conformance, TheDeviceClockLiesWithinTheHostsOrIsUnsupported) {
+TEST_P(Interface, TheDeviceClockLiesWithinTheHostsOrIsUnsupported) {
   const Bytes data = counting_bytes(8 * mib);
   const auto from = on_device(data);
   const auto to = device->allocate_device(data.size());
   const auto timed = device->make_queue(Clock::device);
-  int calls = 0;
   const auto copy = [&] {
-    ++calls;
-    timed->copy({to.get()}, {from.get()}, data.size());
+    for (int i = 0; i < 3; ++i) {
+      timed->copy({to.get()}, {from.get()}, data.size());
+    }
   };
   Case work = d2d(data.size());
   work.clock = Clock::device;
   if (!supports(work)) {
-    EXPECT_THROW(timed->time_on_device(3, copy), Unsupported);
+    EXPECT_THROW(timed->time_on_device(copy), Unsupported);
     return;
   }
   const Stopwatch host_clock;
-  const double seconds = timed->time_on_device(3, copy);
+  const double seconds = timed->time_on_device(copy);
   EXPECT_LE(seconds, host_clock.seconds() * 1.01);
   // No memory moves 100 TB/s, so this catches a wrong unit.
   EXPECT_GT(seconds, 3 * static_cast<double>(traffic_bytes(work)) / 100e12);
-  EXPECT_EQ(calls, 3);
 }
 
-TEST_P(Conformance, MeasuresEveryCopyWithEveryWaitAndClock) {
-  for (Case work : {transfer(Benchmark::h2d, 1), transfer(Benchmark::h2d, 1025, Memory::pageable),
-                    transfer(Benchmark::d2h, 1023), transfer(Benchmark::d2h, 1, Memory::pageable),
-                    d2d(mib + 1)}) {
-    for (const Wait wait : {Wait::batch, Wait::each}) {
-      for (const Clock clock : {Clock::host, Clock::device}) {
-        work.wait = wait;
-        work.clock = clock;
-        expect_verified(work);
+TEST_P(Interface, CopiesByKernelAtAwkwardSizesAndAlignments) {
+  for (const std::size_t size : {1U, 15U, 1023U, 1025U, 5'000'003U}) {
+    const Bytes data = counting_bytes(size + 16);
+    const auto from = on_device(data);
+    for (const std::size_t offset : {16U, 4U, 3U}) {
+      for (const bool crosses_link : {false, true}) {
+        Bytes expected(size + 64, untouched);
+        const auto to = on_device(expected);
+        queue->launch(CopyKernel{.to = {to.get(), 32},
+                                 .from = {from.get(), offset},
+                                 .bytes = size,
+                                 .crosses_link = crosses_link});
+        std::ranges::copy(std::span{data}.subspan(offset, size), &expected[32]);
+        EXPECT_TRUE(from_device(*to, expected.size()) == expected) << size << " at " << offset;
       }
     }
   }
 }
 
-TEST_P(Conformance, MeasuresEverySquare) {
-  for (const ElementType type : all_types) {
-    for (const Method method : square_methods) {
-      expect_verified(square(1025 * element_bytes(type), type, method));
+TEST_P(Interface, ReadsAndWritesAtAwkwardSizes) {
+  for (const std::size_t size : {1U, 5U, 16U, 1023U, 1025U, 65'536U, 65'537U, 3'000'003U}) {
+    Bytes expected(size + 64, untouched);
+    const auto buffer = on_device(expected);
+    std::uint32_t expected_sum = 7;
+    const auto sum = on_device(std::as_bytes(std::span{&expected_sum, 1}));
+    queue->launch(
+        WriteKernel{.to = buffer.get(), .bytes = size, .first = 0xFEDCBA98, .step = 0x01020305});
+    queue->launch(ReadKernel{.sum = sum.get(), .from = buffer.get(), .bytes = size});
+    for (std::size_t i = 0; i < size; ++i) {
+      const std::uint32_t part =
+          static_cast<std::uint32_t>(0xFEDCBA98 + (i / 4 * 0x01020305)) & (0xFFU << (i % 4 * 8));
+      expected[i] = static_cast<std::byte>(part >> (i % 4 * 8));
+      expected_sum += part;
     }
-    expect_verified(square(Checker::chunk_bytes + 24, type));
+    EXPECT_TRUE(from_device(*buffer, expected.size()) == expected) << size;
+    EXPECT_TRUE(
+        std::ranges::equal(from_device(*sum, 4), std::as_bytes(std::span{&expected_sum, 1})))
+        << size;
   }
 }
 
-TEST_P(Conformance, SkipsWhatDoesNotFitAndGoesOn) {
-  const Outcome outcome = measure(d2d(512 * kib * gib));
-  EXPECT_EQ(outcome.status, Status::skipped);
-  EXPECT_THAT(outcome.reason, testing::HasSubstr("1 PiB"));
-  expect_verified(d2d(8));
+TEST_P(Interface, ChasesExactlySoManyLinksFromWhereItStopped) {
+  const std::array<std::uint64_t, 5> links{3, 0, 4, 2, 1};
+  std::array<std::uint64_t, 2> state{};
+  const auto links_there = on_device(std::as_bytes(std::span{links}));
+  const auto state_there = on_device(std::as_bytes(std::span{state}));
+  queue->launch(EmptyKernel{});
+  for (const bool bypass : {false, true}) {
+    queue->launch(ChaseKernel{.state = state_there.get(),
+                              .links = links_there.get(),
+                              .steps = 4,
+                              .bypasses_caches = bypass});
+  }
+  queue->download(std::as_writable_bytes(std::span{state}), {state_there.get()});
+  queue->wait();
+  EXPECT_THAT(state, testing::ElementsAre(4, 8));
 }
 
-TEST_P(Conformance, WorksPastFourGibibytes) {
-  if (GetParam() == "cpu" && !is_required("large")) {
-    GTEST_SKIP() << "slow on a CPU; add \"large\" to GPUBENCH_TEST_REQUIRE to run it";
-  }
-  constexpr std::uint64_t size = (4 * gib) + 4104;
-  for (const Case& work :
-       {transfer(Benchmark::h2d, size), transfer(Benchmark::d2h, size, Memory::pageable), d2d(size),
-        square(size), square(size, ElementType::c64, Method::naive)}) {
-    const Outcome outcome = measure(work);
-    if (outcome.status == Status::skipped) {
-      GTEST_SKIP() << outcome.reason;
-    }
-    EXPECT_EQ(outcome.verified, true) << case_name(work) << ": " << outcome.reason;
-  }
-}
-
-INSTANTIATE_TEST_SUITE_P(On, Conformance, testing::ValuesIn(split(DEVICE_KINDS, ',')),
+INSTANTIATE_TEST_SUITE_P(On, Interface, testing::ValuesIn(split(DEVICE_KINDS, ',')),
                          [](const auto& kind) { return kind.param; });
 
 }  // namespace

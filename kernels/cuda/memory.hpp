@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+
+// Each queues the kernel that device/kernel.hpp describes.
+namespace gpubench::cuda_kernels {
+
+// With at most so many blocks, if that is not 0.
+cudaError_t copy(void* to, const void* from, std::size_t bytes, unsigned most_blocks,
+                 cudaStream_t stream);
+
+cudaError_t read(std::uint32_t* sum, const void* from, std::size_t bytes, cudaStream_t stream);
+
+cudaError_t write(void* to, std::size_t bytes, std::uint32_t first, std::uint32_t step,
+                  cudaStream_t stream);
+
+cudaError_t chase(std::uint64_t* state, const std::uint64_t* links, std::size_t steps,
+                  bool bypasses_caches, cudaStream_t stream);
+
+cudaError_t empty(cudaStream_t stream);
+
+}  // namespace gpubench::cuda_kernels

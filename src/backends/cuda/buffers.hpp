@@ -1,0 +1,50 @@
+#pragma once
+
+#include <bit>
+#include <tuple>
+
+#include "backends/cuda/status.hpp"
+#include "device/device.hpp"
+
+// Allocations are made on the calling thread's current GPU.
+namespace gpubench::cuda {
+
+// A destructor cannot report a failure. One that matters is sticky, and fails the next call.
+template <auto Release>
+struct Releaser {
+  void operator()(auto* handle) const { std::ignore = Release(handle); }
+};
+
+// The current GPU belongs to the thread, and one runner may have several open.
+void select(int ordinal);
+
+std::unique_ptr<HostBuffer> allocate_host_memory(Memory kind, std::size_t bytes);
+
+// A GPU as it was opened. A pair may have the same ordinal at both ends.
+struct Owner {
+  int ordinal = 0;
+  unsigned multiprocessors = 0;
+};
+
+class GpuBuffer final : public DeviceBuffer {
+ public:
+  GpuBuffer(const Owner& owner, std::size_t bytes);
+  GpuBuffer(const Owner& owner, HostBuffer& mapped);
+
+  template <class T = void>
+  static T* at(DeviceAddress address) {
+    return std::bit_cast<T*>(of(address).bytes_.subspan(address.offset).data());
+  }
+  static const Owner* owner_of(DeviceAddress address) { return of(address).owner_; }
+
+ private:
+  static const GpuBuffer& of(DeviceAddress address) {
+    return static_cast<GpuBuffer&>(*address.buffer);
+  }
+
+  const Owner* owner_;
+  std::unique_ptr<void, Releaser<cudaFree>> allocation_;
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace gpubench::cuda

@@ -1,0 +1,152 @@
+#include "backends/cuda/queue.hpp"
+
+#include <tuple>
+
+#include "kernels/cuda/memory.hpp"
+#include "kernels/cuda/square.hpp"
+
+namespace gpubench::cuda {
+namespace {
+
+// A quarter to a half of what a multiprocessor holds.
+constexpr unsigned link_blocks_per_multiprocessor = 2;
+
+cudaError_t drain_and_destroy(cudaStream_t stream) {
+  std::ignore = cudaStreamSynchronize(stream);
+  return cudaStreamDestroy(stream);
+}
+
+using Stream = std::unique_ptr<CUstream_st, Releaser<drain_and_destroy>>;
+using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event), "creating an event");
+  return Event{event};
+}
+
+cuda_kernels::SquareShape shape_of(Method method) {
+  using cuda_kernels::SquareShape;
+  if (method == Method::tuned) {
+    return SquareShape::tuned;
+  }
+  return method == Method::naive ? SquareShape::naive : SquareShape::scalar;
+}
+
+class StreamQueue final : public Queue {
+ public:
+  StreamQueue(const Owner& gpu, Clock clock) : gpu_(gpu) {
+    select(gpu_.ordinal);
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    stream_.reset(stream);
+    if (clock == Clock::device) {
+      start_ = make_event();
+      end_ = make_event();
+    }
+  }
+
+  void upload(DeviceAddress to, std::span<const std::byte> from) override {
+    check(cudaMemcpyAsync(GpuBuffer::at(to), from.data(), from.size(), cudaMemcpyHostToDevice,
+                          stream()),
+          "copying to the GPU");
+  }
+
+  void download(std::span<std::byte> to, DeviceAddress from) override {
+    check(cudaMemcpyAsync(to.data(), GpuBuffer::at(from), to.size(), cudaMemcpyDeviceToHost,
+                          stream()),
+          "copying from the GPU");
+  }
+
+  void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override {
+    const Owner* const destination = GpuBuffer::owner_of(to);
+    const Owner* const source = GpuBuffer::owner_of(from);
+    if (destination == source) {
+      check(cudaMemcpyAsync(GpuBuffer::at(to), GpuBuffer::at(from), bytes, cudaMemcpyDeviceToDevice,
+                            stream()),
+            "copying on the GPU");
+    } else {
+      check(cudaMemcpyPeerAsync(GpuBuffer::at(to), destination->ordinal, GpuBuffer::at(from),
+                                source->ordinal, bytes, stream()),
+            "copying between GPUs");
+    }
+  }
+
+  void launch(const Kernel& kernel) override {
+    const cudaError_t status =
+        std::visit([this](const auto& which) { return start(which); }, kernel);
+    if (status == cudaErrorNotSupported) {
+      throw Unsupported("this size needs more blocks than a CUDA grid has");
+    }
+    check(status, "launching a kernel");
+  }
+
+  // On Linux, CUDA holds nothing back.
+  void flush() override {}
+
+  void wait() override { check(cudaStreamSynchronize(stream()), "waiting for the GPU"); }
+
+  double time_on_device(const std::function<void()>& enqueue) override {
+    check(cudaEventRecord(start_.get(), stream()), "recording an event");
+    enqueue();
+    check(cudaEventRecord(end_.get(), stream()), "recording an event");
+    wait();
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()),
+          "reading the time between events");
+    return static_cast<double>(milliseconds) / 1e3;
+  }
+
+ private:
+  cudaStream_t stream() {
+    select(gpu_.ordinal);
+    return stream_.get();
+  }
+
+  cudaError_t start(const SquareKernel& kernel) {
+    cudaError_t status = cudaSuccess;
+    with_element_type<float2>(kernel.type, [&]<class T>(T /*zero*/) {
+      status = cuda_kernels::square(shape_of(kernel.method), GpuBuffer::at<T>(kernel.out),
+                                    GpuBuffer::at<const T>(kernel.in), kernel.elements, stream());
+    });
+    return status;
+  }
+
+  cudaError_t start(const CopyKernel& kernel) {
+    const unsigned most_blocks =
+        kernel.crosses_link ? gpu_.multiprocessors * link_blocks_per_multiprocessor : 0;
+    return cuda_kernels::copy(GpuBuffer::at(kernel.to), GpuBuffer::at(kernel.from), kernel.bytes,
+                              most_blocks, stream());
+  }
+
+  cudaError_t start(const ReadKernel& kernel) {
+    return cuda_kernels::read(GpuBuffer::at<std::uint32_t>({kernel.sum}),
+                              GpuBuffer::at({kernel.from}), kernel.bytes, stream());
+  }
+
+  cudaError_t start(const WriteKernel& kernel) {
+    return cuda_kernels::write(GpuBuffer::at({kernel.to}), kernel.bytes, kernel.first, kernel.step,
+                               stream());
+  }
+
+  cudaError_t start(const EmptyKernel& /*kernel*/) { return cuda_kernels::empty(stream()); }
+
+  cudaError_t start(const ChaseKernel& kernel) {
+    return cuda_kernels::chase(GpuBuffer::at<std::uint64_t>({kernel.state}),
+                               GpuBuffer::at<std::uint64_t>({kernel.links}), kernel.steps,
+                               kernel.bypasses_caches, stream());
+  }
+
+  Owner gpu_;
+  Event start_;
+  Event end_;
+  Stream stream_;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> make_stream_queue(const Owner& gpu, Clock clock) {
+  return std::make_unique<StreamQueue>(gpu, clock);
+}
+
+}  // namespace gpubench::cuda

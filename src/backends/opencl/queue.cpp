@@ -1,0 +1,171 @@
+#include "backends/opencl/queue.hpp"
+
+#include <tuple>
+#include <utility>
+
+#include "core/size.hpp"
+
+namespace gpubench::opencl {
+namespace {
+
+constexpr std::size_t packet_bytes = 16;
+constexpr std::size_t group_items = 256;
+constexpr std::size_t naive_group_side = 5;
+
+const cl::Buffer& handle_of(DeviceBuffer* buffer) {
+  return static_cast<ClBuffer*>(buffer)->handle;
+}
+
+// So many work-items or a few more, in groups of that shape.
+struct Range {
+  std::size_t items = 1;
+  std::size_t width = 1;
+  std::size_t height = 1;
+};
+
+Range range_for(const BuiltKernel& built, std::size_t bytes, std::size_t bytes_per_item) {
+  return {.items = round_up(bytes, bytes_per_item) / bytes_per_item,
+          .width = std::min({group_items, built.largest_group, built.largest_sides.at(0)})};
+}
+
+class InOrderQueue final : public Queue {
+ public:
+  InOrderQueue(cl::CommandQueue queue, Programs& programs)
+      : queue_(std::move(queue)), programs_(&programs) {}
+  ~InOrderQueue() override { std::ignore = queue_.finish(); }
+
+  void upload(DeviceAddress to, std::span<const std::byte> from) override {
+    check(queue_.enqueueWriteBuffer(handle_of(to.buffer), CL_FALSE, to.offset, from.size(),
+                                    from.data(), nullptr, next_event()),
+          "copying to the device");
+  }
+
+  void download(std::span<std::byte> to, DeviceAddress from) override {
+    check(queue_.enqueueReadBuffer(handle_of(from.buffer), CL_FALSE, from.offset, to.size(),
+                                   to.data(), nullptr, next_event()),
+          "copying from the device");
+  }
+
+  void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override {
+    check(queue_.enqueueCopyBuffer(handle_of(from.buffer), handle_of(to.buffer), from.offset,
+                                   to.offset, bytes, nullptr, next_event()),
+          "copying on the device");
+  }
+
+  void launch(const Kernel& kernel) override {
+    std::visit([this](const auto& which) { start(which); }, kernel);
+  }
+
+  void flush() override { check(queue_.flush(), "submitting work to the device"); }
+  void wait() override { check(queue_.finish(), "waiting for the device"); }
+
+  // By the first and last commands' own events, since drivers differ on what time a marker gets.
+  double time_on_device(const std::function<void()>& enqueue) override {
+    span_.emplace();
+    enqueue();
+    wait();
+    const Span span = std::exchange(span_, std::nullopt).value();
+    const cl_ulong start = timestamp(span.first, CL_PROFILING_COMMAND_START);
+    const cl_ulong end =
+        timestamp(span.last() == nullptr ? span.first : span.last, CL_PROFILING_COMMAND_END);
+    return static_cast<double>(static_cast<cl_long>(end - start)) / 1e9;
+  }
+
+ private:
+  struct Span {
+    cl::Event first;
+    cl::Event last;
+  };
+
+  cl::Event* next_event() {
+    if (!span_) {
+      return nullptr;
+    }
+    return span_->first() == nullptr ? &span_->first : &span_->last;
+  }
+
+  static cl_ulong timestamp(const cl::Event& event, cl_profiling_info which) {
+    cl_ulong nanoseconds = 0;
+    check(event.getProfilingInfo(which, &nanoseconds), "reading an event's time");
+    return nanoseconds;
+  }
+
+  BuiltKernel& kernel_named(const char* name, std::optional<ElementType> type = std::nullopt) {
+    const std::pair key{std::string_view{name}, type};
+    if (!kernels_.contains(key)) {
+      kernels_.emplace(key, programs_->make_kernel(name, type));
+    }
+    return kernels_.at(key);
+  }
+
+  void enqueue(BuiltKernel& built, const Range& range, const auto&... arguments) {
+    [[maybe_unused]] cl_uint index = 0;
+    (check(built.kernel.setArg(index++, arguments), "passing an argument to a kernel"), ...);
+    const std::size_t columns = round_up(range.items, range.width * range.height) / range.height;
+    check(queue_.enqueueNDRangeKernel(built.kernel, cl::NullRange, {columns, range.height},
+                                      {range.width, range.height}, nullptr, next_event()),
+          "launching a kernel");
+  }
+
+  void start(const SquareKernel& kernel) {
+    const bool is_tuned = kernel.method == Method::tuned;
+    BuiltKernel& built = kernel_named(is_tuned ? "square_packets" : "square_elements", kernel.type);
+    const std::size_t element = element_bytes(kernel.type);
+    Range range = range_for(built, kernel.elements * element, is_tuned ? packet_bytes : element);
+    if (kernel.method == Method::naive) {
+      if (built.largest_group < naive_group_side * naive_group_side ||
+          std::min(range.width, built.largest_sides.at(1)) < naive_group_side) {
+        throw Unsupported("the device cannot run work-groups of 5 x 5");
+      }
+      range.width = range.height = naive_group_side;
+    }
+    enqueue(built, range, handle_of(kernel.out.buffer), cl_ulong{kernel.out.offset / element},
+            handle_of(kernel.in.buffer), cl_ulong{kernel.in.offset / element},
+            cl_ulong{kernel.elements});
+  }
+
+  void start(const CopyKernel& kernel) {
+    for (const auto& [name, word] :
+         {std::pair{"copy_uint4", 16U}, {"copy_uint", 4U}, {"copy_uchar", 1U}}) {
+      if ((kernel.to.offset | kernel.from.offset) % word == 0) {
+        BuiltKernel& built = kernel_named(name);
+        enqueue(built, range_for(built, kernel.bytes, word), handle_of(kernel.to.buffer),
+                cl_ulong{kernel.to.offset}, handle_of(kernel.from.buffer),
+                cl_ulong{kernel.from.offset}, cl_ulong{kernel.bytes});
+        return;
+      }
+    }
+  }
+
+  void start(const ReadKernel& kernel) {
+    BuiltKernel& built = kernel_named("sum_words");
+    enqueue(built, range_for(built, kernel.bytes, packet_bytes * read_loads), handle_of(kernel.sum),
+            handle_of(kernel.from), cl_ulong{kernel.bytes});
+  }
+
+  void start(const WriteKernel& kernel) {
+    BuiltKernel& built = kernel_named("write_ramp");
+    enqueue(built, range_for(built, kernel.bytes, packet_bytes), handle_of(kernel.to),
+            cl_ulong{kernel.bytes}, kernel.first, kernel.step);
+  }
+
+  void start(const EmptyKernel& /*kernel*/) { enqueue(kernel_named("do_nothing"), {}); }
+
+  void start(const ChaseKernel& kernel) {
+    enqueue(kernel_named("follow_links"), {}, handle_of(kernel.state), handle_of(kernel.links),
+            cl_ulong{kernel.steps});
+  }
+
+  cl::CommandQueue queue_;
+  Programs* programs_;
+  std::map<std::pair<std::string_view, std::optional<ElementType>>, BuiltKernel> kernels_;
+  std::optional<Span> span_;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> wrap_queue(cl::CommandQueue queue, Programs& programs) {
+  return std::make_unique<InOrderQueue>(std::move(queue), programs);
+}
+
+}  // namespace gpubench::opencl

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <variant>
+
+#include "core/case.hpp"
+
+// The kernels that every back end has. Buffers start on a multiple of 16 bytes.
+namespace gpubench {
+
+class DeviceBuffer;
+
+// A place in a device buffer; owns nothing.
+struct DeviceAddress {
+  DeviceBuffer* buffer = nullptr;
+  std::size_t offset = 0;
+
+  [[nodiscard]] DeviceAddress plus(std::size_t bytes) const { return {buffer, offset + bytes}; }
+};
+
+// out[i] = in[i] * in[i]. Both offsets are multiples of 16.
+struct SquareKernel {
+  DeviceAddress out;
+  DeviceAddress in;
+  std::size_t elements = 0;
+  ElementType type = ElementType::f32;
+  Method method = Method::tuned;
+};
+
+// At any size and alignment.
+struct CopyKernel {
+  DeviceAddress to;
+  DeviceAddress from;
+  std::size_t bytes = 0;
+  // One end is the host or a peer. A few threads fill a link, and must leave room on the device for
+  // a kernel that copies the other way.
+  bool crosses_link = false;
+};
+
+// Adds the buffer's 32-bit words, the last padded with zeros, to the 32-bit word in `sum`.
+struct ReadKernel {
+  DeviceBuffer* sum = nullptr;
+  DeviceBuffer* from = nullptr;
+  std::size_t bytes = 0;
+};
+
+// The 32-bit word i becomes first + i * step, modulo 2^32; the last may be cut short.
+struct WriteKernel {
+  DeviceBuffer* to = nullptr;
+  std::size_t bytes = 0;
+  std::uint32_t first = 0;
+  std::uint32_t step = 0;
+};
+
+struct EmptyKernel {};
+
+// With 64-bit words: `steps` times, state[0] = links[state[0]] and state[1] += 1.
+struct ChaseKernel {
+  DeviceBuffer* state = nullptr;
+  DeviceBuffer* links = nullptr;
+  std::size_t steps = 0;
+  // A GPU must fetch every link anew. A CPU cannot.
+  bool bypasses_caches = false;
+};
+
+using Kernel =
+    std::variant<SquareKernel, CopyKernel, ReadKernel, WriteKernel, EmptyKernel, ChaseKernel>;
+
+// Calls `action` with a zero of the element type. APIs differ in their complex type.
+template <class Complex, class Action>
+void with_element_type(ElementType type, const Action& action) {
+  switch (type) {
+    case ElementType::f32:
+      action(float{});
+      break;
+    case ElementType::f64:
+      action(double{});
+      break;
+    case ElementType::c64:
+      action(Complex{});
+      break;
+  }
+}
+
+}  // namespace gpubench

@@ -1,0 +1,169 @@
+#include "machine/topology.hpp"
+
+#ifdef GPUBENCH_HAVE_HWLOC
+
+#include <fmt/format.h>
+#include <hwloc.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <new>
+#include <system_error>
+
+namespace gpubench {
+namespace {
+
+using Handle = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+// Calls on bitmaps fail only for lack of memory.
+void check_bitmap(int status) {
+  if (status != 0) {
+    throw std::bad_alloc();
+  }
+}
+
+Bitmap empty_bitmap() {
+  Bitmap bitmap(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  check_bitmap(bitmap ? 0 : -1);
+  return bitmap;
+}
+
+std::vector<unsigned> numbers_in(hwloc_const_bitmap_t bitmap) {
+  std::vector<unsigned> numbers;
+  for (int i = hwloc_bitmap_first(bitmap); i >= 0; i = hwloc_bitmap_next(bitmap, i)) {
+    numbers.push_back(static_cast<unsigned>(i));
+  }
+  return numbers;
+}
+
+std::string refusal(std::string_view what) {
+  const std::string cause = std::generic_category().message(errno);
+  return fmt::format("binding {} was refused ({}); a container needs CAP_SYS_NICE for it", what,
+                     cause);
+}
+
+class HwlocTopology final : public Topology {
+ public:
+  explicit HwlocTopology(Handle handle) : handle_(std::move(handle)) {
+    if (hwloc_get_cpubind(handle_.get(), first_cpus_.get(), HWLOC_CPUBIND_THREAD) != 0) {
+      check_bitmap(hwloc_bitmap_copy(first_cpus_.get(), root()->cpuset));
+    }
+    if (hwloc_get_membind(handle_.get(), first_nodes_.get(), &first_policy_, membind_flags) != 0) {
+      check_bitmap(hwloc_bitmap_copy(first_nodes_.get(), root()->nodeset));
+      first_policy_ = HWLOC_MEMBIND_DEFAULT;
+    }
+  }
+
+  [[nodiscard]] std::vector<unsigned> nodes() const override { return numbers_in(root()->nodeset); }
+
+  [[nodiscard]] std::vector<unsigned> nodes_near(const std::string& pci_address) const override {
+    hwloc_obj* const card = hwloc_get_pcidev_by_busidstring(handle_.get(), pci_address.c_str());
+    if (card == nullptr) {
+      return {};
+    }
+    // hwloc hangs a card of unknown place on the machine as a whole.
+    const hwloc_obj* const owner = hwloc_get_non_io_ancestor_obj(handle_.get(), card);
+    return owner == root() ? std::vector<unsigned>{} : numbers_in(owner->nodeset);
+  }
+
+  [[nodiscard]] std::vector<unsigned> nodes_of(std::span<const std::byte> bytes) const override {
+    constexpr std::size_t samples = 64;
+    const Bitmap all = empty_bitmap();
+    const Bitmap one = empty_bitmap();
+    for (std::size_t at = 0; is_real() && at < bytes.size();
+         at += std::max<std::size_t>(4096, bytes.size() / samples)) {
+      if (hwloc_get_area_memlocation(handle_.get(), &bytes[at], 1, one.get(),
+                                     HWLOC_MEMBIND_BYNODESET) != 0) {
+        return {};
+      }
+      check_bitmap(hwloc_bitmap_or(all.get(), all.get(), one.get()));
+    }
+    return numbers_in(all.get());
+  }
+
+  std::optional<std::string> bind(std::span<const unsigned> nodes, bool this_thread_only) override {
+    if (nodes.empty()) {
+      return has_bound_ ? apply(first_cpus_, first_nodes_, first_policy_, this_thread_only)
+                        : std::nullopt;
+    }
+    if (!is_real()) {
+      return "hwloc's topology is not this machine's, so nothing is bound";
+    }
+    has_bound_ = true;
+    const Bitmap node_set = empty_bitmap();
+    const Bitmap cpus = empty_bitmap();
+    for (const unsigned node : nodes) {
+      check_bitmap(hwloc_bitmap_set(node_set.get(), node));
+    }
+    check_bitmap(hwloc_cpuset_from_nodeset(handle_.get(), cpus.get(), node_set.get()));
+    check_bitmap(hwloc_bitmap_and(cpus.get(), cpus.get(), first_cpus_.get()));
+    const bool has_cpus = hwloc_bitmap_iszero(cpus.get()) == 0;
+    // Not strict: a full node then spills over, where a strict binding would have the runner
+    // killed.
+    auto refused =
+        apply(has_cpus ? cpus : first_cpus_, node_set, HWLOC_MEMBIND_BIND, this_thread_only);
+    if (refused || has_cpus) {
+      return refused;
+    }
+    return "the process may use no CPU of that node, so only memory is bound";
+  }
+
+ private:
+  static constexpr int membind_flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET;
+
+  [[nodiscard]] const hwloc_obj* root() const { return hwloc_get_root_obj(handle_.get()); }
+
+  // On any other topology, hwloc's calls succeed without doing or knowing anything.
+  [[nodiscard]] bool is_real() const { return hwloc_topology_is_thissystem(handle_.get()) != 0; }
+
+  [[nodiscard]] std::optional<std::string> apply(const Bitmap& cpus, const Bitmap& nodes,
+                                                 hwloc_membind_policy_t policy,
+                                                 bool this_thread_only) const {
+    std::optional<std::string> refused;
+    if (hwloc_set_cpubind(handle_.get(), cpus.get(),
+                          this_thread_only ? HWLOC_CPUBIND_THREAD : HWLOC_CPUBIND_PROCESS) != 0) {
+      refused = refusal("threads");
+    }
+    if (hwloc_set_membind(handle_.get(), nodes.get(), policy, membind_flags) != 0) {
+      refused = refusal("memory");
+    }
+    return refused;
+  }
+
+  Handle handle_;
+  Bitmap first_cpus_ = empty_bitmap();
+  Bitmap first_nodes_ = empty_bitmap();
+  hwloc_membind_policy_t first_policy_ = HWLOC_MEMBIND_DEFAULT;
+  std::atomic<bool> has_bound_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Topology> load_topology(const std::string& xml) {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) {
+    return nullptr;
+  }
+  Handle handle(topology, hwloc_topology_destroy);
+  // PCI devices, but not the other kinds of I/O, for which hwloc would start the GPUs' runtimes.
+  if (hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE,
+                                     HWLOC_TYPE_FILTER_KEEP_IMPORTANT) != 0 ||
+      (!xml.empty() && hwloc_topology_set_xmlbuffer(topology, xml.c_str(),
+                                                    static_cast<int>(xml.size() + 1)) != 0) ||
+      hwloc_topology_load(topology) != 0) {
+    return nullptr;
+  }
+  return std::make_unique<HwlocTopology>(std::move(handle));
+}
+
+}  // namespace gpubench
+
+#else
+
+std::unique_ptr<gpubench::Topology> gpubench::load_topology(const std::string& /*xml*/) {
+  return nullptr;
+}
+
+#endif

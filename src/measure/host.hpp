@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/resource.hpp"
+
+namespace gpubench {
+
+// What measuring needs from the machine. As it stands, it knows nothing and binds nothing.
+class Host : public Resource {
+ public:
+  virtual std::optional<std::uint64_t> free_memory_bytes() { return std::nullopt; }
+
+  // Puts threads, and the memory that they go on to allocate, where `numa` says for that device.
+  // Returns why not, if that was refused; throws Unsupported if there is no such place.
+  virtual std::optional<std::string> bind(const std::string& /*numa*/, std::size_t /*device*/,
+                                          bool /*this_thread_only*/) {
+    return std::nullopt;
+  }
+
+  // The NUMA nodes that hold the pages; none if that is not known.
+  virtual std::vector<unsigned> nodes_of(std::span<const std::byte> /*bytes*/) { return {}; }
+};
+
+}  // namespace gpubench

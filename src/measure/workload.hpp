@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "measure/checker.hpp"
+#include "measure/host_buffer_cache.hpp"
+
+namespace gpubench {
+
+// An open device, and the checker of its buffers.
+struct Station {
+  Device* device = nullptr;
+  Checker* checker = nullptr;
+};
+
+// A buffer, and what it holds or must come to hold.
+struct Contents {
+  Checker* checker;
+  Region region;
+  Pattern pattern;
+};
+
+// Queues so many operations.
+using Enqueue = std::function<void(std::size_t operations)>;
+
+// A benchmark made ready for one case: buffers allocated, but not filled.
+struct Workload {
+  struct Direction {
+    Queue* queue;
+    Enqueue enqueue;
+  };
+
+  std::vector<HostBuffer*> host_buffers;
+  std::vector<std::unique_ptr<DeviceBuffer>> device_buffers;
+  // After the buffers, so that on an error these drain before the buffers are freed.
+  std::vector<std::unique_ptr<Queue>> queues;
+  std::unique_ptr<Staging> staging;
+
+  std::vector<Contents> sources;
+  std::vector<Contents> destinations;
+  // Stops on the way. They are poisoned like destinations, so that no step can go missing unseen.
+  std::vector<Contents> waypoints;
+
+  Enqueue enqueue;
+  // Forward and reverse, of a duplex benchmark.
+  std::vector<Direction> directions;
+
+  // For work that yields a value and fills no buffer. `check_value` throws WrongData.
+  std::function<void()> check_value;
+  // So many operations bring the caches into their steady state.
+  std::size_t priming_operations = 0;
+};
+
+struct Setting {
+  Station own;
+  // The destination of a copy between devices.
+  Station peer;
+  HostBufferCache* host_buffers = nullptr;
+  // Keeps apart the data and shares out the CPUs of devices that work together.
+  unsigned position = 0;
+  unsigned participants = 1;
+};
+
+Workload make_workload(const Case& work, const Setting& setting);
+
+}  // namespace gpubench

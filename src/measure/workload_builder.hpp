@@ -1,0 +1,53 @@
+#pragma once
+
+#include "measure/workload.hpp"
+
+namespace gpubench {
+
+// A buffer on either side, as a benchmark sees it.
+struct Operand {
+  Checker* checker = nullptr;
+  Region region;
+  // For kernels. A host buffer has one only if the case's kernels touch the host.
+  DeviceAddress address;
+
+  [[nodiscard]] std::span<std::byte> host_bytes() const { return std::get<0>(region.buffer); }
+};
+
+// What the benchmarks put their Workload together with.
+class WorkloadBuilder {
+ public:
+  WorkloadBuilder(Case case_to_build, const Setting& where)
+      : work(std::move(case_to_build)), setting(where) {}
+
+  Operand host_buffer();
+  Operand device_buffer(const Station& station, std::size_t bytes);
+  Operand device_buffer() { return device_buffer(setting.own, work.bytes); }
+  Queue* queue(const Station& station);
+  Queue* queue() { return queue(setting.own); }
+
+  // A different one each time.
+  Pattern new_pattern();
+  void add_source(const Operand& operand, const Pattern& pattern);
+  void add_destination(const Operand& operand, const Pattern& pattern);
+  void add_waypoint(const Operand& operand, const Pattern& pattern);
+
+  Case work;
+  Setting setting;
+  Workload workload;
+
+ private:
+  unsigned patterns_made_ = 0;
+};
+
+// Queues the operation once for each that is asked for.
+template <class Operation>
+Enqueue repeated(Operation operation) {
+  return [operation](std::size_t operations) {
+    for (std::size_t i = 0; i < operations; ++i) {
+      operation();
+    }
+  };
+}
+
+}  // namespace gpubench

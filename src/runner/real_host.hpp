@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/discovery.hpp"
+#include "machine/system_files.hpp"
+#include "machine/topology.hpp"
+#include "measure/host.hpp"
+
+namespace gpubench {
+
+// The machine that the runner is on.
+class RealHost final : public Host {
+ public:
+  // `topology` may be null.
+  RealHost(std::vector<DeviceInfo> devices, std::unique_ptr<Topology> topology)
+      : devices_(std::move(devices)), topology_(std::move(topology)) {}
+
+  // None if they are not known.
+  [[nodiscard]] std::vector<unsigned> numa_nodes() const;
+
+  std::optional<std::uint64_t> free_memory_bytes() override;
+  std::optional<std::string> bind(const std::string& numa, std::size_t device,
+                                  bool this_thread_only) override;
+  std::vector<unsigned> nodes_of(std::span<const std::byte> bytes) override;
+
+ private:
+  std::vector<DeviceInfo> devices_;
+  std::unique_ptr<Topology> topology_;
+  SystemFiles files_;
+};
+
+}  // namespace gpubench

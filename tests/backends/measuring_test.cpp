@@ -1,0 +1,175 @@
+// Every benchmark through the harness, on the back end that this file is linked with.
+
+#include "conformance.hpp"
+
+namespace gpubench::test {
+namespace {
+
+class Measuring : public Conformance {
+ protected:
+  Outcome measure(const Case& work) { return harness.measure(work, std::array{index}).at(0); }
+
+  static void expect_ok(const Outcome& outcome, const Case& work) {
+    EXPECT_EQ(outcome.status, Status::ok) << case_name(work) << ": " << outcome.reason;
+    EXPECT_EQ(outcome.verified, true);
+    EXPECT_GE(outcome.samples.size(), 5);
+  }
+
+  Outcome expect_verified(const Case& work) {
+    Outcome outcome = measure(work);
+    if (supports(work)) {
+      expect_ok(outcome, work);
+    } else {
+      EXPECT_EQ(outcome.status, Status::unsupported) << case_name(work);
+    }
+    return outcome;
+  }
+
+  RealHost host{discovery.devices, load_topology()};
+  Harness harness{*backend, host};
+};
+
+TEST_P(Measuring, EveryCopyWithEveryWaitAndClock) {
+  for (Case work : {transfer(Benchmark::h2d, 1), transfer(Benchmark::h2d, 1025, Memory::pageable),
+                    transfer(Benchmark::d2h, 1023), transfer(Benchmark::d2h, 1, Memory::pageable),
+                    d2d(mib + 1)}) {
+    for (const Wait wait : {Wait::batch, Wait::each}) {
+      for (const Clock clock : {Clock::host, Clock::device}) {
+        work.wait = wait;
+        work.clock = clock;
+        expect_verified(work);
+      }
+    }
+  }
+}
+
+TEST_P(Measuring, EveryKindOfMemoryByCallAndByKernel) {
+  for (const Memory memory : {Memory::pinned, Memory::pageable, Memory::registered,
+                              Memory::write_combined, Memory::huge_pages}) {
+    for (const Method method : {Method::api, Method::kernel}) {
+      for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::d2h}) {
+        Case work = transfer(benchmark, 70'001, memory, method);
+        work.offset = benchmark == Benchmark::h2d ? 3 : 4100;
+        const Outcome outcome = expect_verified(work);
+        if (memory != Memory::huge_pages) {
+          EXPECT_EQ(outcome.extras.huge_pages_granted, std::nullopt);
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Measuring, StagedCopiesOfAnySizeAndAlignment) {
+  for (const std::uint64_t bytes : {std::uint64_t{1}, mib - 1, (37 * mib) + 5}) {
+    for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::d2h}) {
+      Case work = transfer(benchmark, bytes, Memory::pageable, Method::staged);
+      work.offset = 7;
+      expect_ok(measure(work), work);
+    }
+  }
+}
+
+TEST_P(Measuring, DuplexGivesEachDirection) {
+  for (const Method method : {Method::api, Method::kernel}) {
+    Case work = transfer(Benchmark::duplex, mib + 3, Memory::pinned, method);
+    const Outcome outcome = expect_verified(work);
+    EXPECT_EQ(outcome.extras.forward_gb_per_s > 0, supports(work));
+    EXPECT_EQ(outcome.extras.reverse_gb_per_s > 0, supports(work));
+    work.clock = Clock::device;
+    EXPECT_EQ(measure(work).status, Status::unsupported);
+  }
+}
+
+TEST_P(Measuring, EverySquare) {
+  for (const ElementType type : {ElementType::f32, ElementType::f64, ElementType::c64}) {
+    for (const Method method : {Method::tuned, Method::scalar, Method::naive}) {
+      expect_verified(square(1025 * element_bytes(type), type, method));
+    }
+    expect_verified(square((33 * mib) + 24, type));
+  }
+}
+
+TEST_P(Measuring, EveryRoundTrip) {
+  for (const Method method : {Method::serial, Method::pipelined, Method::zero_copy}) {
+    for (const std::uint64_t bytes : {std::uint64_t{4}, (5 * mib) + 4}) {
+      Case work = round_trip(bytes, method);
+      work.offset = 16;
+      expect_verified(work);
+    }
+  }
+}
+
+TEST_P(Measuring, KernelsThatOnlyCopyReadWriteOrChase) {
+  for (const std::uint64_t bytes : {std::uint64_t{1}, (3 * mib) + 7}) {
+    expect_verified({.benchmark = Benchmark::d2d, .method = Method::kernel, .bytes = bytes});
+    expect_verified({.benchmark = Benchmark::read, .bytes = bytes});
+    expect_verified({.benchmark = Benchmark::write, .bytes = bytes});
+  }
+  for (const Memory memory : {Memory::pinned, Memory::device}) {
+    expect_verified(chase(128, memory));
+    expect_verified(chase(1025 * chase_stride, memory));
+  }
+}
+
+TEST_P(Measuring, ALaunchHasNothingToVerify) {
+  const Outcome outcome = measure({.benchmark = Benchmark::launch, .wait = Wait::each});
+  EXPECT_EQ(outcome.status, Status::ok) << outcome.reason;
+  EXPECT_EQ(outcome.verified, std::nullopt);
+}
+
+// With a second device of the same kind if there is one, else with the first at both ends.
+TEST_P(Measuring, CopiesBetweenDevices) {
+  const bool has_two = index + 1 < discovery.devices.size() &&
+                       discovery.devices[index + 1].kind == discovery.devices[index].kind;
+  const std::array ends{index, has_two ? index + 1 : index};
+  const bool can_pair = std::string_view{API_NAME} == "cuda" ||
+                        (std::string_view{API_NAME} == "opencl" && GetParam() == "cpu");
+  for (const Benchmark benchmark : {Benchmark::p2p, Benchmark::p2p_duplex}) {
+    for (const Method method : {Method::api, Method::kernel, Method::kernel_write}) {
+      const Case work{.benchmark = benchmark, .method = method, .bytes = (3 * mib) + 1};
+      const Outcome outcome = harness.measure(work, ends).at(0);
+      const bool lacks_access =
+          has_two && method != Method::api && outcome.status == Status::unsupported;
+      if (!can_pair || lacks_access) {
+        EXPECT_EQ(outcome.status, Status::unsupported);
+        continue;
+      }
+      expect_ok(outcome, work);
+      EXPECT_TRUE(outcome.extras.direct_peer_access.has_value());
+      EXPECT_EQ(outcome.extras.reverse_gb_per_s.has_value(), benchmark == Benchmark::p2p_duplex);
+    }
+  }
+}
+
+TEST_P(Measuring, SkipsWhatDoesNotFitAndGoesOn) {
+  const Outcome outcome = measure(d2d(512 * kib * gib));
+  EXPECT_EQ(outcome.status, Status::skipped);
+  EXPECT_THAT(outcome.reason, testing::HasSubstr("1 PiB"));
+  expect_verified(d2d(8));
+}
+
+TEST_P(Measuring, PastFourGibibytes) {
+  if (GetParam() == "cpu" && !is_required("large")) {
+    GTEST_SKIP() << "slow on a CPU; add \"large\" to GPUBENCH_TEST_REQUIRE to run it";
+  }
+  constexpr std::uint64_t size = (4 * gib) + 4104;
+  for (const Case& work :
+       {transfer(Benchmark::h2d, size),
+        transfer(Benchmark::d2h, size, Memory::pageable, Method::staged), d2d(size),
+        Case{.benchmark = Benchmark::d2d, .method = Method::kernel, .bytes = size},
+        Case{.benchmark = Benchmark::read, .bytes = size},
+        Case{.benchmark = Benchmark::write, .bytes = size}, square(size),
+        square(size, ElementType::c64, Method::naive)}) {
+    const Outcome outcome = measure(work);
+    if (outcome.status == Status::skipped) {
+      GTEST_SKIP() << outcome.reason;
+    }
+    expect_ok(outcome, work);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Measuring, testing::ValuesIn(split(DEVICE_KINDS, ',')),
+                         [](const auto& kind) { return kind.param; });
+
+}  // namespace
+}  // namespace gpubench::test

@@ -1,0 +1,127 @@
+#include "sandbox.hpp"
+#include "support/cases.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class SeveralDevices : public Sandbox {
+ protected:
+  void use_three_gpus(const std::string& rules = "") {
+    use_fakes(
+        R"({"cuda": {"devices": [{"name": "A"}, {"name": "B"}, {"name": "C"}], "numa_nodes": [0, 2], "rules": [)" +
+        rules + "]}}");
+  }
+};
+
+TEST_F(SeveralDevices, EveryOrderedPairGetsARowAndACellOfTheMatrix) {
+  use_three_gpus(R"({"device": 0, "samples": [0.5], "extras": {"direct_peer_access": false}},
+                    {"device": 1, "samples": [0.25], "extras": {"direct_peer_access": true}},
+                    {"device": 2, "reply": "unsupported"})");
+  const Ending ending = run("--benchmark p2p --size 1GB --rounds 1");
+  EXPECT_EQ(ending.exit_code, 0);
+  EXPECT_THAT(column("peer"),
+              ElementsAre("cuda:1", "cuda:2", "cuda:0", "cuda:2", "cuda:0", "cuda:1"));
+  EXPECT_THAT(column("direct_peer_access"),
+              ElementsAre("false", "false", "true", "true", "null", "null"));
+  EXPECT_THAT(runner_log(), Contains("B C p2p/api/1000000000B"));
+  EXPECT_THAT(ending.out, HasSubstr("  from, to       cuda:0       cuda:1  cuda:2\n"
+                                    "  cuda:0              -       *2.000  *2.000\n"
+                                    "  cuda:1          4.000            -   4.000\n"
+                                    "  cuda:2    unsupported  unsupported       -\n"));
+}
+
+TEST_F(SeveralDevices, TogetherIsOneRequestAndARowForEachDevice) {
+  use_three_gpus(
+      R"({"launch": 2, "extras": {"together_gb_per_s": 90}}, {"launch": 3, "extras": {"together_gb_per_s": 10}},
+                    {"extras": {"together_gb_per_s": 70}})");
+  EXPECT_EQ(run("--benchmark h2d --together --device cuda:0,cuda:2").exit_code, 0);
+  EXPECT_EQ(std::ranges::count(runner_log(), "A C h2d/pinned/api/256MiB/together=true"), 3);
+  EXPECT_THAT(column("together_gb_per_s"), ElementsAre("70.0", "70.0"));
+  EXPECT_EQ(saved_report()["results"][0]["together"], true);
+}
+
+TEST_F(SeveralDevices, WithOneDeviceTheirCasesAreSkipped) {
+  use_three_gpus();
+  EXPECT_EQ(run("--benchmark h2d,p2p --together false,true --device cuda:1").exit_code, 0);
+  EXPECT_THAT(column("reason"),
+              ElementsAre("null", HasSubstr("second device"), HasSubstr("second device")));
+  EXPECT_THAT(column("peer"), Each("null"));
+}
+
+TEST_F(SeveralDevices, ADeadGpuTakesOnlyItsOwnPairsWithIt) {
+  use_three_gpus(R"({"device": 2, "do": "crash"})");
+  EXPECT_EQ(run("run accept").exit_code, 3);
+  const Json report = saved_report();
+  for (const Json& row : report["results"]) {
+    const bool needs_it = row["device"] == "cuda:2" || row["peer"] == "cuda:2";
+    const std::string spared = row["together"] == true ? "skipped" : "ok";
+    EXPECT_EQ(row["status"], needs_it ? "failed" : spared) << row;
+  }
+}
+
+TEST_F(SeveralDevices, ADeadLinkDoesNotCondemnTheGpusAtItsEnds) {
+  use_three_gpus(R"({"device": 0, "peer": 1, "do": "crash"})");
+  EXPECT_EQ(run("--benchmark p2p --size 1..8").exit_code, 3);
+  const Json report = saved_report();
+  for (const Json& row : report["results"]) {
+    EXPECT_EQ(row["status"], row["device"] == "cuda:2" || row["peer"] == "cuda:2" ? "ok" : "failed")
+        << row;
+  }
+}
+
+TEST_F(SeveralDevices, EachNodeBecomesItsNumberAndARefusedBindingIsOneNote) {
+  use_three_gpus(
+      R"({"binding_note": "binding memory was refused", "extras": {"host_numa_nodes": [0]}})");
+  const Ending ending = run("--benchmark h2d --size 8,16 --numa each --device cuda:0");
+  EXPECT_EQ(ending.exit_code, 0);
+  EXPECT_EQ(column("case").back(), "h2d/pinned/api/16B/numa=2");
+  EXPECT_EQ(saved_report()["results"][3]["numa"], 2);
+  EXPECT_THAT(column("host_numa_nodes"), Each("[0]"));
+  EXPECT_THAT(ending.err, HasSubstr("note: cuda:0, numa=2: binding memory was refused"));
+}
+
+TEST_F(SeveralDevices, AcceptIsPlannedToTakeUnderTwoMinutesOnEightGpus) {
+  Json script;
+  for (int i = 0; i < 8; ++i) {
+    script["cuda"]["devices"].push_back({{"name", "A"}});
+  }
+  use_fakes(script.dump());
+  const Json plan = Json::parse(run("run accept --dry-run --format json").out);
+  EXPECT_EQ(plan["cases"].size(), (8 * 8) + 56);
+  EXPECT_LT(plan["estimated_seconds"], 120);
+  EXPECT_EQ(plan["peak_host_bytes"], 8 * 268'435'456LL);
+}
+
+TEST_F(SeveralDevices, TwoPoclDevicesReallyCopyBetweenThemAndWorkTogether) {
+  // PoCL 4 renamed its driver.
+  std::string selectors;
+  for (const std::string names : {"pthread pthread", "cpu cpu"}) {
+    prelude = "export POCL_DEVICES='" + names + "';";
+    const Json plan = Json::parse(run("--dry-run --format json --benchmark p2p --device cpu").out);
+    for (const Json& row : plan["cases"]) {
+      selectors += row["peer"].is_null() ? "" : " --device " + row["peer"].get<std::string>();
+    }
+    if (!selectors.empty()) {
+      break;
+    }
+  }
+  if (selectors.empty()) {
+    ASSERT_FALSE(is_required("opencl:cpu"));
+    GTEST_SKIP() << "there is no PoCL here";
+  }
+  const Ending ending =
+      run("--benchmark h2d,duplex,p2p,p2p_duplex --together --size 1MiB --rounds 1" + selectors);
+  EXPECT_EQ(ending.exit_code, 0) << ending.err;
+  EXPECT_THAT(column("verified"), testing::AllOf(testing::SizeIs(8), Each("true")));
+  EXPECT_THAT(column("together_gb_per_s").at(0),
+              testing::AllOf(Not("null"), column("together_gb_per_s").at(4)));
+}
+
+}  // namespace
+}  // namespace gpubench::test

@@ -1,0 +1,125 @@
+#include "runner/real_host.hpp"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "device/errors.hpp"
+#include "device/host_pages.hpp"
+#include "device/thread_pool.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Optional;
+
+// Nodes 0 and 2. The card at 81:00.0 hangs on node 2, and that at 01:00.0 on the whole machine.
+std::string two_sockets() {
+  const auto sets = [](int cpus, int nodes) {
+    return fmt::format(
+        R"(cpuset="{0:#x}" complete_cpuset="{0:#x}" nodeset="{1:#x}" complete_nodeset="{1:#x}")",
+        cpus, nodes);
+  };
+  const auto card = [](const char* address) {
+    return fmt::format(
+        R"(<object type="PCIDev" pci_busid="{}" pci_type="0302 [10de:2330] [10de:16c1] a1"/>)",
+        address);
+  };
+  const auto package = [&](int cpu, int node, const std::string& cards) {
+    return fmt::format(
+        R"(<object type="Package" os_index="{0}" {2}><object type="NUMANode" os_index="{1}" {2}/>)"
+        R"(<object type="PU" os_index="{0}" {2}/>{3}</object>)",
+        cpu, node, sets(1 << cpu, 1 << node), cards);
+  };
+  return fmt::format(
+      "<?xml version=\"1.0\"?>\n<topology version=\"2.0\">"
+      R"(<object type="Machine" os_index="0" {} allowed_cpuset="0x3" allowed_nodeset="0x5">{}{}{}</object></topology>)",
+      sets(3, 5), package(0, 0, ""), package(1, 2, card("0000:81:00.0")), card("0000:01:00.0"));
+}
+
+// Has the facts of an XML topology, and remembers what it is asked to bind.
+class Recorder final : public Topology {
+ public:
+  explicit Recorder(std::vector<unsigned>& bound) : bound_(&bound) {}
+
+  std::vector<unsigned> nodes() const override { return facts_->nodes(); }
+  std::vector<unsigned> nodes_near(const std::string& pci) const override {
+    return facts_->nodes_near(pci);
+  }
+  std::vector<unsigned> nodes_of(std::span<const std::byte> bytes) const override {
+    return facts_->nodes_of(bytes);
+  }
+
+  std::optional<std::string> bind(std::span<const unsigned> nodes,
+                                  bool /*this_thread_only*/) override {
+    bound_->assign(nodes.begin(), nodes.end());
+    return std::nullopt;
+  }
+
+ private:
+  std::unique_ptr<Topology> facts_ = load_topology(two_sockets());
+  std::vector<unsigned>* bound_;
+};
+
+class Numa : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!load_topology()) {
+      GTEST_SKIP() << "gpubench was built without hwloc";
+    }
+    ASSERT_NE(load_topology(two_sockets()), nullptr);
+  }
+
+  std::vector<DeviceInfo> devices{
+      {.pci = "0000:81:00.0"}, {.pci = "0000:01:00.0"}, {.kind = DeviceKind::cpu}};
+};
+
+TEST_F(Numa, NearIsTheCardsOwnNodeAndTheAxisChoosesOtherwise) {
+  std::vector<unsigned> bound;
+  RealHost host(devices, std::make_unique<Recorder>(bound));
+  EXPECT_THAT(host.numa_nodes(), ElementsAre(0, 2));
+  EXPECT_EQ(host.bind("near", 0, false), std::nullopt);
+  EXPECT_THAT(bound, ElementsAre(2));
+  host.bind("any", 0, false);
+  EXPECT_THAT(bound, IsEmpty());
+  host.bind("0", 0, false);
+  EXPECT_THAT(bound, ElementsAre(0));
+  EXPECT_THAT(host.bind("near", 1, false), Optional(HasSubstr("does not tell which node")));
+  EXPECT_THAT(bound, IsEmpty());
+  EXPECT_EQ(host.bind("near", 2, false), std::nullopt);
+  EXPECT_THAT([&] { host.bind("1", 0, false); },
+              testing::ThrowsMessage<Unsupported>(HasSubstr("this process has 0, 2")));
+}
+
+TEST_F(Numa, AnotherMachinesTopologyBindsNothingAndLocatesNothing) {
+  RealHost host(devices, load_topology(two_sockets()));
+  EXPECT_THAT(host.bind("near", 0, false), Optional(HasSubstr("nothing is bound")));
+  EXPECT_THAT(host.nodes_of(std::vector<std::byte>(100)), IsEmpty());
+}
+
+TEST_F(Numa, OnThisMachinePagesLandOnTheNodeAndAnyRestoresTheCpus) {
+  RealHost host(devices, load_topology());
+  const unsigned cpus = usable_cpus();
+  const unsigned node = host.numa_nodes().back();
+  const auto refused = host.bind(std::to_string(node), 0, true);
+  const auto pages = allocate_pages(100'000);
+  std::ranges::fill(pages->bytes(), std::byte{1});
+  host.bind("any", 0, true);
+  EXPECT_EQ(usable_cpus(), cpus);
+  if (refused) {
+    GTEST_SKIP() << *refused;
+  }
+  EXPECT_THAT(host.nodes_of(pages->bytes()), ElementsAre(node));
+}
+
+TEST(WithoutHwloc, NearIsNotedAndANodeIsUnsupported) {
+  RealHost host({DeviceInfo{}}, nullptr);
+  EXPECT_THAT(host.bind("near", 0, false), Optional(HasSubstr("libhwloc-dev")));
+  EXPECT_THROW(host.bind("0", 0, false), Unsupported);
+  EXPECT_THROW(host.bind("each", 0, false), Unsupported);
+}
+
+}  // namespace
+}  // namespace gpubench::test
