@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
 """Measure gpubench beside whichever of its peers are on PATH, in alternating runs.
 
-Peers: nvbandwidth, and BabelStream's cuda-stream and ocl-stream. Prints a Markdown table.
-Exits 1 if a ratio is below its bar, and 2 if something could not be run.
+Peers: nvbandwidth, clpeak 2, and BabelStream's cuda-stream and ocl-stream.
+Prints a Markdown table. Exits 1 if a ratio misses its bar, and 2 if something could not be run.
 """
 
 import argparse
 import json
+import math
 import re
 import shutil
 import statistics
@@ -15,7 +16,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,17 @@ Measure = Callable[[], Figures]
 
 TYPES = ("f32", "f64", "c64")
 GIB = 2**30
+BOTH_WAYS = "nvbandwidth bidirectional_memcpy_ce, sum"
+ONE_GPU_TESTS = [
+    "host_to_device_memcpy_ce",
+    "device_to_host_memcpy_ce",
+    "host_to_device_bidirectional_memcpy_ce",
+    "device_to_host_bidirectional_memcpy_ce",
+    "host_to_device_memcpy_sm",
+    "device_to_host_memcpy_sm",
+    "host_device_latency_sm",
+    "device_local_copy",
+]
 
 
 class RunError(Exception):
@@ -32,17 +44,24 @@ class RunError(Exception):
 
 @dataclass(frozen=True)
 class Bar:
-    """The least that one figure of ours may be, as a multiple of another."""
+    """The range in which one figure of ours must lie, as a multiple of another."""
 
     ours: str
     theirs: str
-    at_least: float
+    at_least: float = 0
+    at_most: float = math.inf
+
+    def __str__(self) -> str:
+        if self.at_most == math.inf:
+            return f"{self.at_least} or more" if self.at_least else "none"
+        return f"{self.at_least} to {self.at_most}" if self.at_least else f"{self.at_most} or less"
 
 
 @dataclass(frozen=True)
 class Contest:
     """Measurements that take turns, and the bars among their figures."""
 
+    name: str
     measures: list[Measure]
     bars: list[Bar]
 
@@ -65,18 +84,62 @@ def report_of(gpubench: str, *flags: str) -> Any:
     return json.loads(output_of(gpubench, "run", *flags, "--format=json", "--output=none"))
 
 
-def ours(gpubench: str, device: str, *flags: str) -> Figures:
-    rows = report_of(gpubench, f"--device={device}", "--rounds=1", *flags)["results"]
+def figures_in(rows: Any) -> Figures:
+    """Give GB/s, or nanoseconds for a latency."""
+    figures = {}
     for row in rows:
+        name = f"{row['device']} {row['case']}"
         if row["status"] != "ok":
-            raise RunError(f"{device} {row['case']} is {row['status']}: {row['reason']}")
-    return {f"{device} {row['case']}": row["gb_per_s"] for row in rows}
+            raise RunError(f"{name} is {row['status']}: {row['reason']}")
+        figures[name] = row["gb_per_s"] or row["seconds"] * 1e9
+        if row["forward_gb_per_s"]:
+            figures[f"{name}, each way"] = row["forward_gb_per_s"] + row["reverse_gb_per_s"]
+    return figures
 
 
-def nvbandwidth(test: str, mebibytes: int, name: str, factor: int) -> Figures:
-    """Take the first GPU's figure: the first column of the matrix's first row."""
-    text = output_of("nvbandwidth", "--testcase", test, "--bufferSize", str(mebibytes))
-    return {name: factor * number_after(r"^ *0 +", text)}
+def ours(gpubench: str, device: str, *flags: str) -> Figures:
+    return figures_in(report_of(gpubench, f"--device={device}", "--rounds=1", *flags)["results"])
+
+
+def our_spec(gpubench: str, name: str, *flags: str) -> Figures:
+    start = time.monotonic()
+    rows = report_of(gpubench, name, *flags)["results"]
+    return figures_in(rows) | {f"{name} spec, seconds": time.monotonic() - start}
+
+
+def nvbandwidth(tests: list[str], mebibytes: int) -> Figures:
+    """Take the first GPU's figures: the first column of each matrix's first row."""
+    start = time.monotonic()
+    text = output_of("nvbandwidth", "--bufferSize", str(mebibytes), "--testcase", *tests)
+    figures = {"nvbandwidth, seconds": time.monotonic() - start}
+    for test in tests:
+        figure = number_after(r"^ *0 +", text.partition(f"Running {test}.")[2])
+        if test == "device_local_copy":
+            figures[f"nvbandwidth {test} x 2"] = 2 * figure
+        elif "bidirectional" in test:
+            figures[BOTH_WAYS] = figures.get(BOTH_WAYS, 0) + figure
+        else:
+            figures[f"nvbandwidth {test}"] = figure
+    return figures
+
+
+def clpeak(api: str, device_name: str) -> Figures:
+    """Take the best of its vector widths."""
+    only_ours = [f"--{api}", *clpeak_device_flags(api, device_name)]
+    text = output_of("clpeak", *only_ours, "--global-memory-bandwidth").partition(device_name)[2]
+    widths = re.findall(r"float\d* +: ([0-9.]+)", text.split("Device ")[0])
+    if not widths:
+        raise RunError(f"clpeak gives no figure for {device_name}:\n{text}")
+    return {f"clpeak {api}, best": max(map(float, widths))}
+
+
+@cache
+def clpeak_device_flags(api: str, device_name: str) -> list[str]:
+    if api == "cuda":
+        return ["--cuda-device", "0"]
+    listing = output_of("clpeak", "--opencl", "--list-devices").partition(device_name)[0]
+    platforms = re.findall(r"Platform (\d+)", listing)
+    return ["--cl-platform", platforms[-1]] if platforms else []
 
 
 def babelstream(program: str, device_name: str, name: str) -> Figures:
@@ -91,19 +154,67 @@ def babelstream(program: str, device_name: str, name: str) -> Figures:
 
 def copy_contests(gpubench: str, devices: list[str]) -> list[Contest]:
     contests = []
-    for case, test, mebibytes, factor in (
-        ("h2d/pinned/api", "host_to_device_memcpy_ce", 256, 1),
-        ("d2h/pinned/api", "device_to_host_memcpy_ce", 256, 1),
-        ("d2d/api", "device_local_copy", 512, 2),
+    for case, test, mebibytes, peer_suffix in (
+        ("h2d/pinned/api", "host_to_device_memcpy_ce", 256, ""),
+        ("d2h/pinned/api", "device_to_host_memcpy_ce", 256, ""),
+        ("d2d/api", "device_local_copy", 512, " x 2"),
     ):
-        peer = f"nvbandwidth {test}" + (f" x {factor}" if factor > 1 else "")
         flags = (f"--benchmark={case.split('/')[0]}", f"--size={mebibytes}MiB")
         measures: list[Measure] = [partial(ours, gpubench, device, *flags) for device in devices]
         # In the middle, so that every run of ours is next to the peer's.
-        measures.insert(1, partial(nvbandwidth, test, mebibytes, peer, factor))
+        measures.insert(1, partial(nvbandwidth, [test], mebibytes))
+        peer = f"nvbandwidth {test}{peer_suffix}"
         bars = [Bar(f"{device} {case}/{mebibytes}MiB", peer, 0.97) for device in devices]
-        contests.append(Contest(measures, bars))
+        contests.append(Contest("copies", measures, bars))
     return contests
+
+
+def nvbandwidth_contest(gpubench: str, device: str) -> Contest:
+    return Contest(
+        "nvbandwidth",
+        [
+            partial(our_spec, gpubench, "nvbandwidth", f"--device={device}"),
+            partial(nvbandwidth, ONE_GPU_TESTS, 512),
+        ],
+        [
+            Bar(f"{device} h2d/pinned/kernel/512MiB", "nvbandwidth host_to_device_memcpy_sm", 0.95),
+            Bar(f"{device} d2h/pinned/kernel/512MiB", "nvbandwidth device_to_host_memcpy_sm", 0.95),
+            Bar(f"{device} duplex/pinned/api/512MiB, each way", BOTH_WAYS, 0.95),
+            Bar(f"{device} chase/pinned/2MiB", "nvbandwidth host_device_latency_sm", 0.9, 1.1),
+            Bar("nvbandwidth spec, seconds", "nvbandwidth, seconds", at_most=0.5),
+        ],
+    )
+
+
+def staged_contest(gpubench: str, device: str) -> Contest:
+    flags = ("--benchmark=h2d,d2h", "--size=512MiB", "--memory=pinned,pageable")
+    is_cuda = device.startswith("cuda")
+    bars = []
+    for way, gain in (("h2d", 3.5 if is_cuda else 2), ("d2h", 2.5 if is_cuda else 1.5)):
+        staged = f"{device} {way}/pageable/staged/512MiB"
+        bars.append(Bar(staged, f"{device} {way}/pageable/api/512MiB", gain))
+        bars.append(Bar(staged, f"{device} {way}/pinned/api/512MiB", 0.6 if is_cuda else 0))
+    return Contest("staged", [partial(ours, gpubench, device, *flags, "--method=api,staged")], bars)
+
+
+def round_trip_contest(gpubench: str, device: str) -> Contest:
+    """Both move the same bytes, so 10% more time is 1 / 1.1 of the rate."""
+    flags = ("--benchmark=duplex,round_trip", "--size=512MiB", "--method=pipelined")
+    trip = f"{device} round_trip/pinned/pipelined/f32/512MiB"
+    bar = Bar(trip, f"{device} duplex/pinned/api/512MiB", 0.91)
+    return Contest("round_trip", [partial(ours, gpubench, device, *flags)], [bar])
+
+
+def read_contest(gpubench: str, device: str, device_name: str) -> Contest:
+    api = device.split(":")[0]
+    return Contest(
+        "read",
+        [
+            partial(ours, gpubench, device, "--benchmark=read", "--size=1GiB"),
+            partial(clpeak, api, device_name),
+        ],
+        [Bar(f"{device} read/1GiB", f"clpeak {api}, best", 1)],
+    )
 
 
 def square_contest(gpubench: str, device: str, device_name: str) -> Contest:
@@ -116,18 +227,20 @@ def square_contest(gpubench: str, device: str, device_name: str) -> Contest:
         peer = f"BabelStream {program} Mul"
         measures.append(partial(babelstream, program, device_name, peer))
         bars.append(Bar(squares[0], peer, 1.15))
-    return Contest(measures, bars)
+    return Contest("square", measures, bars)
 
 
 def cpu_contest(gpubench: str, opencl_device: str) -> Contest:
     flags = ("--benchmark=square", f"--type={','.join(TYPES)}")
     cases = [f"square/tuned/{element}/512MiB" for element in TYPES]
     return Contest(
+        "square",
         [partial(ours, gpubench, device, *flags) for device in ("host:0", opencl_device)],
         [Bar(f"host:0 {case}", f"{opencl_device} {case}", 1.0) for case in cases],
     )
 
 
+@cache
 def is_on_path(program: str) -> bool:
     found = shutil.which(program) is not None
     if not found:
@@ -146,7 +259,14 @@ def choose_contests(gpubench: str) -> list[Contest]:
     contests = []
     if first["backend"] == "cuda" and is_on_path("nvbandwidth"):
         contests += copy_contests(gpubench, devices)
-    return contests + [square_contest(gpubench, device, first["name"]) for device in devices]
+        contests.append(nvbandwidth_contest(gpubench, first["id"]))
+    for device in devices:
+        contests.append(square_contest(gpubench, device, first["name"]))
+        contests.append(staged_contest(gpubench, device))
+        contests.append(round_trip_contest(gpubench, device))
+        if is_on_path("clpeak"):
+            contests.append(read_contest(gpubench, device, first["name"]))
+    return contests
 
 
 def hold(contest: Contest, pairs: int) -> bool:
@@ -160,23 +280,26 @@ def hold(contest: Contest, pairs: int) -> bool:
     for bar in contest.bars:
         ratios = [turn[bar.ours] / turn[bar.theirs] for turn in turns]
         ratio = statistics.median(ratios)
-        all_met &= ratio >= bar.at_least
+        is_met = bar.at_least <= ratio <= bar.at_most
+        all_met &= is_met
         cells = [
             f"{name} | {statistics.median(turn[name] for turn in turns):.1f}"
             for name in (bar.ours, bar.theirs)
         ]
         print(
             f"| {' | '.join(cells)} | {ratio:.3f} | {min(ratios):.3f} to {max(ratios):.3f} "
-            f"| {bar.at_least}{'' if ratio >= bar.at_least else ' MISSED'} |",
+            f"| {bar}{'' if is_met else ', MISSED'} |",
             flush=True,
         )
     return all_met
 
 
-def time_default_run(gpubench: str) -> float:
-    start = time.monotonic()
-    report_of(gpubench)
-    return time.monotonic() - start
+def time_default_run(gpubench: str, runs: int) -> None:
+    seconds = [our_spec(gpubench, "default")["default spec, seconds"] for _ in range(runs)]
+    print(
+        f"\nThe default run takes {statistics.median(seconds):.1f} s "
+        f"({min(seconds):.1f} to {max(seconds):.1f})."
+    )
 
 
 def main() -> int:
@@ -184,22 +307,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpubench", default=str(built), help="the executable to measure")
     parser.add_argument("--pairs", type=int, default=5, help="alternating runs of each (5)")
+    parts = ["copies", "nvbandwidth", "square", "staged", "round_trip", "read", "default"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="parts to run")
     arguments = parser.parse_args()
     if arguments.pairs < 1:
         parser.error("--pairs must be at least 1")
     try:
         contests = choose_contests(arguments.gpubench)
-        print("| gpubench | GB/s | beside | GB/s | median ratio | range | bar |")
+        print("| gpubench | figure | beside | figure | median ratio | range | bar |")
         print("|---|---:|---|---:|---:|---:|---:|")
-        verdicts = [hold(contest, arguments.pairs) for contest in contests]
-        seconds = [time_default_run(arguments.gpubench) for _ in range(arguments.pairs)]
+        verdicts = [hold(each, arguments.pairs) for each in contests if each.name in arguments.only]
+        if "default" in arguments.only:
+            time_default_run(arguments.gpubench, arguments.pairs)
     except (RunError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    print(
-        f"\nThe default run takes {statistics.median(seconds):.1f} s "
-        f"({min(seconds):.1f} to {max(seconds):.1f})."
-    )
     return 0 if all(verdicts) else 1
 
 

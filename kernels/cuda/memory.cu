@@ -11,8 +11,10 @@ using Byte = unsigned char;
 constexpr unsigned block_threads = 256;
 // A link answers late, so each of its few threads has several loads under way.
 constexpr unsigned link_loads = 4;
-// Each block ends in one atomic addition; with fewer loads a block, those hold the reading up.
-constexpr unsigned read_loads = 16;
+// Each block ends in one atomic addition, so small blocks queue up there; and many loads a thread
+// scatter the accesses.
+constexpr unsigned read_threads = 1024;
+constexpr unsigned read_loads = 4;
 
 __device__ std::size_t thread_index() {
   return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -41,19 +43,25 @@ __global__ void copy_words(Byte* to, const Byte* from, std::size_t bytes) {
   }
 }
 
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(read_threads)
     sum_words(std::uint32_t* sum, const Byte* from, std::size_t bytes) {
   const std::size_t packets = bytes / sizeof(uint4);
-  const std::size_t first = std::size_t{blockIdx.x} * read_loads * block_threads + threadIdx.x;
-  uint4 loaded[read_loads] = {};
-  for (unsigned i = 0; i < read_loads; ++i) {
-    if (first + i * block_threads < packets) {
-      loaded[i] = reinterpret_cast<const uint4*>(from)[first + i * block_threads];
-    }
-  }
+  const std::size_t first = std::size_t{blockIdx.x} * read_loads * read_threads + threadIdx.x;
   std::uint32_t own = 0;
-  for (const uint4& packet : loaded) {
+  const auto add = [&](std::size_t index) {
+    const uint4 packet = reinterpret_cast<const uint4*>(from)[index];
     own += packet.x + packet.y + packet.z + packet.w;
+  };
+  // Without a test for each load, many are under way before the first is needed.
+  if (first + (read_loads - 1) * read_threads < packets) {
+#pragma unroll
+    for (unsigned i = 0; i < read_loads; ++i) {
+      add(first + i * read_threads);
+    }
+  } else {
+    for (std::size_t i = first; i < packets; i += read_threads) {
+      add(i);
+    }
   }
   if (const std::size_t rest = packets * sizeof(uint4) + thread_index(); rest < bytes) {
     own += std::uint32_t{from[rest]} << (rest % 4 * 8);
@@ -61,7 +69,7 @@ __global__ void __launch_bounds__(block_threads)
   for (unsigned distance = 16; distance > 0; distance /= 2) {
     own += __shfl_down_sync(~0U, own, distance);
   }
-  __shared__ std::uint32_t warp_sums[block_threads / 32];
+  __shared__ std::uint32_t warp_sums[read_threads / 32];
   if (threadIdx.x % 32 == 0) {
     warp_sums[threadIdx.x / 32] = own;
   }
@@ -128,8 +136,8 @@ cudaError_t copy(void* to, const void* from, std::size_t bytes, unsigned most_bl
 }
 
 cudaError_t read(std::uint32_t* sum, const void* from, std::size_t bytes, cudaStream_t stream) {
-  return launch(sum_words, blocks_for(bytes, sizeof(uint4) * read_loads * block_threads),
-                block_threads, stream, sum, static_cast<const Byte*>(from), bytes);
+  return launch(sum_words, blocks_for(bytes, sizeof(uint4) * read_loads * read_threads),
+                read_threads, stream, sum, static_cast<const Byte*>(from), bytes);
 }
 
 cudaError_t write(void* to, std::size_t bytes, std::uint32_t first, std::uint32_t step,

@@ -48,7 +48,7 @@ struct DeviceListing {
 DeviceListing list_devices(Supervision supervision) {
   SignalWatch signals;
   supervision.signals = &signals;
-  const auto backends = take_inventory(std::array{Selector::parse("all")}, supervision);
+  const auto backends = take_inventory(std::array{Selector::parse("all")}, supervision).backends;
 
   DeviceListing listing{.section = {.title = "Devices",
                                     .grid = {.columns = {{.title = "device"},

@@ -46,12 +46,10 @@ std::string render(const Report& report, Format format, bool with_colour) {
   return to_table(report, with_colour);
 }
 
-Record plan_for(const Spec& spec, const Supervision& supervision) {
-  return make_plan(spec, take_inventory(selectors_of(spec), supervision), take_census());
-}
-
 int dry_run(const RunRequest& request, const Supervision& supervision, Console& console) {
-  const Record plan = plan_for(request.spec, supervision);
+  const Record plan =
+      make_plan(request.spec, take_inventory(selectors_of(request.spec), supervision).backends,
+                take_census());
   for (const Finding& finding : plan.findings) {
     console.tell(finding.severity, finding.message);
   }
@@ -65,8 +63,9 @@ void measure(const Spec& spec, Supervision supervision, RunMonitor& monitor, Rep
   Record& record = report.record;
   supervision.on_tick = [&] { monitor.on_tick(); };
   try {
-    record = plan_for(spec, supervision);
-    run_rounds(record, spec.rounds, supervision,
+    Inventory inventory = take_inventory(selectors_of(spec), supervision);
+    record = make_plan(spec, inventory.backends, take_census());
+    run_rounds(record, spec.rounds, std::move(inventory.runner), supervision,
                {.on_step = [&](const Step& step) { monitor.on_step(step); },
                 .on_result = [&](const Result& result) { monitor.on_result(result); }});
     supervision.signals->throw_if_received();

@@ -29,7 +29,19 @@ Problem problem_of(const RunnerFailure& failure) {
           .is_fault = true};
 }
 
-Discovery discover(const Api& api, const Supervision& supervision) {
+// Lets the runner of the last discovery exit, since a card must never have two.
+void retire_runner(Inventory& inventory) {
+  if (const auto runner = std::move(inventory.runner)) {
+    try {
+      runner->finish();
+    } catch (const RunnerFailure& failure) {
+      std::ranges::find(inventory.backends, runner->discovery().backend, &Discovery::backend)
+          ->problems.push_back(problem_of(failure));
+    }
+  }
+}
+
+Discovery discover(const Api& api, const Supervision& supervision, Inventory& inventory) {
   const std::string name{api.name};
   if (!has_runner(api, supervision)) {
     return {.backend = name,
@@ -37,18 +49,17 @@ Discovery discover(const Api& api, const Supervision& supervision) {
                           .cause = fmt::format("the {} runner is not built", name),
                           .remedy = std::string{api.how_to_build}}}};
   }
-  std::optional<Discovery> found;
+  retire_runner(inventory);
   std::optional<Problem> problem;
-  for (int attempt = 0; attempt < attempts && !found; ++attempt) {
+  for (int attempt = 0; attempt < attempts && !inventory.runner; ++attempt) {
     try {
-      RunnerClient runner(name, supervision);
-      found = runner.discovery();
-      runner.finish();
+      inventory.runner = std::make_unique<RunnerClient>(name, supervision);
     } catch (const RunnerFailure& failure) {
       problem = problem_of(failure);
     }
   }
-  Discovery discovery = found.value_or(Discovery{.backend = name});
+  Discovery discovery =
+      inventory.runner ? inventory.runner->discovery() : Discovery{.backend = name};
   if (problem) {
     discovery.problems.push_back(*problem);
   }
@@ -71,19 +82,19 @@ void share_cache_sizes(std::vector<Discovery>& backends) {
 
 }  // namespace
 
-std::vector<Discovery> take_inventory(std::span<const Selector> selectors,
-                                      const Supervision& supervision) {
-  std::vector<Discovery> backends;
+Inventory take_inventory(std::span<const Selector> selectors, const Supervision& supervision) {
+  Inventory inventory;
   for (const Api& api : apis) {
     const bool is_expected = api.is_default || has_runner(api, supervision);
     if (std::ranges::any_of(selectors, [&](const Selector& selector) {
           return selector.names(api) || (is_expected && selector.concerns(api));
         })) {
-      backends.push_back(discover(api, supervision));
+      Discovery discovery = discover(api, supervision, inventory);
+      inventory.backends.push_back(std::move(discovery));
     }
   }
-  share_cache_sizes(backends);
-  return backends;
+  share_cache_sizes(inventory.backends);
+  return inventory;
 }
 
 }  // namespace gpubench

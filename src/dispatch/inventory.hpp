@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -8,9 +9,14 @@
 
 namespace gpubench {
 
+struct Inventory {
+  std::vector<Discovery> backends;
+  // The last that was asked, still alive. It has opened no device, so it can serve as a fresh one.
+  std::unique_ptr<RunnerClient> runner;
+};
+
 // Asks each API that the selectors concern for its devices, one runner at a time. A runner that is
 // missing or fails is a Problem in its API's Discovery.
-std::vector<Discovery> take_inventory(std::span<const Selector> selectors,
-                                      const Supervision& supervision);
+Inventory take_inventory(std::span<const Selector> selectors, const Supervision& supervision);
 
 }  // namespace gpubench

@@ -61,7 +61,8 @@ class Rounds {
     }
   }
 
-  void run() {
+  void run(std::unique_ptr<RunnerClient> fresh_runner) {
+    runner_ = std::move(fresh_runner);
     for (unsigned round = 1; round <= rounds_; ++round) {
       for (Task& task : tasks_) {
         if (task.rounds_left > 0) {
@@ -111,7 +112,7 @@ class Rounds {
   std::vector<Outcome> attempt(const Job& job) {
     try {
       if (!runner_) {
-        runner_.emplace(job.backend(), *supervision_);
+        runner_ = std::make_unique<RunnerClient>(job.backend(), *supervision_);
       }
       std::vector<std::size_t> indices;
       indices.reserve(job.devices.size());
@@ -204,7 +205,7 @@ class Rounds {
   const Supervision* supervision_;
   const RoundsObserver* observer_;
   std::vector<Task> tasks_;
-  std::optional<RunnerClient> runner_;
+  std::unique_ptr<RunnerClient> runner_;
   std::map<std::set<std::string>, int> failures_in_a_row_;
   double seconds_done_ = 0;
   double seconds_to_do_ = 0;
@@ -212,9 +213,9 @@ class Rounds {
 
 }  // namespace
 
-void run_rounds(Record& record, unsigned rounds, const Supervision& supervision,
-                const RoundsObserver& observer) {
-  Rounds(record, rounds, supervision, observer).run();
+void run_rounds(Record& record, unsigned rounds, std::unique_ptr<RunnerClient> fresh_runner,
+                const Supervision& supervision, const RoundsObserver& observer) {
+  Rounds(record, rounds, supervision, observer).run(std::move(fresh_runner));
 }
 
 }  // namespace gpubench

@@ -22,8 +22,9 @@ struct RoundsObserver {
 };
 
 // Measures the plan's results in place. Each round gives each API a fresh runner, one after the
-// other. Throws Interrupted, leaving the record fit to be saved.
-void run_rounds(Record& record, unsigned rounds, const Supervision& supervision,
-                const RoundsObserver& observer);
+// other; `fresh_runner` is one that is alive already, or null. Throws Interrupted, leaving the
+// record fit to be saved.
+void run_rounds(Record& record, unsigned rounds, std::unique_ptr<RunnerClient> fresh_runner,
+                const Supervision& supervision, const RoundsObserver& observer);
 
 }  // namespace gpubench

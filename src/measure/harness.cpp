@@ -13,8 +13,9 @@ namespace gpubench {
 namespace {
 
 constexpr double warm_up_seconds = 0.008;
-// An idle GPU has lowered its clocks and slowed its link, and needs load to raise them.
-constexpr double wake_up_seconds = 0.1;
+// An idle GPU has lowered its clocks and slowed its link, and needs load to raise them. Filling the
+// first case's buffers has begun that.
+constexpr double wake_up_seconds = 0.03;
 
 Outcome outcome_of_error(const Case& work, bool may_lack_memory) {
   try {

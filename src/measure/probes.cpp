@@ -97,7 +97,7 @@ void chase(WorkloadBuilder& builder) {
   const DeviceValue<std::array<std::uint64_t, 2>> state(builder, queue);
   const auto steps_taken = std::make_shared<std::uint64_t>(0);
 
-  builder.workload.priming_operations = length <= most_links_to_prime ? length : 0;
+  builder.workload.priming_operations = !on_host && length <= most_links_to_prime ? length : 0;
   builder.workload.enqueue = [=](std::size_t steps) {
     queue->launch(ChaseKernel{.state = state.buffer(),
                               .links = links.address.buffer,

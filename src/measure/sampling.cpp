@@ -17,7 +17,8 @@ constexpr double most_operations = 1 << 23;
 constexpr double fastest_growth = 16;
 
 constexpr std::size_t fewest_samples = 5;
-constexpr double budget_seconds = 0.12;
+// Past a dozen samples a round's median hardly steadies: what remains lies between processes.
+constexpr double budget_seconds = 0.07;
 constexpr double settled_within = 0.005;
 
 // Half the width of the median's 95% interval is about 1.58 interquartile ranges over the root of

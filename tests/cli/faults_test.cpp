@@ -48,7 +48,7 @@ TEST_F(Faults, WrongDataCostsOneCase) {
 
 TEST_F(Faults, AnErrorOfTheApiCostsOneCaseAndTheRunner) {
   expect_to_cost_one_case(R"("fault": "reports_an_error")", "on fire");
-  EXPECT_EQ(std::ranges::count(runner_log(), "start cuda"), 4);
+  EXPECT_EQ(std::ranges::count(runner_log(), "start cuda"), 3);
 }
 
 TEST_F(Faults, ACrashCostsOneCase) {
@@ -82,13 +82,13 @@ TEST_F(Faults, AnAnswerForAnotherCaseIsNotTaken) {
 }
 
 TEST_F(Faults, AFailureInALaterRoundVoidsTheCase) {
-  use_fake_gpu(R"({"case": "d2d/api/2KiB", "launch": 3, "fault": "flips_a_bit"})");
+  use_fake_gpu(R"({"case": "d2d/api/2KiB", "launch": 2, "fault": "flips_a_bit"})");
   EXPECT_EQ(run(three_cases).exit_code, 3);
   EXPECT_EQ(column("rounds").at(1), "[]");
 }
 
 TEST_F(Faults, ASkipInALaterRoundKeepsTheEarlierOnesAndWarns) {
-  use_fake_gpu(R"({"case": "d2d/api/2KiB", "launch": 3, "reply": "skipped"})");
+  use_fake_gpu(R"({"case": "d2d/api/2KiB", "launch": 2, "reply": "skipped"})");
   const Ending ending = run(three_cases);
   EXPECT_EQ(ending.exit_code, 0);
   EXPECT_THAT(column("status"), Each("ok"));
@@ -119,7 +119,7 @@ TEST_F(Faults, ASuccessBetweenFailuresStartsTheCountAgain) {
 }
 
 TEST_F(Faults, AVanishedCardsNeighbourIsNotMeasuredInItsName) {
-  use_fakes(R"({"cuda": {"devices": [{"name": "A", "uuid": "a", "vanishes_at_launch": 3},
+  use_fakes(R"({"cuda": {"devices": [{"name": "A", "uuid": "a", "vanishes_at_launch": 2},
                                      {"name": "A", "uuid": "b"}]}})");
   EXPECT_EQ(run("--benchmark d2d").exit_code, 3);
   EXPECT_THAT(column("reason"), ElementsAre(HasSubstr("vanished"), "null"));
@@ -147,7 +147,7 @@ TEST_F(Faults, AnApiThatNeverAnswersDoesNotStopTheOthers) {
 }
 
 TEST_F(Faults, AHangAtExitFailsTheRunButLosesNoCase) {
-  use_fake_gpu(R"({"case": "exit", "launch": 2, "do": "hang"})");
+  use_fake_gpu(R"({"case": "exit", "launch": 1, "do": "hang"})");
   const Ending ending = run(std::string{three_cases} + " --timeout 2");
   EXPECT_EQ(ending.exit_code, 3);
   EXPECT_THAT(ending.err, HasSubstr("hung while shutting down"));

@@ -41,8 +41,8 @@ TEST_F(Running, WithNoArgumentsMeasuresTheDefaultSpec) {
 }
 
 TEST_F(Running, KnownTimesGiveExactFigures) {
-  use_fake_gpu(R"({"launch": 2, "samples": [0.5, 0.25, 0.25]}, {"launch": 3, "samples": [0.75]},
-                  {"launch": 4, "samples": [0.5, 0.5, 9]})");
+  use_fake_gpu(R"({"launch": 1, "samples": [0.5, 0.25, 0.25]}, {"launch": 2, "samples": [0.75]},
+                  {"launch": 3, "samples": [0.5, 0.5, 9]})");
   const Ending ending = run("--benchmark d2d --size 1GB --label 'ci=a,b=c' --format json");
   const Json report = saved_report();
   EXPECT_EQ(Json::parse(ending.out), report);
@@ -148,7 +148,7 @@ TEST_F(Running, ATerminalGetsProgressAndColourUnlessItSaysNo) {
     return screen;
   };
   const std::string screen = screen_after("--benchmark d2d --rounds 2");
-  EXPECT_THAT(screen, testing::ContainsRegex("\r[0-9]+ s left  round 2/2  cuda:0  d2d/api/512MiB"));
+  EXPECT_THAT(screen, testing::ContainsRegex("\r[0-9]+ s left  round 2/2  cuda:0 d2d/api/512MiB"));
   EXPECT_THAT(screen, HasSubstr("\x1B["));
   prelude += "export NO_COLOR=1;";
   EXPECT_THAT(screen_after("--benchmark d2d"), Not(HasSubstr("\x1B")));

@@ -38,7 +38,7 @@ TEST_F(SeveralDevices, EveryOrderedPairGetsARowAndACellOfTheMatrix) {
 
 TEST_F(SeveralDevices, TogetherIsOneRequestAndARowForEachDevice) {
   use_three_gpus(
-      R"({"launch": 2, "extras": {"together_gb_per_s": 90}}, {"launch": 3, "extras": {"together_gb_per_s": 10}},
+      R"({"launch": 1, "extras": {"together_gb_per_s": 90}}, {"launch": 2, "extras": {"together_gb_per_s": 10}},
                     {"extras": {"together_gb_per_s": 70}})");
   EXPECT_EQ(run("--benchmark h2d --together --device cuda:0,cuda:2").exit_code, 0);
   EXPECT_EQ(std::ranges::count(runner_log(), "A C h2d/pinned/api/256MiB/together=true"), 3);

@@ -5,8 +5,8 @@
 //             "problem": {"cause": "...", "is_fault": true},
 //             "rules": [{"case": "d2d/api/1MiB", "device": 0, "launch": 2, "do": "crash"}]}}
 //
-// The first rule whose keys all match applies. "case" may also be "discovery" or "exit", and launch
-// 1 is the front end's inventory. Every start and every case is appended to runner.log.
+// The first rule whose keys all match applies. "case" may also be "discovery" or "exit", and
+// launches count from 1. Every start and every case is appended to runner.log.
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -53,9 +53,9 @@ TEST(Sampling, TakesFiveSamplesOfSteadyOrSlowWork) {
 TEST(Sampling, GoesOnWithNoisyWorkUntilTheBudgetIsSpent) {
   int batch = 0;
   const TimeBatch noisy = [&](std::size_t /*operations*/) {
-    return BatchTime{.measured = ++batch % 2 == 0 ? 0.004 : 0.006, .wall = 0.007};
+    return BatchTime{.measured = ++batch % 2 == 0 ? 0.004 : 0.006, .wall = 0.006};
   };
-  EXPECT_EQ(take_samples(noisy, 1).size(), 18);
+  EXPECT_EQ(take_samples(noisy, 1).size(), 12);
 }
 
 TEST(Sampling, AClockThatStandsStillGivesNoFigure) {
