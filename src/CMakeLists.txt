@@ -28,8 +28,8 @@ gpubench_library(spec FOLDER spec
   PUBLIC gpubench_core)
 
 gpubench_library(dispatch FOLDER dispatch
-  SOURCES estimate.cpp gpu_census.cpp inventory.cpp jobs.cpp plan.cpp rounds.cpp runner_client.cpp
-    runner_process.cpp signal_watch.cpp
+  SOURCES estimate.cpp failure_tally.cpp gpu_census.cpp inventory.cpp jobs.cpp plan.cpp rounds.cpp
+    runner_client.cpp runner_process.cpp signal_watch.cpp
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report
@@ -55,8 +55,8 @@ gpubench_library(device FOLDER device
 
 gpubench_library(measure FOLDER measure
   SOURCES chain.cpp checker.cpp copies.cpp harness.cpp host_buffer_cache.cpp memory_check.cpp
-    overlap.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp trial.cpp workload.cpp
-    workload_builder.cpp
+    overlap.cpp participant.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp trial.cpp
+    workload.cpp workload_builder.cpp
   PUBLIC gpubench_device)
 
 gpubench_library(runner FOLDER runner

@@ -1,6 +1,7 @@
 #include "cli/dry_run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -29,8 +30,8 @@ Footprint peak_of(const Record& plan) {
   for (const Result& result : plan.results) {
     Footprint memory = memory_of(plan, result);
     if (result.work.together) {
-      memory.host_bytes =
-          host_bytes_together[plan.device(result.device).backend + case_name(result.work)] +=
+      memory.host_bytes = host_bytes_together[fmt::format(
+          "{} {}", case_name(result.work), fmt::join(result.together_devices, " "))] +=
           memory.host_bytes;
     }
     peak.host_bytes = std::max(peak.host_bytes, memory.host_bytes);
@@ -61,7 +62,8 @@ std::string as_json(const Record& plan, unsigned rounds) {
 }
 
 std::string as_csv(const Record& plan) {
-  std::string text = csv_header(row_of({}, {}));
+  const Result blank;
+  std::string text = csv_header(row_of(blank, {}));
   for (const Result& result : plan.results) {
     text += csv_line(row_of(result, memory_of(plan, result)));
   }

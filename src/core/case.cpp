@@ -58,6 +58,10 @@ bool kernel_touches_host(const Case& work) {
           work.benchmark == Benchmark::chase);
 }
 
+bool overlaps_transfers(const Case& work) {
+  return work.benchmark == Benchmark::duplex || work.method == Method::pipelined;
+}
+
 Footprint footprint(const Case& work) {
   const BenchmarkTraits& traits = traits_of(work.benchmark);
   const bool is_all_on_host = work.method == Method::zero_copy ||

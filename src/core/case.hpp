@@ -89,6 +89,9 @@ bool has_peer(const Case& work);
 // Whether a kernel reads or writes host memory itself.
 bool kernel_touches_host(const Case& work);
 
+// Whether the case stands or falls by uploads and downloads running at once.
+bool overlaps_transfers(const Case& work);
+
 // The most memory that the case's buffers take; `device_bytes` is for each device.
 struct Footprint {
   std::uint64_t host_bytes = 0;

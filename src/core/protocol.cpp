@@ -56,10 +56,12 @@ DeviceInfo device_from(const Json& json, std::string_view backend, std::size_t i
 }
 
 Json to_json(const Outcome& outcome) {
-  return {
-      {"status", name_of(outcome.status)},        {"reason", outcome.reason},
-      {"verified", or_null(outcome.verified)},    {"samples", outcome.samples},
-      {"extras", extras_to_json(outcome.extras)}, {"binding_note", or_null(outcome.binding_note)}};
+  return {{"status", name_of(outcome.status)},
+          {"reason", outcome.reason},
+          {"verified", or_null(outcome.verified)},
+          {"samples", outcome.samples},
+          {"extras", extras_to_json(outcome.extras)},
+          {"placement_note", or_null(outcome.placement_note)}};
 }
 
 Outcome outcome_from(const Json& json) {
@@ -68,7 +70,7 @@ Outcome outcome_from(const Json& json) {
           .verified = optional_at<bool>(json, "verified"),
           .samples = json.at("samples").get<Samples>(),
           .extras = extras_from_json(json.at("extras")),
-          .binding_note = optional_at<std::string>(json, "binding_note")};
+          .placement_note = optional_at<std::string>(json, "placement_note")};
 }
 
 bool makes_sense(const Outcome& outcome, const Case& work) {

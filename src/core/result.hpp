@@ -37,8 +37,8 @@ struct Outcome {
   std::optional<bool> verified;
   Samples samples;
   Extras extras;
-  // Why threads or memory are not where the case wants them.
-  std::optional<std::string> binding_note;
+  // Why threads or memory are not where the case wants them, or too few.
+  std::optional<std::string> placement_note;
 
   [[nodiscard]] bool breaks_runner() const { return status == Status::failed && verified != false; }
 };
@@ -55,6 +55,8 @@ struct Expectation {
 struct Result {
   std::string device;
   std::optional<std::string> peer;
+  // All that run this case at once, this one included.
+  std::set<std::string> together_devices;
   Case work;
   std::vector<Expectation> expectations;
   Status status = Status::skipped;

@@ -3,8 +3,10 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "core/descriptor.hpp"
 #include "core/size.hpp"
 
 namespace gpubench {
@@ -16,12 +18,17 @@ constexpr std::size_t smallest_slice = mib;
 
 }  // namespace
 
-unsigned usable_cpus() {
-  cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) {
-    return std::max(1U, std::thread::hardware_concurrency());
+std::vector<unsigned> cpus_of_this_thread() {
+  // Room for as many CPUs as Linux can have.
+  std::array<cpu_set_t, 8> set{};
+  checked(sched_getaffinity(0, sizeof set, set.data()), "asking for the process's CPUs");
+  std::vector<unsigned> cpus;
+  for (unsigned cpu = 0; cpu < set.size() * CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu % CPU_SETSIZE, &set.at(cpu / CPU_SETSIZE))) {
+      cpus.push_back(cpu);
+    }
   }
-  return static_cast<unsigned>(CPU_COUNT(&cpus));
+  return cpus;
 }
 
 void ThreadPool::run(std::size_t threads, const Work& work) {

@@ -128,6 +128,9 @@ class Planner {
         entry.devices.empty() ? default_devices() : selected_devices(entry.devices);
     for (const DeviceInfo& device : devices) {
       for (const Case& work : on_each_node(expansion.cases, device)) {
+        if (work.together) {
+          join_company(work, device, devices);
+        }
         for (const auto& peer : peers_of(work, device, devices)) {
           add_row({.device = device.id(), .peer = peer, .work = work}, entry.expect);
         }
@@ -166,19 +169,30 @@ class Planner {
     }
   }
 
-  void skip_work_that_lacks_company() {
-    const auto group_of = [&](const Result& result) {
-      return std::pair{record_.device(result.device).backend, case_name(result.work)};
-    };
-    std::map<std::pair<std::string, std::string>, int> group_sizes;
-    for (const Result& result : record_.results) {
-      if (result.work.together && !result.is_settled) {
-        ++group_sizes[group_of(result)];
+  // Entries with different devices work apart. A device has one row for a case, so entries that
+  // share a device become one company.
+  void join_company(const Case& work, const DeviceInfo& device,
+                    std::span<const DeviceInfo> chosen) {
+    auto& company_of = companies_by_case_[case_name(work)];
+    std::set<std::string> company;
+    for (const DeviceInfo& other : chosen) {
+      if (other.backend == device.backend && !other.problem) {
+        company.insert(other.id());
+        company.insert(company_of[other.id()].begin(), company_of[other.id()].end());
       }
     }
+    for (const std::string& member : company) {
+      company_of[member] = company;
+    }
+  }
+
+  void skip_work_that_lacks_company() {
     for (Result& result : record_.results) {
-      const bool is_alone = result.work.together ? group_sizes[group_of(result)] == 1
-                                                 : has_peer(result.work) && !result.peer;
+      if (result.work.together) {
+        result.together_devices = companies_by_case_[case_name(result.work)][result.device];
+      }
+      const bool is_alone =
+          result.together_devices.size() == 1 || (has_peer(result.work) && !result.peer);
       if (is_alone && !result.is_settled) {
         settle(result, Status::skipped, "needs a second device of the same back end");
       }
@@ -201,6 +215,7 @@ class Planner {
   Record record_;
   std::vector<DeviceInfo> found_;
   std::map<std::string, Rows> rows_by_device_;
+  std::map<std::string, std::map<std::string, std::set<std::string>>> companies_by_case_;
   bool gpu_is_broken_ = false;
 };
 

@@ -1,19 +1,14 @@
 #include "dispatch/rounds.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <map>
-#include <set>
 #include <utility>
 
 #include "dispatch/estimate.hpp"
-#include "dispatch/jobs.hpp"
+#include "dispatch/failure_tally.hpp"
 
 namespace gpubench {
 namespace {
-
-constexpr int failures_before_giving_up = 3;
 
 bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
   return one.uuid == other.uuid && one.pci == other.pci && one.name == other.name;
@@ -36,16 +31,6 @@ std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
     throw RunnerFailure(fmt::format("{}: {}", device.id(), found->problem->message()));
   }
   return found->index;
-}
-
-// Those that a failure is counted against. Work on several devices does not tell which is at fault,
-// so it counts against them as a group.
-std::set<std::string> suspects_of(const Job& job) {
-  std::set<std::string> ids;
-  for (const DeviceInfo* device : job.devices) {
-    ids.insert(device->id());
-  }
-  return ids;
 }
 
 class Rounds {
@@ -98,14 +83,13 @@ class Rounds {
       observer_->on_result(*job.results[i]);
     }
 
-    const auto suspects = suspects_of(job);
     if (std::ranges::any_of(outcomes, &Outcome::breaks_runner)) {
       runner_.reset();
-      if (++failures_in_a_row_[suspects] == failures_before_giving_up) {
-        give_up(suspects);
+      if (const auto lost = tally_.count_failure(job)) {
+        give_up(*lost);
       }
     } else if (outcomes.front().status == Status::ok || outcomes.front().status == Status::failed) {
-      failures_in_a_row_.erase(suspects);
+      tally_.count_success(job);
     }
   }
 
@@ -130,7 +114,7 @@ class Rounds {
     if (outcome.status == Status::ok) {
       result.rounds.push_back(outcome.samples);
       result.extras_of_rounds.push_back(outcome.extras);
-      note_binding(result, outcome);
+      note_placement(result, outcome);
     } else {
       close(task);
       if (outcome.status != Status::failed && !result.rounds.empty()) {
@@ -151,29 +135,28 @@ class Rounds {
     result.verified = outcome.verified;
   }
 
-  void note_binding(const Result& result, const Outcome& outcome) {
-    if (outcome.binding_note) {
-      record_->note_once({.code = "numa_unbound",
+  void note_placement(const Result& result, const Outcome& outcome) {
+    if (outcome.placement_note) {
+      record_->note_once({.code = "placement",
                           .severity = Severity::info,
                           .device = result.device,
                           .message = fmt::format("{}, numa={}: {}", result.device, result.work.numa,
-                                                 *outcome.binding_note)});
+                                                 *outcome.placement_note)});
     }
   }
 
   void close(Task& task) { seconds_to_do_ -= task.estimate * std::exchange(task.rounds_left, 0); }
 
-  void give_up(const std::set<std::string>& suspects) {
-    const std::string reason =
-        fmt::format("gave up on {} after {} failures in a row", fmt::join(suspects, " with "),
-                    failures_before_giving_up);
+  void give_up(const FailureTally::LostCause& lost) {
+    const std::string reason = lost.reason();
+    const auto& suspects = lost.devices;
     record_->findings.push_back(
         {.code = "device_given_up",
          .severity = Severity::error,
          .device = suspects.size() == 1 ? std::optional{*suspects.begin()} : std::nullopt,
          .message = reason + "; look for GPU errors in dmesg"});
     for (Task& task : tasks_) {
-      if (task.rounds_left == 0 || !std::ranges::includes(suspects_of(task.job), suspects)) {
+      if (task.rounds_left == 0 || !lost.takes_with_it(task.job)) {
         continue;
       }
       close(task);
@@ -206,7 +189,7 @@ class Rounds {
   const RoundsObserver* observer_;
   std::vector<Task> tasks_;
   std::unique_ptr<RunnerClient> runner_;
-  std::map<std::set<std::string>, int> failures_in_a_row_;
+  FailureTally tally_;
   double seconds_done_ = 0;
   double seconds_to_do_ = 0;
 };

@@ -39,9 +39,9 @@ std::vector<unsigned> numbers_in(hwloc_const_bitmap_t bitmap) {
 }
 
 std::string refusal(std::string_view what) {
-  const std::string cause = std::generic_category().message(errno);
-  return fmt::format("binding {} was refused ({}); a container needs CAP_SYS_NICE for it", what,
-                     cause);
+  const int error = errno;
+  return fmt::format("binding {} was refused ({}){}", what, std::generic_category().message(error),
+                     error == EPERM ? "; a container needs CAP_SYS_NICE for it" : "");
 }
 
 class HwlocTopology final : public Topology {
@@ -57,6 +57,10 @@ class HwlocTopology final : public Topology {
   }
 
   [[nodiscard]] std::vector<unsigned> nodes() const override { return numbers_in(root()->nodeset); }
+
+  [[nodiscard]] bool has_one_node() const override {
+    return hwloc_bitmap_weight(root()->complete_nodeset) == 1;
+  }
 
   [[nodiscard]] std::vector<unsigned> nodes_near(const std::string& pci_address) const override {
     hwloc_obj* const card = hwloc_get_pcidev_by_busidstring(handle_.get(), pci_address.c_str());

@@ -15,7 +15,9 @@ class Topology : public Resource {
  public:
   // Those that this process may use.
   [[nodiscard]] virtual std::vector<unsigned> nodes() const = 0;
-  // None if the machine does not tell.
+  // Counting those that this process may not use.
+  [[nodiscard]] virtual bool has_one_node() const = 0;
+  // None if the machine does not tell, or the process may not use them.
   [[nodiscard]] virtual std::vector<unsigned> nodes_near(const std::string& pci_address) const = 0;
   // Those that hold a sample of the pages; none if that is not known.
   [[nodiscard]] virtual std::vector<unsigned> nodes_of(std::span<const std::byte> bytes) const = 0;

@@ -20,6 +20,7 @@ Region Region::tail() const {
 }
 
 void Checker::fill(const Region& region, const Pattern& pattern) {
+  const std::scoped_lock turn(one_caller_);
   const auto write = [&](std::span<std::byte> bytes, std::size_t position) {
     pattern.write(bytes, region.begin + position);
   };
@@ -31,6 +32,7 @@ void Checker::fill(const Region& region, const Pattern& pattern) {
 }
 
 void Checker::expect(const Region& region, const Pattern& pattern, std::string_view when) {
+  const std::scoped_lock turn(one_caller_);
   std::mutex guard;
   std::map<std::uint64_t, std::string> mismatches;
   const auto compare = [&](std::span<std::byte> bytes, std::size_t position) {

@@ -39,6 +39,7 @@ class Checker {
  private:
   void for_host_slices(const Region& region, const Staging::ChunkWork& work);
 
+  std::mutex one_caller_;
   Staging staging_;
 };
 

@@ -35,8 +35,8 @@ Direction copy(WorkloadBuilder& builder, const Operand& to, const Operand& from,
 
 Enqueue staged_copy(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
   expect_a_copy(builder, to, from);
-  builder.workload.staging = std::make_unique<Staging>(
-      *builder.setting.own.device, usable_cpus() / builder.setting.participants);
+  builder.workload.staging =
+      std::make_unique<Staging>(*builder.setting.own.device, builder.setting.cpus);
   Staging* const staging = builder.workload.staging.get();
   if (from.region.is_on_host()) {
     return repeated([=] { staging->upload(to.address, from.host_bytes()); });

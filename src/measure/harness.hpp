@@ -5,7 +5,7 @@
 
 #include "core/result.hpp"
 #include "measure/host.hpp"
-#include "measure/trial.hpp"
+#include "measure/workload.hpp"
 
 namespace gpubench {
 
@@ -27,7 +27,6 @@ class Harness {
 
     Station station_for(const Case& work);
   };
-  struct Participant;
   class Measurement;
 
   Backend* backend_;

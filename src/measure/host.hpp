@@ -9,16 +9,23 @@
 
 namespace gpubench {
 
+struct Binding {
+  // Where memory is to go; none if anywhere.
+  std::vector<unsigned> nodes;
+  // What could not be done.
+  std::optional<std::string> shortfall;
+};
+
 // What measuring needs from the machine. As it stands, it knows nothing and binds nothing.
 class Host : public Resource {
  public:
   virtual std::optional<std::uint64_t> free_memory_bytes() { return std::nullopt; }
 
   // Puts threads, and the memory that they go on to allocate, where `numa` says for that device.
-  // Returns why not, if that was refused; throws Unsupported if there is no such place.
-  virtual std::optional<std::string> bind(const std::string& /*numa*/, std::size_t /*device*/,
-                                          bool /*this_thread_only*/) {
-    return std::nullopt;
+  // Throws Unsupported if there is no such place.
+  virtual Binding bind(const std::string& /*numa*/, std::size_t /*device*/,
+                       bool /*this_thread_only*/) {
+    return {};
   }
 
   // The NUMA nodes that hold the pages; none if that is not known.

@@ -7,7 +7,7 @@
 
 namespace gpubench {
 
-std::vector<LaneResult> sample_together(std::span<const Lane> lanes) {
+std::vector<LaneResult> sample_together(std::span<const Lane> lanes, double warm_up_seconds) {
   std::vector<LaneResult> results(lanes.size());
   std::atomic<std::size_t> running = 0;
   std::atomic<std::size_t> satisfied = 0;
@@ -17,7 +17,9 @@ std::vector<LaneResult> sample_together(std::span<const Lane> lanes) {
     lane.enter();
     ++running;
     // Untimed, and at least once, so that the last lane to arrive has work under way by then.
-    for (bool all_run = false; !all_run && !is_over; all_run = running == lanes.size()) {
+    const Stopwatch warming;
+    for (bool is_warm = false; !is_warm && !is_over;
+         is_warm = running == lanes.size() && warming.seconds() >= warm_up_seconds) {
       lane.time_batch(lane.operations);
     }
     const Stopwatch window;

@@ -23,7 +23,7 @@ struct LaneResult {
   std::exception_ptr error;
 };
 
-// Runs all lanes at once, and keeps each running until the last has its samples.
-std::vector<LaneResult> sample_together(std::span<const Lane> lanes);
+// Runs all lanes at once, untimed at first, and keeps each running until the last has its samples.
+std::vector<LaneResult> sample_together(std::span<const Lane> lanes, double warm_up_seconds);
 
 }  // namespace gpubench

@@ -18,7 +18,7 @@ BatchTime time_operations(const Case& work, std::size_t operations, RunAndWait r
   return {.measured = work.clock == Clock::device ? device_seconds : wall, .wall = wall};
 }
 
-void poison(const Contents& contents, const Region& region) {
+void poison_part(const Contents& contents, const Region& region) {
   contents.checker->fill(region, contents.pattern.inverted());
 }
 
@@ -31,7 +31,7 @@ void Trial::start() {
   for (const Contents& destination : workload_.destinations) {
     // Many threads fault fresh pages in far sooner than the first copy would.
     if (destination.region.is_on_host() && work_.memory == Memory::pageable) {
-      poison(destination, destination.region);
+      poison_part(destination, destination.region);
     }
   }
   time_batch(std::max<std::size_t>(1, workload_.priming_operations));
@@ -40,9 +40,12 @@ void Trial::start() {
 void Trial::warm_up(double min_seconds) {
   batch_operations_ =
       warmed_up_batch([&](std::size_t count) { return time_batch(count); }, min_seconds);
+}
+
+void Trial::poison() const {
   for (const auto* written : {&workload_.waypoints, &workload_.destinations}) {
     for (const Contents& contents : *written) {
-      poison(contents, contents.region);
+      poison_part(contents, contents.region);
     }
   }
 }
@@ -57,12 +60,14 @@ Lane Trial::lane(const std::function<void()>& enter) {
           .operations = batch_operations_};
 }
 
-// Without poison between batches: its copies would wait behind those of the other direction.
+// Their poison is not read back: that copy would wait behind those of the other direction.
 std::vector<Lane> Trial::direction_lanes(const std::function<void()>& enter) const {
   std::vector<Lane> lanes;
   lanes.reserve(workload_.directions.size());
   for (const Workload::Direction& direction : workload_.directions) {
-    const auto time_direction = [this, &direction](std::size_t operations) {
+    const Contents& destination = workload_.destinations.at(lanes.size());
+    const auto time_direction = [this, &direction, &destination](std::size_t operations) {
+      poison_part(destination, destination.region.tail());
       return time_operations(work_, operations, [&](std::size_t count) {
         direction.enqueue(count);
         direction.queue->wait();
@@ -110,7 +115,7 @@ void Trial::poison_tails() const {
   for (const auto* written : {&workload_.waypoints, &workload_.destinations}) {
     for (const Contents& contents : *written) {
       const Region tail = contents.region.tail();
-      poison(contents, tail);
+      poison_part(contents, tail);
       contents.checker->expect(tail, contents.pattern.inverted(), "reading back the poison");
     }
   }

@@ -13,8 +13,9 @@ class Trial {
 
   // Fills the sources, and runs the first operation, which may compile code and claim memory.
   void start();
-  // Warms up, and poisons all that the operation writes.
   void warm_up(double min_seconds);
+  // All that the operation writes.
+  void poison() const;
   // The whole operation, as a lane or to be sampled alone.
   [[nodiscard]] Lane lane(const std::function<void()>& enter);
   // Forward and reverse, each by itself; none unless the benchmark is duplex.

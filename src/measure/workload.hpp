@@ -16,7 +16,7 @@ struct Station {
 
 // A buffer, and what it holds or must come to hold.
 struct Contents {
-  Checker* checker;
+  Checker* checker = nullptr;
   Region region;
   Pattern pattern;
 };
@@ -43,7 +43,7 @@ struct Workload {
   std::vector<Contents> waypoints;
 
   Enqueue enqueue;
-  // Forward and reverse, of a duplex benchmark.
+  // Forward and reverse, of a duplex benchmark, in the order of their destinations.
   std::vector<Direction> directions;
 
   // For work that yields a value and fills no buffer. `check_value` throws WrongData.
@@ -57,9 +57,10 @@ struct Setting {
   // The destination of a copy between devices.
   Station peer;
   HostBufferCache* host_buffers = nullptr;
-  // Keeps apart the data and shares out the CPUs of devices that work together.
+  // Keeps apart the data of devices that work together.
   unsigned position = 0;
-  unsigned participants = 1;
+  // Its share of the CPUs.
+  unsigned cpus = 1;
 };
 
 Workload make_workload(const Case& work, const Setting& setting);

@@ -42,7 +42,7 @@ class WorkloadBuilder {
 
 // Queues the operation once for each that is asked for.
 template <class Operation>
-Enqueue repeated(Operation operation) {
+Enqueue repeated(const Operation& operation) {
   return [operation](std::size_t operations) {
     for (std::size_t i = 0; i < operations; ++i) {
       operation();

@@ -59,7 +59,8 @@ std::string csv_line(const Json& object) {
 
 std::string to_csv(const Report& report) {
   // From a blank row, so that a run without results has its header too.
-  std::string text = csv_header(flat_row(report, {}, {}));
+  const Result blank;
+  std::string text = csv_header(flat_row(report, {}, blank));
   for (const Result& result : report.record.results) {
     text += csv_line(flat_row(report, report.record.device(result.device), result));
   }

@@ -104,6 +104,8 @@ Json result_row(const std::string& host, const DeviceInfo& device, const Result&
               {"noise_percent", figures ? or_null(figures->noise_percent) : Json(nullptr)},
               {"percent_of_limit", nullptr}});
   row.update(extras_to_json(figures ? figures->extras : Extras{}));
+  row["together_devices"] =
+      result.together_devices.empty() ? Json(nullptr) : Json(result.together_devices);
   row["rounds"] = result.rounds;
   return row;
 }

@@ -21,7 +21,8 @@ std::string remarks_on(const Result& result, const Extras& extras, const DeviceI
                                   figure_text(*extras.reverse_gb_per_s)));
   }
   if (extras.together_gb_per_s) {
-    remarks.push_back(fmt::format("{} for all devices", figure_text(*extras.together_gb_per_s)));
+    remarks.push_back(fmt::format("{} for all {}", figure_text(*extras.together_gb_per_s),
+                                  result.together_devices.size()));
   }
   if (extras.huge_pages_granted == false) {
     remarks.emplace_back("huge pages were not granted");

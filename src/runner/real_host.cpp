@@ -16,8 +16,7 @@ std::optional<std::uint64_t> RealHost::free_memory_bytes() {
   return gpubench::free_memory_bytes(files_);
 }
 
-std::optional<std::string> RealHost::bind(const std::string& numa, std::size_t device,
-                                          bool this_thread_only) {
+Binding RealHost::bind(const std::string& numa, std::size_t device, bool this_thread_only) {
   const DeviceInfo& info = devices_.at(device);
   // A CPU is as near to one node as to another.
   const bool is_anywhere = numa == "any" || (numa == "near" && info.kind == DeviceKind::cpu);
@@ -26,26 +25,28 @@ std::optional<std::string> RealHost::bind(const std::string& numa, std::size_t d
     if (!is_anywhere && numa != "near") {
       throw Unsupported(no_hwloc);
     }
-    return is_anywhere ? std::nullopt : std::optional{no_hwloc};
+    return is_anywhere ? Binding{} : Binding{.shortfall = no_hwloc};
   }
-  const std::vector<unsigned> nodes = topology_->nodes();
-  if (is_anywhere || (numa == "near" && nodes.size() == 1)) {
-    return topology_->bind({}, this_thread_only);
+  if (is_anywhere || (numa == "near" && topology_->has_one_node())) {
+    return {.shortfall = topology_->bind({}, this_thread_only)};
   }
-  if (numa == "near") {
-    const auto near = topology_->nodes_near(info.pci.value_or(""));
-    auto refused = topology_->bind(near, this_thread_only);
-    if (near.empty()) {
-      return "the machine does not tell which node is near the device; try --numa each";
-    }
-    return refused;
+  Binding binding{.nodes = numa == "near" ? topology_->nodes_near(info.pci.value_or(""))
+                                          : std::vector{node_named(numa)}};
+  binding.shortfall = topology_->bind(binding.nodes, this_thread_only);
+  if (binding.nodes.empty()) {
+    binding.shortfall = "the device's node is unknown, or closed to this process; try --numa each";
   }
-  const auto node = std::ranges::find(nodes, parse_unsigned(numa));
+  return binding;
+}
+
+unsigned RealHost::node_named(const std::string& number) const {
+  const std::vector<unsigned> nodes = numa_nodes();
+  const auto node = std::ranges::find(nodes, parse_unsigned(number));
   if (node == nodes.end()) {
-    throw Unsupported(
-        fmt::format("there is no NUMA node {}; this process has {}", numa, fmt::join(nodes, ", ")));
+    throw Unsupported(fmt::format("there is no NUMA node {}; this process has {}", number,
+                                  fmt::join(nodes, ", ")));
   }
-  return topology_->bind(std::span{node, 1}, this_thread_only);
+  return *node;
 }
 
 std::vector<unsigned> RealHost::nodes_of(std::span<const std::byte> bytes) {

@@ -18,11 +18,12 @@ class RealHost final : public Host {
   [[nodiscard]] std::vector<unsigned> numa_nodes() const;
 
   std::optional<std::uint64_t> free_memory_bytes() override;
-  std::optional<std::string> bind(const std::string& numa, std::size_t device,
-                                  bool this_thread_only) override;
+  Binding bind(const std::string& numa, std::size_t device, bool this_thread_only) override;
   std::vector<unsigned> nodes_of(std::span<const std::byte> bytes) override;
 
  private:
+  [[nodiscard]] unsigned node_named(const std::string& number) const;
+
   std::vector<DeviceInfo> devices_;
   std::unique_ptr<Topology> topology_;
   SystemFiles files_;

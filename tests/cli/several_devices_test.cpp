@@ -46,6 +46,29 @@ TEST_F(SeveralDevices, TogetherIsOneRequestAndARowForEachDevice) {
   EXPECT_EQ(saved_report()["results"][0]["together"], true);
 }
 
+TEST_F(SeveralDevices, EntriesWithDifferentDevicesWorkTogetherApart) {
+  use_fakes(
+      R"({"cuda": {"devices": [{"name": "A"}, {"name": "B"}, {"name": "C"}, {"name": "D"}]}})");
+  folder.write("switches.json", R"({"rounds": 1, "benchmarks": [
+      {"benchmark": "h2d", "size": 8, "together": true, "devices": ["cuda:0", "cuda:1"]},
+      {"benchmark": "h2d", "size": 8, "together": true, "devices": ["cuda:2", "cuda:3"]}]})");
+  EXPECT_EQ(run("run switches.json").exit_code, 0);
+  EXPECT_THAT(runner_log(), ElementsAre("start cuda", "A B h2d/pinned/api/8B/together=true",
+                                        "C D h2d/pinned/api/8B/together=true"));
+  EXPECT_EQ(column("together_devices").back(), R"(["cuda:2","cuda:3"])");
+}
+
+TEST_F(SeveralDevices, AGpuThatFailsWithThreePeersIsSparedTheRest) {
+  use_fakes(
+      R"({"cuda": {"devices": [{"name": "A"}, {"name": "B"}, {"name": "C"}, {"name": "D"}, {"name": "E"}],
+                         "rules": [{"device": 0, "case": "p2p/api/8B", "do": "crash"}]}})");
+  EXPECT_EQ(run("--benchmark p2p,d2d --size 8 --rounds 2").exit_code, 3);
+  EXPECT_THAT(runner_log(),
+              testing::AllOf(Contains("A D p2p/api/8B"), Not(Contains("A E p2p/api/8B"))));
+  EXPECT_EQ(std::ranges::count(column("status"), "ok"), 5 + (4 * 3));
+  EXPECT_EQ(std::ranges::count(runner_log(), "A d2d/api/8B"), 2);
+}
+
 TEST_F(SeveralDevices, WithOneDeviceTheirCasesAreSkipped) {
   use_three_gpus();
   EXPECT_EQ(run("--benchmark h2d,p2p --together false,true --device cuda:1").exit_code, 0);
@@ -77,7 +100,7 @@ TEST_F(SeveralDevices, ADeadLinkDoesNotCondemnTheGpusAtItsEnds) {
 
 TEST_F(SeveralDevices, EachNodeBecomesItsNumberAndARefusedBindingIsOneNote) {
   use_three_gpus(
-      R"({"binding_note": "binding memory was refused", "extras": {"host_numa_nodes": [0]}})");
+      R"({"placement_note": "binding memory was refused", "extras": {"host_numa_nodes": [0]}})");
   const Ending ending = run("--benchmark h2d --size 8,16 --numa each --device cuda:0");
   EXPECT_EQ(ending.exit_code, 0);
   EXPECT_EQ(column("case").back(), "h2d/pinned/api/16B/numa=2");

@@ -159,7 +159,7 @@ class FakeRunner {
     Outcome outcome{.verified = request.work.bytes > 0 ? std::optional{true} : std::nullopt,
                     .samples = rule.value("samples", Samples(5, 0.001)),
                     .extras = extras_from_json(rule.value("extras", Json::object())),
-                    .binding_note = optional_at<std::string>(rule, "binding_note")};
+                    .placement_note = optional_at<std::string>(rule, "placement_note")};
     if (rule.contains("fault")) {
       const auto backend =
           make_faulty_backend(parse_name<Fault>("fault", rule.at("fault").get<std::string>()));

@@ -1,5 +1,9 @@
 #include "measure/harness.hpp"
 
+#include <sched.h>
+
+#include <future>
+
 #include "measure/memory_check.hpp"
 #include "support/cases.hpp"
 #include "support/faulty_device.hpp"
@@ -132,6 +136,49 @@ TEST(Harness, TogetherBlamesTheDeviceAtFaultAndThenGivesNoSum) {
   }
 }
 
+TEST(Harness, CatchesADirectionThatStopsOnlyWhileItIsTimedAlone) {
+  const Outcome outcome =
+      measure_with(Fault::stops_on_its_own_thread, transfer(Benchmark::duplex, bytes));
+  EXPECT_THAT(outcome.reason, HasSubstr("after timing each direction"));
+}
+
+TEST(Harness, GivesNoFigureThatALackOfCpusWouldSpoil) {
+  const auto on_one_cpu = [](const Case& work, const std::vector<std::size_t>& devices) {
+    return std::async(std::launch::async,
+                      [&] {
+                        cpu_set_t one{};
+                        CPU_SET(cpus_of_this_thread().front(), &one);
+                        EXPECT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+                        return measure_on(Fault::poses_as_gpu, work, devices).at(0);
+                      })
+        .get();
+  };
+  Case work = transfer(Benchmark::duplex, bytes);
+  const Outcome alone = on_one_cpu(work, {0});
+  EXPECT_EQ(alone.verified, true);
+  EXPECT_EQ(alone.extras.forward_gb_per_s, std::nullopt);
+  EXPECT_THAT(alone.placement_note, testing::Optional(HasSubstr("two CPUs")));
+  work.together = true;
+  EXPECT_THAT(on_one_cpu(work, {0, 1}).reason, HasSubstr("2 devices would share 1 CPUs"));
+}
+
+TEST(Harness, NotesPagesThatLandOnAnotherNode) {
+  struct FullNode final : Host {
+    Binding bind(const std::string& /*numa*/, std::size_t /*device*/,
+                 bool /*this_thread_only*/) override {
+      return {.nodes = {0}};
+    }
+    std::vector<unsigned> nodes_of(std::span<const std::byte> /*bytes*/) override { return {0, 1}; }
+  } host;
+  const auto backend = make_faulty_backend(Fault::none);
+  const Outcome outcome =
+      Harness(*backend, host)
+          .measure(transfer(Benchmark::h2d, bytes), std::array<std::size_t, 1>{})
+          .at(0);
+  EXPECT_THAT(outcome.extras.host_numa_nodes, testing::ElementsAre(0, 1));
+  EXPECT_THAT(outcome.placement_note, testing::Optional(HasSubstr("landed on node 1")));
+}
+
 TEST(Harness, ALackOfMemoryAfterTheFirstOperationIsAFailure) {
   EXPECT_EQ(measure_with(Fault::runs_out_of_memory_midway, d2d(bytes)).status, Status::failed);
 }
@@ -140,7 +187,7 @@ TEST(HostBufferCache, KeepsPinnedBuffersOnlyForACaseThatWantsTheSame) {
   const auto device = make_faulty_backend(Fault::none)->open(1);
   HostBufferCache cache;
   const Case work = transfer(Benchmark::duplex, bytes);
-  HostBuffer* const first = &cache.take(work, *device);
+  const HostBuffer* const first = &cache.take(work, *device);
   EXPECT_NE(&cache.take(work, *device), first);
   EXPECT_EQ(cache.keep_only_what_serves(transfer(Benchmark::h2d, bytes), device.get()), bytes);
   EXPECT_EQ(&cache.take(work, *device), first);

@@ -26,7 +26,7 @@ TEST(Overlap, KeepsOnlySamplesTakenWhileAllLanesRun) {
   };
   const std::array lanes{Lane{.enter = [] {}, .time_batch = batch(1ms), .operations = 4},
                          Lane{.enter = come_late, .time_batch = batch(10ms), .operations = 4}};
-  for (const LaneResult& result : sample_together(lanes)) {
+  for (const LaneResult& result : sample_together(lanes, 0)) {
     EXPECT_THAT(result.samples, testing::Each(0.5));
     EXPECT_GE(result.samples.size(), 5);
   }
@@ -37,7 +37,7 @@ TEST(Overlap, ALaneThatFailsEndsTheOthers) {
   const std::array lanes{
       Lane{.enter = [] {}, .time_batch = steady},
       Lane{.enter = [] { throw std::runtime_error("no"); }, .time_batch = steady}};
-  const auto results = sample_together(lanes);
+  const auto results = sample_together(lanes, 0);
   EXPECT_FALSE(results[0].error);
   EXPECT_TRUE(results[1].error);
 }

@@ -39,7 +39,8 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
      "reason": null, "verified": true, "seconds": 0.5, "gb_per_s": 0.004, "noise_percent": 50.0,
      "percent_of_limit": null, "forward_gb_per_s": null,
      "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
-     "huge_pages_granted": null, "host_numa_nodes": null, "rounds": [[0.25], [0.5], [0.75]]},
+     "huge_pages_granted": null, "host_numa_nodes": null, "together_devices": null,
+     "rounds": [[0.25], [0.5], [0.75]]},
     {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
      "case": "h2d/pinned/api/1KiB", "benchmark": "h2d", "memory": "pinned", "method": "api",
      "type": null, "wait": "batch", "clock": "host", "numa": "near", "offset": 0, "together": false,
@@ -47,7 +48,8 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
      "reason": "no room", "verified": null, "seconds": null, "gb_per_s": null,
      "noise_percent": null, "percent_of_limit": null, "forward_gb_per_s": null,
      "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
-     "huge_pages_granted": null, "host_numa_nodes": null, "rounds": []}])"));
+     "huge_pages_granted": null, "host_numa_nodes": null, "together_devices": null,
+     "rounds": []}])"));
 }
 
 TEST(Formats, TableLinesUpFiguresAndGivesReasons) {
@@ -77,7 +79,7 @@ TEST(Formats, TheExtrasReachTableAndCsv) {
                                                 .host_numa_nodes = {0, 1}}};
   EXPECT_THAT(to_table(report, false),
               HasSubstr("25.00 up, 35.00 down; huge pages were not granted"));
-  EXPECT_THAT(to_csv(report), HasSubstr(",25.0,35.0,,,false,\"[0,1]\"\n"));
+  EXPECT_THAT(to_csv(report), HasSubstr(",25.0,35.0,,,false,\"[0,1]\",\n"));
 }
 
 TEST(Formats, TableSaysThatACpusTransfersAreCopies) {
@@ -91,11 +93,11 @@ TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
   report.labels = {{"rack", "7"}};
   const auto lines = split(to_csv(report), '\n');
   ASSERT_EQ(lines.size(), 4);
-  EXPECT_THAT(lines[0], testing::MatchesRegex("host,device,.*,host_numa_nodes,label_rack"));
+  EXPECT_THAT(lines[0], testing::MatchesRegex("host,device,.*,together_devices,label_rack"));
   EXPECT_EQ(
       lines[1],
       "node17,cuda:0,A,cuda,,d2d/api/1000000B,d2d,,api,,batch,host,near,,false,1000000,2000000,"
-      "true,ok,,true,0.5,0.004,50.0,,,,,,,,7");
+      "true,ok,,true,0.5,0.004,50.0,,,,,,,,,7");
 }
 
 TEST(Formats, TextStaysText) {

@@ -16,7 +16,7 @@ using testing::IsEmpty;
 using testing::Optional;
 
 // Nodes 0 and 2. The card at 81:00.0 hangs on node 2, and that at 01:00.0 on the whole machine.
-std::string two_sockets() {
+std::string two_sockets(const char* allowed = R"(allowed_cpuset="0x3" allowed_nodeset="0x5")") {
   const auto sets = [](int cpus, int nodes) {
     return fmt::format(
         R"(cpuset="{0:#x}" complete_cpuset="{0:#x}" nodeset="{1:#x}" complete_nodeset="{1:#x}")",
@@ -35,8 +35,9 @@ std::string two_sockets() {
   };
   return fmt::format(
       "<?xml version=\"1.0\"?>\n<topology version=\"2.0\">"
-      R"(<object type="Machine" os_index="0" {} allowed_cpuset="0x3" allowed_nodeset="0x5">{}{}{}</object></topology>)",
-      sets(3, 5), package(0, 0, ""), package(1, 2, card("0000:81:00.0")), card("0000:01:00.0"));
+      R"(<object type="Machine" os_index="0" {} {}>{}{}{}</object></topology>)",
+      sets(3, 5), allowed, package(0, 0, ""), package(1, 2, card("0000:81:00.0")),
+      card("0000:01:00.0"));
 }
 
 // Has the facts of an XML topology, and remembers what it is asked to bind.
@@ -45,6 +46,7 @@ class Recorder final : public Topology {
   explicit Recorder(std::vector<unsigned>& bound) : bound_(&bound) {}
 
   std::vector<unsigned> nodes() const override { return facts_->nodes(); }
+  bool has_one_node() const override { return facts_->has_one_node(); }
   std::vector<unsigned> nodes_near(const std::string& pci) const override {
     return facts_->nodes_near(pci);
   }
@@ -80,22 +82,29 @@ TEST_F(Numa, NearIsTheCardsOwnNodeAndTheAxisChoosesOtherwise) {
   std::vector<unsigned> bound;
   RealHost host(devices, std::make_unique<Recorder>(bound));
   EXPECT_THAT(host.numa_nodes(), ElementsAre(0, 2));
-  EXPECT_EQ(host.bind("near", 0, false), std::nullopt);
+  EXPECT_EQ(host.bind("near", 0, false).shortfall, std::nullopt);
   EXPECT_THAT(bound, ElementsAre(2));
   host.bind("any", 0, false);
   EXPECT_THAT(bound, IsEmpty());
   host.bind("0", 0, false);
   EXPECT_THAT(bound, ElementsAre(0));
-  EXPECT_THAT(host.bind("near", 1, false), Optional(HasSubstr("does not tell which node")));
+  EXPECT_THAT(host.bind("near", 1, false).shortfall, Optional(HasSubstr("node is unknown")));
   EXPECT_THAT(bound, IsEmpty());
-  EXPECT_EQ(host.bind("near", 2, false), std::nullopt);
+  EXPECT_EQ(host.bind("near", 2, false).shortfall, std::nullopt);
   EXPECT_THAT([&] { host.bind("1", 0, false); },
               testing::ThrowsMessage<Unsupported>(HasSubstr("this process has 0, 2")));
 }
 
+TEST_F(Numa, AJobConfinedToTheFarNodeIsTold) {
+  RealHost host(devices,
+                load_topology(two_sockets(R"(allowed_cpuset="0x1" allowed_nodeset="0x1")")));
+  EXPECT_THAT(host.numa_nodes(), ElementsAre(0));
+  EXPECT_THAT(host.bind("near", 0, false).shortfall, Optional(HasSubstr("closed to this process")));
+}
+
 TEST_F(Numa, AnotherMachinesTopologyBindsNothingAndLocatesNothing) {
   RealHost host(devices, load_topology(two_sockets()));
-  EXPECT_THAT(host.bind("near", 0, false), Optional(HasSubstr("nothing is bound")));
+  EXPECT_THAT(host.bind("near", 0, false).shortfall, Optional(HasSubstr("nothing is bound")));
   EXPECT_THAT(host.nodes_of(std::vector<std::byte>(100)), IsEmpty());
 }
 
@@ -103,7 +112,7 @@ TEST_F(Numa, OnThisMachinePagesLandOnTheNodeAndAnyRestoresTheCpus) {
   RealHost host(devices, load_topology());
   const unsigned cpus = usable_cpus();
   const unsigned node = host.numa_nodes().back();
-  const auto refused = host.bind(std::to_string(node), 0, true);
+  const auto refused = host.bind(std::to_string(node), 0, true).shortfall;
   const auto pages = allocate_pages(100'000);
   std::ranges::fill(pages->bytes(), std::byte{1});
   host.bind("any", 0, true);
@@ -116,7 +125,7 @@ TEST_F(Numa, OnThisMachinePagesLandOnTheNodeAndAnyRestoresTheCpus) {
 
 TEST(WithoutHwloc, NearIsNotedAndANodeIsUnsupported) {
   RealHost host({DeviceInfo{}}, nullptr);
-  EXPECT_THAT(host.bind("near", 0, false), Optional(HasSubstr("libhwloc-dev")));
+  EXPECT_THAT(host.bind("near", 0, false).shortfall, Optional(HasSubstr("libhwloc-dev")));
   EXPECT_THROW(host.bind("0", 0, false), Unsupported);
   EXPECT_THROW(host.bind("each", 0, false), Unsupported);
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <thread>
 
 #include "backends/host/device.hpp"
 #include "core/size.hpp"
@@ -40,6 +41,10 @@ class FaultyQueue final : public Queue {
   void download(std::span<std::byte> to, DeviceAddress from) override {
     if (!is_measured_ || to.size() <= flipped_offset) {
       inner_->download(to, from);
+      return;
+    }
+    if (has(Fault::stops_on_its_own_thread) && std::this_thread::get_id() != maker_ &&
+        ++foreign_downloads_ > 1) {
       return;
     }
     // Poison reaches a host buffer without any upload.
@@ -140,6 +145,8 @@ class FaultyQueue final : public Queue {
   bool is_measured_;
   std::optional<std::byte> last_byte_;
   int kernels_ = 0;
+  std::thread::id maker_ = std::this_thread::get_id();
+  int foreign_downloads_ = 0;
 };
 
 class FaultyDevice final : public Device {
@@ -147,7 +154,9 @@ class FaultyDevice final : public Device {
   explicit FaultyDevice(Fault fault) : progress_{.fault = fault} {}
 
   void require_support(const Case& work) override { inner_->require_support(work); }
-  MemoryLimits memory_limits() override { return inner_->memory_limits(); }
+  MemoryLimits memory_limits() override {
+    return {.shares_host_memory = progress_.fault != Fault::poses_as_gpu};
+  }
 
   std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) override {
     progress_.next_queues_are_the_checkers = bytes % (256 * kib) == 0;

@@ -18,13 +18,18 @@ enum class Fault : std::uint8_t {
   // Like stops_after_warm_up, but for uploads alone.
   uploads_stop,
   drops_every_other_kernel,
+  // A download does nothing on a thread other than the one that made its queue, but for the first.
+  stops_on_its_own_thread,
+  // Nothing, but the device claims memory of its own.
+  poses_as_gpu,
   reports_an_error,
   runs_out_of_memory_midway,
 };
 constexpr auto enum_names(Fault /*tag*/) {
   return names("none", "drops_tail", "lands_shifted", "flips_a_bit", "stops_after_warm_up",
                "stops_midway", "all_writes_stop", "uploads_stop", "drops_every_other_kernel",
-               "reports_an_error", "runs_out_of_memory_midway");
+               "stops_on_its_own_thread", "poses_as_gpu", "reports_an_error",
+               "runs_out_of_memory_midway");
 }
 
 inline constexpr std::size_t flipped_offset = 1000;

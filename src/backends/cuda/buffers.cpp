@@ -8,6 +8,9 @@
 namespace gpubench::cuda {
 namespace {
 
+// Portable, since another GPU may be the current one by the time it is released.
+constexpr unsigned pinned_flags = cudaHostAllocMapped | cudaHostAllocPortable;
+
 class PinnedBuffer final : public HostBuffer {
  public:
   PinnedBuffer(std::size_t bytes, unsigned flags) : size_(bytes) {
@@ -28,8 +31,8 @@ class RegisteredBuffer final : public HostBuffer {
  public:
   explicit RegisteredBuffer(std::unique_ptr<HostBuffer> pages) : pages_(std::move(pages)) {
     const auto memory = pages_->bytes();
-    const cudaError_t status =
-        cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterMapped);
+    const cudaError_t status = cudaHostRegister(memory.data(), memory.size(),
+                                                cudaHostRegisterMapped | cudaHostRegisterPortable);
     if (status == cudaErrorNotSupported) {
       throw Unsupported("this GPU cannot register host memory");
     }
@@ -53,7 +56,7 @@ void select(int ordinal) {
 std::unique_ptr<HostBuffer> allocate_host_memory(Memory kind, std::size_t bytes) {
   switch (kind) {
     case Memory::pinned:
-      return std::make_unique<PinnedBuffer>(bytes, cudaHostAllocMapped);
+      return std::make_unique<PinnedBuffer>(bytes, pinned_flags);
     case Memory::write_combined:
       return std::make_unique<PinnedBuffer>(bytes,
                                             cudaHostAllocMapped | cudaHostAllocWriteCombined);

@@ -62,6 +62,10 @@ class Gpu final : public Device {
     if (kernel_touches_host(work) && work.memory == Memory::pageable) {
       throw Unsupported("a kernel cannot reach pageable memory");
     }
+    if (overlaps_transfers(work) && work.memory == Memory::pageable) {
+      throw Unsupported(
+          "CUDA copies pageable memory within the call, so two copies cannot overlap");
+    }
     if (has_peer(work) && work.method != Method::api && !reaches_peer_) {
       throw Unsupported("a kernel needs direct peer access, which these GPUs do not have");
     }

@@ -48,19 +48,21 @@ class CpuQueue final : public Queue {
   explicit CpuQueue(std::uint64_t cache_bytes) : cache_bytes_(cache_bytes) {}
 
   void upload(DeviceAddress to, std::span<const std::byte> from) override {
-    submit([=, this] { copy_bytes(CpuBuffer::at(to, from.size()), from); });
+    submit([this, to, from] { copy_bytes(CpuBuffer::at(to, from.size()), from); });
   }
 
   void download(std::span<std::byte> to, DeviceAddress from) override {
-    submit([=, this] { copy_bytes(to, CpuBuffer::at(from, to.size())); });
+    submit([this, to, from] { copy_bytes(to, CpuBuffer::at(from, to.size())); });
   }
 
   void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override {
-    submit([=, this] { copy_bytes(CpuBuffer::at(to, bytes), CpuBuffer::at(from, bytes)); });
+    submit([this, to, from, bytes] {
+      copy_bytes(CpuBuffer::at(to, bytes), CpuBuffer::at(from, bytes));
+    });
   }
 
   void launch(const Kernel& kernel) override {
-    submit([=, this] { std::visit([this](const auto& which) { this->run(which); }, kernel); });
+    submit([this, kernel] { std::visit([this](const auto& which) { this->run(which); }, kernel); });
   }
 
   // A flush tells that the caller has other things to do meanwhile. Until the first, a queue spares
@@ -98,8 +100,8 @@ class CpuQueue final : public Queue {
   }
 
   void run(const SquareKernel& kernel) {
-    with_element_type<std::complex<float>>(kernel.type,
-                                           [&]<class T>(T /*zero*/) { square_as<T>(kernel); });
+    with_element_type<std::complex<float>>(
+        kernel.type, [&]<class T>(T /*zero*/) { this->square_as<T>(kernel); });
   }
 
   template <class T>

@@ -91,6 +91,10 @@ class OpenClDevice final : public Device {
         (work.memory == Memory::huge_pages && !is_cpu())) {
       throw Unsupported("OpenCL cannot register host memory, or choose how it is cached");
     }
+    if (overlaps_transfers(work) && work.memory == Memory::pageable && !is_cpu()) {
+      throw Unsupported(
+          "drivers copy pageable memory within the call, so two copies cannot overlap");
+    }
     if (kernel_touches_host(work) && !is_cpu()) {
       throw Unsupported(
           "OpenCL may move a host buffer to the device, and then the link is not measured");

@@ -99,7 +99,7 @@ class InOrderQueue final : public Queue {
   }
 
   void enqueue(BuiltKernel& built, const Range& range, const auto&... arguments) {
-    [[maybe_unused]] cl_uint index = 0;
+    [[maybe_unused]] cl_uint index = 0;  // NOLINT(misc-const-correctness): with no arguments
     (check(built.kernel.setArg(index++, arguments), "passing an argument to a kernel"), ...);
     const std::size_t columns = round_up(range.items, range.width * range.height) / range.height;
     check(queue_.enqueueNDRangeKernel(built.kernel, cl::NullRange, {columns, range.height},

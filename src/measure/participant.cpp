@@ -1,0 +1,73 @@
+#include "measure/participant.hpp"
+
+#include <fmt/format.h>
+
+#include "device/host_pages.hpp"
+#include "measure/memory_check.hpp"
+
+namespace gpubench {
+
+void Participant::attempt(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Unsupported& error) {
+    outcome = {.status = Status::unsupported, .reason = error.what()};
+  } catch (const OutOfMemory& error) {
+    outcome = {.status = may_lack_memory_ ? Status::skipped : Status::failed,
+               .reason = fmt::format("too little memory: {}", error.what())};
+  } catch (const WrongData& error) {
+    outcome = {.status = Status::failed,
+               .reason = fmt::format("wrong data in {} {}", case_name(*work_), error.what()),
+               .verified = false};
+  } catch (const std::exception& error) {
+    outcome = {.status = Status::failed, .reason = error.what()};
+  }
+}
+
+void Participant::bind() {
+  Binding binding = host_->bind(work_->numa, device, work_->together);
+  wanted_nodes_ = std::move(binding.nodes);
+  outcome.placement_note = std::move(binding.shortfall);
+  cpus = cpus_of_this_thread();
+}
+
+std::function<void()> Participant::binder() const {
+  return [this] { host_->bind(work_->numa, device, true); };
+}
+
+void Participant::start(std::uint64_t reused_bytes) {
+  may_lack_memory_ = true;
+  auto free_bytes = host_->free_memory_bytes();
+  if (free_bytes) {
+    *free_bytes += reused_bytes;
+  }
+  for (Device* end : {setting.own.device, setting.peer.device}) {
+    if (end != nullptr) {
+      require_memory(*work_, end->memory_limits(), free_bytes);
+    }
+  }
+  trial_.emplace(*work_, setting).start();
+  may_lack_memory_ = false;
+}
+
+void Participant::conclude() {
+  trial().verify();
+  if (work_->bytes > 0) {
+    outcome.verified = true;
+  }
+  Extras& extras = outcome.extras;
+  for (const HostBuffer* buffer : trial().workload().host_buffers) {
+    for (const unsigned node : host_->nodes_of(buffer->bytes().subspan(work_->offset))) {
+      extras.host_numa_nodes.insert(node);
+      if (!wanted_nodes_.empty() && !contains(wanted_nodes_, node) && !outcome.placement_note) {
+        outcome.placement_note =
+            fmt::format("host pages landed on node {}; is the wanted one full?", node);
+      }
+    }
+    if (work_->memory == Memory::huge_pages && extras.huge_pages_granted != false) {
+      extras.huge_pages_granted = is_in_huge_pages(*buffer);
+    }
+  }
+}
+
+}  // namespace gpubench
