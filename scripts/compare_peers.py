@@ -201,7 +201,7 @@ def round_trip_contest(gpubench: str, device: str) -> Contest:
     """Both move the same bytes, so 10% more time is 1 / 1.1 of the rate."""
     flags = ("--benchmark=duplex,round_trip", "--size=512MiB", "--method=pipelined")
     trip = f"{device} round_trip/pinned/pipelined/f32/512MiB"
-    bar = Bar(trip, f"{device} duplex/pinned/api/512MiB", 0.91)
+    bar = Bar(trip, f"{device} duplex/pinned/api/512MiB", round(1 / 1.1, 4))
     return Contest("round_trip", [partial(ours, gpubench, device, *flags)], [bar])
 
 

@@ -42,7 +42,7 @@ install_packages() {
   return 1
 }
 
-# install_build_packages [--with-tests]
+# install_build_packages program|tests
 install_build_packages() {
   local needed=() optional=()
   has_command "${CXX:-c++}" || needed+=(g++)
@@ -51,7 +51,7 @@ install_build_packages() {
   has_header CLI/CLI.hpp || needed+=(libcli11-dev)
   has_header fmt/format.h || needed+=(libfmt-dev)
   has_header nlohmann/json.hpp || needed+=(nlohmann-json3-dev)
-  if [[ ${1:-} == --with-tests ]]; then
+  if [[ $1 == tests ]]; then
     has_header gmock/gmock.h || needed+=(libgtest-dev libgmock-dev)
   fi
   if ! install_packages "${needed[@]}"; then
@@ -85,9 +85,9 @@ configure() {
   sed -n 's/^-- \(gpubench: \(CUDA\|OPENCL\|HWLOC\): left out.*\)/\1/p' <<<"$log" >&2
 }
 
-# build [TARGET]
+# build TARGET
 build() {
-  cmake --build "$build_dir" --parallel "$(nproc)" --target "${1:-all}" >&2 || exit 3
+  cmake --build "$build_dir" --parallel "$(nproc)" --target "$1" >&2 || exit 3
 }
 
 # PoCL runs OpenCL on the CPU. A GPU's driver is never installed from here.

@@ -50,6 +50,8 @@ struct MemoryLimits {
   std::uint64_t runtime_bytes = 0;
 };
 
+// Buffers and queues are made while no other thread uses the device: NVIDIA's OpenCL driver crashes
+// otherwise.
 class Device : public Resource {
  public:
   // Throws Unsupported for a case that the API cannot run, or would time wrongly.

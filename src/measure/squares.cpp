@@ -3,10 +3,12 @@
 namespace gpubench::build {
 namespace {
 
-// One uploads while one downloads and one squares; the fourth covers the gaps between them.
-constexpr std::size_t pipeline_lanes = 4;
-// The first upload and the last download have the link to themselves, so pieces must be many.
-constexpr std::size_t pipeline_pieces = 64;
+// One uploads while one downloads, and the third covers the gap in which they square. More lanes
+// only get in each other's way on the link.
+constexpr std::size_t pipeline_lanes = 3;
+// The first upload and the last download have the link to themselves, so pieces must be many; but
+// each costs a pause on it.
+constexpr std::size_t pipeline_pieces = 32;
 constexpr std::size_t smallest_piece = 512 * kib;
 constexpr std::size_t largest_piece = 16 * mib;
 

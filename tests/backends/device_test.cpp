@@ -112,20 +112,23 @@ TEST_P(Interface, SquaresComplexNumbersAtAwkwardSizes) {
 }
 
 TEST_P(Interface, SeparateQueuesWorkFromSeparateThreads) {
-  const auto square_and_fetch = [&](float value) {
-    const auto own_queue = device->make_queue(Clock::host);
-    std::vector<float> values(mib, value);
-    const auto in = device->allocate_device(mib * sizeof(float));
-    const auto out = device->allocate_device(mib * sizeof(float));
-    own_queue->upload({in.get()}, std::as_bytes(std::span{values}));
-    own_queue->flush();
-    own_queue->launch(SquareKernel{.out = {out.get()}, .in = {in.get()}, .elements = mib});
-    own_queue->download(std::as_writable_bytes(std::span{values}), {out.get()});
-    own_queue->wait();
-    return std::ranges::count(values, value * value);
+  const auto prepare = [&](float value) {
+    return [value, in = device->allocate_device(mib * sizeof(float)),
+            out = device->allocate_device(mib * sizeof(float)),
+            own_queue = device->make_queue(Clock::host)] {
+      std::vector<float> values(mib, value);
+      own_queue->upload({in.get()}, std::as_bytes(std::span{values}));
+      own_queue->flush();
+      own_queue->launch(SquareKernel{.out = {out.get()}, .in = {in.get()}, .elements = mib});
+      own_queue->download(std::as_writable_bytes(std::span{values}), {out.get()});
+      own_queue->wait();
+      return std::ranges::count(values, value * value);
+    };
   };
-  auto other = std::async(std::launch::async, square_and_fetch, 3.0F);
-  EXPECT_EQ(square_and_fetch(5.0F), mib);
+  const auto here = prepare(3);
+  const auto there = prepare(5);
+  auto other = std::async(std::launch::async, std::cref(there));
+  EXPECT_EQ(here(), mib);
   EXPECT_EQ(other.get(), mib);
 }
 
