@@ -60,4 +60,5 @@ gpubench_tests(cli
   LIBRARIES gpubench_machine)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE
-  GPUBENCH_PATH="$<TARGET_FILE:gpubench>" FAKE_RUNNER_PATH="$<TARGET_FILE:fake_runner>")
+  GPUBENCH_PATH="$<TARGET_FILE:gpubench>" FAKE_RUNNER_PATH="$<TARGET_FILE:fake_runner>"
+  REFERENCE_REPORT="${PROJECT_SOURCE_DIR}/results/reference/h100.json")

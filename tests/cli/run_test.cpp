@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <system_error>
 
 #include "core/descriptor.hpp"
@@ -83,6 +84,17 @@ TEST_F(Running, EveryShippedSpecRunsAndRepeatsFromItsReport) {
     const Ending first = run("run --rounds 1 --format csv --output first.json " + name);
     EXPECT_EQ(first.exit_code, 0) << first.err;
     EXPECT_EQ(run("run first.json --format csv --output none").out, first.out);
+  }
+}
+
+TEST_F(Running, TheReferenceReportRunsAgainWithAllItsFields) {
+  use_fake_gpu();
+  ASSERT_EQ(run("run '" REFERENCE_REPORT "'").exit_code, 0);
+  const Json reference = Json::parse(std::ifstream(REFERENCE_REPORT));
+  const Json again = saved_report();
+  EXPECT_EQ(again["spec"], reference["spec"]);
+  for (const auto& field : reference["results"][0].items()) {
+    EXPECT_TRUE(again["results"][0].contains(field.key())) << field.key();
   }
 }
 
