@@ -108,10 +108,13 @@ class Harness::Measurement {
   }
 
   void share_cpus(Participant& each) const {
-    const auto sharers = static_cast<std::size_t>(
-        std::ranges::count_if(participants_, [&](const Participant& other) {
-          return std::ranges::find_first_of(other.cpus, each.cpus) != other.cpus.end();
-        }));
+    std::size_t sharers = 1;
+    for (const Participant& other : participants_) {
+      if (&other != &each &&
+          std::ranges::find_first_of(other.cpus, each.cpus) != other.cpus.end()) {
+        ++sharers;
+      }
+    }
     each.setting.cpus = static_cast<unsigned>(each.cpus.size() / sharers);
     if (!can_run_lanes(each, 1)) {
       each.outcome = {.status = Status::skipped,
@@ -192,12 +195,14 @@ class Harness::Measurement {
       });
     }
     const auto results = overlap(lanes);
-    auto next = results.begin();
-    return all_are_ok() && for_each([&](Participant& each) {
-             each.outcome.samples = next->samples;
-             together_gb_per_s_ +=
-                 next++->operations_per_second * static_cast<double>(traffic_bytes(work_)) / 1e9;
-           });
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (participants_[i].is_ok()) {
+        participants_[i].outcome.samples = results[i].samples;
+      }
+      together_gb_per_s_ +=
+          results[i].operations_per_second * static_cast<double>(traffic_bytes(work_)) / 1e9;
+    }
+    return all_are_ok();
   }
 
   Harness* harness_;
