@@ -1,8 +1,9 @@
-# Data runs one way: spec -> dispatch -> runner -> report -> analysis -> cli.
+# Data runs one way: spec -> dispatch -> runner -> report -> analysis -> output -> cli.
 
 gpubench_library(core FOLDER core
   SOURCES axes.cpp benchmarks.cpp case.cpp descriptor.cpp discovery.cpp extras_json.cpp
-    protocol.cpp result.cpp size.cpp statistics.cpp text.cpp version.cpp
+    json_document.cpp protocol.cpp result.cpp size.cpp statistics.cpp text.cpp text_file.cpp
+    version.cpp
   PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUBENCH_VERSION="${PROJECT_VERSION}")
@@ -23,8 +24,7 @@ endif()
 # The front end, which links no accelerator runtime.
 
 gpubench_library(spec FOLDER spec
-  SOURCES json_document.cpp locate.cpp overrides.cpp read.cpp selector.cpp size_list.cpp spec.cpp
-    text_file.cpp write.cpp
+  SOURCES locate.cpp overrides.cpp read.cpp selector.cpp size_list.cpp spec.cpp write.cpp
   PUBLIC gpubench_core)
 
 gpubench_library(dispatch FOLDER dispatch
@@ -33,14 +33,24 @@ gpubench_library(dispatch FOLDER dispatch
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report
-  SOURCES csv.cpp json.cpp markdown.cpp matrix.cpp report_file.cpp summary.cpp table.cpp
+  SOURCES fields.cpp folder.cpp json.cpp read.cpp report_file.cpp
   PUBLIC gpubench_machine)
 
-gpubench_library(analysis FOLDER analysis SOURCES verdict.cpp PUBLIC gpubench_core)
+gpubench_library(analysis FOLDER analysis
+  SOURCES baseline.cpp change.cpp comparison.cpp differences.cpp fleet.cpp fleet_blame.cpp
+    fleet_member.cpp fleet_rows.cpp matching.cpp roll_call.cpp student.cpp tolerance.cpp verdict.cpp
+  PUBLIC gpubench_report)
+target_include_directories(gpubench_analysis SYSTEM PRIVATE "${GPUBENCH_BOOST_INCLUDE_DIR}")
+
+gpubench_library(output FOLDER output
+  SOURCES comparison.cpp csv.cpp fleet.cpp junit.cpp markdown.cpp matrix.cpp numbers.cpp summary.cpp
+    table.cpp unreadable.cpp xml.cpp
+  PUBLIC gpubench_analysis)
 
 gpubench_library(cli FOLDER cli
-  SOURCES command_line.cpp console.cpp dry_run.cpp list.cpp run.cpp run_monitor.cpp run_request.cpp
-  PUBLIC gpubench_analysis gpubench_dispatch gpubench_report
+  SOURCES command_line.cpp compare.cpp console.cpp dry_run.cpp fleet.cpp list.cpp run.cpp
+    run_monitor.cpp run_request.cpp
+  PUBLIC gpubench_dispatch gpubench_output
   PRIVATE CLI11::CLI11)
 
 add_executable(gpubench cli/main.cpp)

@@ -1,8 +1,9 @@
 include(GoogleTest)
 
 gpubench_library(test_support FOLDER support
-  SOURCES scratch_folder.cpp
-  PUBLIC gpubench_machine GTest::gmock)
+  SOURCES reports.cpp scratch_folder.cpp
+  PUBLIC gpubench_report GTest::gmock)
+target_compile_definitions(gpubench_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Apart, since it brings a back end with it.
 add_library(gpubench_faulty_device STATIC support/faulty_device.cpp)
@@ -22,18 +23,19 @@ endfunction()
 
 gpubench_tests(unit
   SOURCES
-    analysis/verdict_test.cpp
+    analysis/change_test.cpp analysis/comparison_test.cpp analysis/fleet_test.cpp
+    analysis/real_noise_test.cpp analysis/verdict_test.cpp
     core/case_test.cpp core/descriptor_test.cpp core/protocol_test.cpp core/size_test.cpp
     device/staging_test.cpp device/thread_pool_test.cpp
     dispatch/gpu_census_test.cpp dispatch/plan_test.cpp
     machine/machine_test.cpp
     measure/harness_test.cpp measure/overlap_test.cpp measure/pattern_test.cpp
     measure/sampling_test.cpp
-    report/formats_test.cpp report/report_file_test.cpp
+    output/formats_test.cpp
+    report/read_test.cpp report/report_file_test.cpp
     runner/real_host_test.cpp
     spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
-  LIBRARIES gpubench_analysis gpubench_dispatch gpubench_faulty_device gpubench_report
-    gpubench_runner)
+  LIBRARIES gpubench_dispatch gpubench_faulty_device gpubench_output gpubench_runner)
 
 # One suite for every back end, run on each kind of device that it can have.
 function(gpubench_conformance api kinds)
@@ -55,8 +57,8 @@ add_executable(fake_runner fake_runner/main.cpp)
 target_link_libraries(fake_runner PRIVATE gpubench_faulty_device gpubench_measure)
 
 gpubench_tests(cli
-  SOURCES cli/bad_input_test.cpp cli/faults_test.cpp cli/list_test.cpp cli/real_runners_test.cpp
-    cli/run_test.cpp cli/sandbox.cpp cli/several_devices_test.cpp
+  SOURCES cli/bad_input_test.cpp cli/faults_test.cpp cli/gates_test.cpp cli/list_test.cpp
+    cli/real_runners_test.cpp cli/run_test.cpp cli/sandbox.cpp cli/several_devices_test.cpp
   LIBRARIES gpubench_machine)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE

@@ -51,6 +51,7 @@ install_build_packages() {
   has_header CLI/CLI.hpp || needed+=(libcli11-dev)
   has_header fmt/format.h || needed+=(libfmt-dev)
   has_header nlohmann/json.hpp || needed+=(nlohmann-json3-dev)
+  has_header boost/math/distributions/students_t.hpp || needed+=(libboost-dev)
   if [[ $1 == tests ]]; then
     has_header gmock/gmock.h || needed+=(libgtest-dev libgmock-dev)
   fi

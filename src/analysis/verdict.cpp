@@ -32,7 +32,7 @@ std::vector<std::string> shortfalls(const Result& result, const Expectation& exp
 }
 
 bool has_status(const Record& record, Status status) {
-  return std::ranges::find(record.results, status, &Result::status) != record.results.end();
+  return contains(record.results, status, &Result::status);
 }
 
 void warn_of_unmeasured_devices(const Record& record, std::vector<Finding>& findings) {
@@ -77,6 +77,10 @@ std::vector<Finding> closing_findings(const Record& record) {
   return findings;
 }
 
+bool is_machine_fault(const Finding& finding) {
+  return finding.severity == Severity::error && finding.code != unmet_code;
+}
+
 Verdict verdict_of(const Record& record) {
   if (has_status(record, Status::failed)) {
     return Verdict::machine_failed;
@@ -84,8 +88,8 @@ Verdict verdict_of(const Record& record) {
   Verdict verdict = Verdict::passed;
   for (const Finding& finding : record.findings) {
     if (finding.severity == Severity::error) {
-      verdict = std::max(verdict, finding.code == unmet_code ? Verdict::expectation_unmet
-                                                             : Verdict::machine_failed);
+      verdict = std::max(verdict, is_machine_fault(finding) ? Verdict::machine_failed
+                                                            : Verdict::expectation_unmet);
     }
   }
   return verdict;

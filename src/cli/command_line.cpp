@@ -4,9 +4,14 @@
 
 #include <CLI/CLI.hpp>
 
+#include <functional>
+#include <map>
+#include <memory>
 #include <sstream>
 
+#include "cli/compare.hpp"
 #include "cli/exit_code.hpp"
+#include "cli/fleet.hpp"
 #include "cli/list.hpp"
 #include "cli/run.hpp"
 #include "core/version.hpp"
@@ -19,11 +24,15 @@ constexpr const char* examples = R"(Examples:
   gpubench run quick --device cuda:0
   gpubench --benchmark h2d,d2h --size 4KiB..1GiB --format csv
   gpubench run results/old.json    the same measurement again
+  gpubench compare old.json new.json
+  gpubench fleet results --hosts 64
 
-Exit codes: 0 passed, 1 an expectation is unmet, 2 bad input, 3 the machine failed,
-128+N ended by signal N.)";
+Exit codes: 0 passed, 1 a regression, an outlier or an unmet expectation, 2 bad input,
+3 the machine failed, 128+N ended by signal N.)";
 
 constexpr const char* verbose_help = "Pass on what the runners and their runtimes print";
+constexpr const char* reports_help = "Reports, or folders of them";
+constexpr const char* gate_formats = "table, json, markdown or junit";
 
 // One value each time the flag is given, so that a SPEC may follow it.
 void add_repeatable(CLI::App& command, std::string_view name, std::string value_name,
@@ -41,9 +50,12 @@ void add_optional(CLI::App& command, const std::string& name, std::string value_
       ->type_name(std::move(value_name));
 }
 
-CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
-  CLI::App& run =
-      *app.add_subcommand("run", "Measure, print a table and save a report (the default)");
+void add_format(CLI::App& command, std::string& format, std::string_view choices) {
+  command.add_option("--format", format, fmt::format("What stdout carries: {}", choices))
+      ->type_name("NAME");
+}
+
+void add_options(CLI::App& run, RunArguments& arguments) {
   Overrides& overrides = arguments.overrides;
   run.add_option("SPEC", arguments.specs, "A spec's name or path, or a report to repeat")
       ->type_name("");
@@ -62,20 +74,59 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   add_repeatable(run, "label", "KEY=VALUE", arguments.labels, "Recorded in the report");
   run.add_option("--output", arguments.output, "A .json file, a folder, or none (results)")
       ->type_name("PATH");
-  run.add_option("--format", arguments.format, "What stdout carries: table, json, csv or markdown")
-      ->type_name("NAME");
+  add_format(run, arguments.format, "table, json, csv or markdown");
   run.add_flag("--quiet", arguments.quiet, "No progress and no notes on stderr");
   run.add_flag("--verbose", arguments.verbose, verbose_help);
   run.add_flag("--dry-run", arguments.dry_run, "Only show the cases, their memory and their time");
-  return &run;
 }
 
-void add_list(CLI::App& app, ListArguments& arguments) {
-  CLI::App& list = *app.add_subcommand("list", "Show the devices, benchmarks and specs");
+void add_options(CLI::App& list, ListArguments& arguments) {
   add_optional(list, "WHAT", "", arguments.subject, "devices, benchmarks or specs (all three)");
   add_optional(list, "--timeout", "SECONDS", arguments.timeout, "For each API's answer (60)");
   list.add_flag("--verbose", arguments.verbose, verbose_help);
 }
+
+void add_options(CLI::App& compare, CompareArguments& arguments) {
+  compare.add_option("BASELINE", arguments.baseline, "A report, or a folder of reports to pool")
+      ->required()
+      ->type_name("");
+  add_optional(compare, "NEW", "", arguments.fresh, "A report; with --map, BASELINE if left out");
+  add_optional(compare, "--tolerance", "PERCENT", arguments.tolerance,
+               "The loss of speed that still passes (3 to 20, by the kind of case)");
+  compare.add_flag("--strict", arguments.strict, "Fail on a case that is too noisy to call");
+  add_repeatable(compare, "map", "FROM=TO", arguments.mappings,
+                 "Compare just these devices or APIs: cuda:0=opencl:0, cuda=opencl");
+  add_format(compare, arguments.format, gate_formats);
+}
+
+void add_options(CLI::App& fleet, FleetArguments& arguments) {
+  fleet.add_option("REPORT", arguments.reports, reports_help)->required()->type_name("");
+  add_optional(fleet, "--hosts", "FILE|N", arguments.hosts,
+               "The names of the hosts that must have a report, or their number");
+  add_format(fleet, arguments.format, gate_formats);
+}
+
+// Each command's arguments, and the call that uses them once they are parsed.
+class Commands {
+ public:
+  explicit Commands(CLI::App& app) : app_(&app) {}
+
+  template <class Arguments>
+  void add(const char* name, const char* help, int (*command)(const Arguments&, Console&)) {
+    const auto arguments = std::make_shared<Arguments>();
+    add_options(*app_->add_subcommand(name, help), *arguments);
+    calls_[name] = [=](Console& console) { return command(*arguments, console); };
+    names_.emplace_back(name);
+  }
+
+  [[nodiscard]] std::span<const std::string_view> names() const { return names_; }
+  int call(const std::string& name, Console& console) const { return calls_.at(name)(console); }
+
+ private:
+  CLI::App* app_;
+  std::vector<std::string_view> names_;
+  std::map<std::string, std::function<int(Console&)>> calls_;
+};
 
 // CLI11 would only say that the argument was not expected.
 void refuse_unknown_flags(const CLI::App& command) {
@@ -93,8 +144,8 @@ void refuse_unknown_flags(const CLI::App& command) {
   }
 }
 
-void supply_command(std::vector<std::string>& arguments) {
-  constexpr auto commands = names("run", "list");
+void supply_command(std::vector<std::string>& arguments,
+                    std::span<const std::string_view> commands) {
   const std::string first = arguments.empty() ? "--" : arguments.front();
   if (contains(commands, first) || contains(names("-h", "--help", "--version"), first)) {
     return;
@@ -124,12 +175,14 @@ int execute(std::vector<std::string> arguments, Console& console) {
   app.footer(examples);
   app.set_version_flag("--version", fmt::format("gpubench {}", gpubench_version()));
   app.require_subcommand(1);
-  RunArguments run_arguments;
-  const CLI::App* const run = add_run(app, run_arguments);
-  ListArguments list_arguments;
-  add_list(app, list_arguments);
+  Commands commands(app);
+  commands.add("run", "Measure, print a table and save a report (the default)", run_command);
+  commands.add("list", "Show the devices, benchmarks and specs", list_command);
+  commands.add("compare", "Fail if a new report is slower than a baseline", compare_command);
+  commands.add("fleet", "Name the devices that fall behind their like", fleet_command);
 
-  supply_command(arguments);
+  supply_command(arguments, commands.names());
+  const std::string name = arguments.front();
   supply_switch_value(arguments);
   std::ranges::reverse(arguments);
   try {
@@ -143,11 +196,9 @@ int execute(std::vector<std::string> arguments, Console& console) {
     for (const CLI::App* command : app.get_subcommands()) {
       refuse_unknown_flags(*command);
     }
-    throw InputError(
-        fmt::format("{}; see gpubench {} --help", error.what(), run->parsed() ? "run" : "list"));
+    throw InputError(fmt::format("{}; see gpubench {} --help", error.what(), name));
   }
-  return run->parsed() ? run_command(run_arguments, console)
-                       : list_command(list_arguments, console);
+  return commands.call(name, console);
 }
 
 }  // namespace gpubench

@@ -7,9 +7,9 @@
 
 #include "core/size.hpp"
 #include "dispatch/estimate.hpp"
-#include "report/csv.hpp"
-#include "report/markdown.hpp"
-#include "report/table.hpp"
+#include "output/csv.hpp"
+#include "output/markdown.hpp"
+#include "output/table.hpp"
 
 namespace gpubench {
 namespace {

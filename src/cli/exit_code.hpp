@@ -3,7 +3,8 @@
 namespace gpubench::exit_code {
 
 inline constexpr int success = 0;
-inline constexpr int expectation_unmet = 1;
+// An unmet expectation, a regression or an outlier.
+inline constexpr int fell_short = 1;
 inline constexpr int bad_input = 2;
 inline constexpr int machine_failed = 3;
 

@@ -11,7 +11,7 @@
 #include "dispatch/gpu_census.hpp"
 #include "dispatch/inventory.hpp"
 #include "machine/installation.hpp"
-#include "report/table.hpp"
+#include "output/table.hpp"
 #include "spec/locate.hpp"
 #include "spec/read.hpp"
 

@@ -11,10 +11,11 @@
 #include "cli/run_monitor.hpp"
 #include "dispatch/inventory.hpp"
 #include "dispatch/plan.hpp"
-#include "report/csv.hpp"
+#include "output/csv.hpp"
+#include "output/markdown.hpp"
+#include "output/summary.hpp"
+#include "output/table.hpp"
 #include "report/json.hpp"
-#include "report/markdown.hpp"
-#include "report/table.hpp"
 #include "spec/write.hpp"
 
 namespace gpubench {
@@ -25,7 +26,7 @@ int exit_code_of(const Record& record) {
     case Verdict::passed:
       return exit_code::success;
     case Verdict::expectation_unmet:
-      return exit_code::expectation_unmet;
+      return exit_code::fell_short;
     case Verdict::machine_failed:
       break;
   }
@@ -39,11 +40,11 @@ std::string render(const Report& report, Format format, bool with_colour) {
     case Format::csv:
       return to_csv(report);
     case Format::markdown:
-      return to_markdown(report);
+      return to_markdown(summarize(report));
     case Format::table:
       break;
   }
-  return to_table(report, with_colour);
+  return to_table(Document{.sections = result_sections(report, {})}, with_colour);
 }
 
 int dry_run(const RunRequest& request, const Supervision& supervision, Console& console) {

@@ -52,6 +52,10 @@ bool has_peer(const Case& work) {
   return work.benchmark == Benchmark::p2p || work.benchmark == Benchmark::p2p_duplex;
 }
 
+bool crosses_a_link(const Case& work) {
+  return has_host_buffer(work) || has_peer(work);
+}
+
 bool kernel_touches_host(const Case& work) {
   return has_host_buffer(work) &&
          (work.method == Method::kernel || work.method == Method::zero_copy ||
@@ -72,7 +76,7 @@ Footprint footprint(const Case& work) {
 }
 
 std::optional<bool> fits_in_cache(const Case& work, std::optional<std::uint64_t> cache_bytes) {
-  if (!cache_bytes || work.bytes == 0 || has_host_buffer(work) || has_peer(work)) {
+  if (!cache_bytes || work.bytes == 0 || crosses_a_link(work)) {
     return std::nullopt;
   }
   return footprint(work).device_bytes <= *cache_bytes;

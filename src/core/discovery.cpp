@@ -11,6 +11,10 @@ Problem driver_fault(std::string_view error) {
           .is_fault = true};
 }
 
+std::string DeviceInfo::description() const {
+  return fmt::format("{} ({}{}{})", id(), name, pci ? ", " + *pci : "", uuid ? ", " + *uuid : "");
+}
+
 BackendStatus Discovery::status() const {
   if (std::ranges::any_of(problems, &Problem::is_fault)) {
     return BackendStatus::failed;

@@ -48,6 +48,8 @@ struct DeviceInfo {
   std::optional<Problem> problem;
 
   [[nodiscard]] std::string id() const { return backend + ":" + std::to_string(index); }
+  // "cuda:0 (NVIDIA H200, 0000:3b:00.0, GPU-15d2923a-...)"
+  [[nodiscard]] std::string description() const;
   [[nodiscard]] bool is_mig_slice() const { return name.find(" MIG ") != std::string::npos; }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "core/discovery.hpp"
@@ -18,10 +19,23 @@ struct Record {
   std::vector<Finding> findings;
 
   void note_once(Finding finding) {
-    if (std::ranges::find(findings, finding.message, &Finding::message) == findings.end()) {
+    if (!contains(findings, finding.message, &Finding::message)) {
       findings.push_back(std::move(finding));
     }
   }
+
+  // Other accelerators count as GPUs.
+  [[nodiscard]] std::map<std::string, std::size_t> gpus_by_backend() const {
+    std::map<std::string, std::size_t> counts;
+    for (const DeviceInfo& each : devices) {
+      if (each.kind != DeviceKind::cpu) {
+        ++counts[each.backend];
+      }
+    }
+    return counts;
+  }
+
+  [[nodiscard]] bool has_gpu() const { return !gpus_by_backend().empty(); }
 
   [[nodiscard]] const DeviceInfo& device(const std::string& id) const {
     const auto found = std::ranges::find(devices, id, &DeviceInfo::id);

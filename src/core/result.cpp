@@ -37,8 +37,23 @@ Extras combined(const std::vector<Extras>& rounds) {
 
 }  // namespace
 
+std::string Result::name() const {
+  return saved.case_name.empty() ? case_name(work) : saved.case_name;
+}
+
+std::string Result::status_text() const {
+  return std::string{name_of(status)} + (reason.empty() ? "" : ": " + reason);
+}
+
 std::string Result::title() const {
-  return device + (peer ? " to " + *peer : "") + " " + case_name(work);
+  return device + (peer ? " to " + *peer : "") + " " + name();
+}
+
+std::optional<double> gb_per_s(std::uint64_t traffic_bytes, double seconds) {
+  if (traffic_bytes == 0) {
+    return std::nullopt;
+  }
+  return static_cast<double>(traffic_bytes) / seconds / 1e9;
 }
 
 std::optional<Figures> figures_of(const Result& result) {
@@ -50,11 +65,10 @@ std::optional<Figures> figures_of(const Result& result) {
   for (const Samples& round : result.rounds) {
     medians.push_back(median(round));
   }
-  const double seconds = median(medians);
+  const double seconds = medians.empty() ? result.saved.seconds.value() : median(medians);
   const auto deviation = relative_deviation(medians);
-  const auto traffic = static_cast<double>(traffic_bytes(result.work));
   return Figures{.seconds = seconds,
-                 .gb_per_s = traffic > 0 ? std::optional{traffic / seconds / 1e9} : std::nullopt,
+                 .gb_per_s = gb_per_s(traffic_bytes(result.work), seconds),
                  .noise_percent = deviation ? std::optional{*deviation * 100} : std::nullopt,
                  .extras = combined(result.extras_of_rounds)};
 }

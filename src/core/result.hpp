@@ -14,6 +14,8 @@ constexpr auto enum_names(Status /*tag*/) {
   return names("ok", "unsupported", "skipped", "failed");
 }
 
+inline constexpr unsigned most_rounds = 1000;
+
 // Seconds for one operation, a value for each timed batch.
 using Samples = std::vector<double>;
 
@@ -67,6 +69,17 @@ struct Result {
   // The plan has given it its status, and no runner will be asked.
   bool is_settled = false;
 
+  // What a report that was read says, where that cannot be worked out again.
+  struct Saved {
+    // A later version may name an axis that this one does not know.
+    std::string case_name;
+    // For a figure without rounds, such as another tool's.
+    std::optional<double> seconds;
+  } saved;
+
+  [[nodiscard]] std::string name() const;
+  // "skipped: no room"
+  [[nodiscard]] std::string status_text() const;
   // "cuda:0 d2d/api/1MiB", "cuda:0 to cuda:1 p2p/api/1MiB"
   [[nodiscard]] std::string title() const;
 };
@@ -78,6 +91,9 @@ struct Figures {
   // Rates are the rounds' median. A yes holds for every round, and the nodes are those of any.
   Extras extras;
 };
+
+// Null for a latency, where nothing moves.
+std::optional<double> gb_per_s(std::uint64_t traffic_bytes, double seconds);
 
 // Null unless the result is ok.
 std::optional<Figures> figures_of(const Result& result);

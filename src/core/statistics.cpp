@@ -20,17 +20,31 @@ double median(std::span<const double> values) {
   return quantile(values, 0.5);
 }
 
+double low_median(std::span<const double> values) {
+  std::vector<double> copy(values.begin(), values.end());
+  const auto middle = copy.begin() + ((std::ssize(copy) - 1) / 2);
+  std::ranges::nth_element(copy, middle);
+  return *middle;
+}
+
+double mean(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double variance(std::span<const double> values) {
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) {
+    squares += (value - centre) * (value - centre);
+  }
+  return squares / static_cast<double>(values.size() - 1);
+}
+
 std::optional<double> relative_deviation(std::span<const double> values) {
   if (values.size() < 2) {
     return std::nullopt;
   }
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : values) {
-    squares += (value - mean) * (value - mean);
-  }
-  return std::sqrt(squares / (count - 1)) / mean;
+  return std::sqrt(variance(values)) / mean(values);
 }
 
 }  // namespace gpubench

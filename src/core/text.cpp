@@ -92,6 +92,17 @@ std::string in_quotes(std::string_view text) {
                      text.size() > longest_quote ? "..." : "");
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string listed(std::span<const std::string> items, std::size_t most,
+                   std::string_view separator) {
+  const auto shown = items.first(std::min(most, items.size()));
+  return fmt::format("{}{}", fmt::join(shown, separator),
+                     items.size() > most ? fmt::format(" and {} more", items.size() - most) : "");
+}
+
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
   return parse_whole_text<std::uint64_t>(trim(text), base);
 }

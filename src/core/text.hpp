@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,9 +11,9 @@
 
 namespace gpubench {
 
-template <class Range, class Value>
-bool contains(const Range& range, const Value& value) {
-  return std::ranges::find(range, value) != std::ranges::end(range);
+template <class Range, class Value, class Projection = std::identity>
+bool contains(const Range& range, const Value& value, Projection projection = {}) {
+  return std::ranges::find(range, value, projection) != std::ranges::end(range);
 }
 
 std::string_view trim(std::string_view text);
@@ -28,6 +29,13 @@ std::string printable(std::string_view text);
 
 // In quotes and cut to a length that suits a message.
 std::string in_quotes(std::string_view text);
+
+// "1 report", "2 reports"
+std::string counted(std::size_t count, std::string_view noun);
+
+// "a, b, c and 4 more"
+std::string listed(std::span<const std::string> items, std::size_t most,
+                   std::string_view separator = ", ");
 
 // Null unless the whole text is one number.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);

@@ -11,7 +11,7 @@ namespace gpubench {
 namespace {
 
 bool has_error(std::span<const Finding> findings) {
-  return std::ranges::find(findings, Severity::error, &Finding::severity) != findings.end();
+  return contains(findings, Severity::error, &Finding::severity);
 }
 
 Finding finding_of(const Problem& problem, const std::string& subject) {

@@ -55,8 +55,8 @@ Json list_of(const std::vector<Item>& items) {
   return list;
 }
 
-// One line for each key, and one for each item of a list. Indenting all the way down would give
-// every sample a line of its own.
+}  // namespace
+
 std::string lay_out(const Json& object) {
   std::string text = "{";
   for (const auto& [key, value] : object.items()) {
@@ -74,10 +74,11 @@ std::string lay_out(const Json& object) {
   return text + "\n}\n";
 }
 
-}  // namespace
-
-std::string utc_text(std::time_t time) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(time));
+std::optional<std::string> start_text(const Report& report) {
+  if (!report.started) {
+    return std::nullopt;
+  }
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(*report.started));
 }
 
 Json result_row(const std::string& host, const DeviceInfo& device, const Result& result) {
@@ -87,7 +88,7 @@ Json result_row(const std::string& host, const DeviceInfo& device, const Result&
            {"device_name", device.name},
            {"backend", device.backend},
            {"peer", or_null(result.peer)},
-           {"case", case_name(work)},
+           {"case", result.name()},
            {"benchmark", name_of(work.benchmark)}};
   for (const Axis& axis : axes()) {
     row[std::string{axis.name}] = axis_cell(axis.get(work));
@@ -115,8 +116,8 @@ std::string to_json_text(const Report& report) {
   Json json{
       {"format", report_format},
       {"format_version", report_format_version},
-      {"gpubench_version", gpubench_version()},
-      {"started", utc_text(report.started)},
+      {"gpubench_version", report.version},
+      {"started", or_null(start_text(report))},
       {"elapsed_seconds", report.elapsed_seconds},
       {"complete", report.complete},
       {"labels", report.labels},

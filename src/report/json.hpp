@@ -7,7 +7,11 @@
 namespace gpubench {
 
 // "2026-12-25T10:00:00Z"
-std::string utc_text(std::time_t time);
+std::optional<std::string> start_text(const Report& report);
+
+// One line for each key, and one for each item of a list. Indenting all the way down would give
+// every sample a line of its own.
+std::string lay_out(const Json& object);
 
 // A row of the report's "results". Every format takes its columns from here.
 Json result_row(const std::string& host, const DeviceInfo& device, const Result& result);

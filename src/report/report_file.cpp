@@ -50,7 +50,7 @@ fs::path generated_name(const Report& report) {
         return std::isalnum(letter) == 0 && letter != '-' && letter != '.';
       },
       '_');
-  std::string time = utc_text(report.started);
+  std::string time = start_text(report).value_or("");
   std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
   return fmt::format("{}-{}.json", host, time);
 }

@@ -4,10 +4,10 @@
 
 #include <iterator>
 
+#include "core/json_document.hpp"
 #include "core/size.hpp"
+#include "core/text_file.hpp"
 #include "core/version.hpp"
-#include "spec/json_document.hpp"
-#include "spec/text_file.hpp"
 
 namespace gpubench {
 namespace {
@@ -233,9 +233,7 @@ Node spec_in_report(const Node& report) {
   }
   const Node version = report.member("format_version");
   if (version.as(parse_positive) > report_format_version) {
-    version.fail(
-        fmt::format("format_version {} is newer than this gpubench reads ({}); update gpubench",
-                    version.text(), report_format_version));
+    version.fail(newer_format_message(version.text()));
   }
   return report.member("spec");
 }

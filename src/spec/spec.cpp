@@ -14,7 +14,6 @@ namespace gpubench {
 namespace {
 
 constexpr double most_cases = 20'000;
-constexpr unsigned most_rounds = 1000;
 constexpr double longest_timeout_seconds = 1e6;
 
 [[noreturn]] void refuse_value(std::span<const Entry> entries, const Axis& axis,

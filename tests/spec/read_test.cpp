@@ -1,4 +1,4 @@
-#include "spec/text_file.hpp"
+#include "core/text_file.hpp"
 #include "spec/write.hpp"
 #include "specs.hpp"
 #include "support/cases.hpp"

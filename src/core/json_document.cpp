@@ -1,4 +1,4 @@
-#include "spec/json_document.hpp"
+#include "core/json_document.hpp"
 
 #include <fmt/format.h>
 

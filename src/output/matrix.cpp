@@ -1,8 +1,10 @@
-#include "report/matrix.hpp"
+#include "output/matrix.hpp"
 
 #include <fmt/format.h>
 
 #include <map>
+
+#include "output/numbers.hpp"
 
 namespace gpubench {
 namespace {
@@ -21,7 +23,7 @@ std::vector<Matrix> collect(const Record& record) {
       continue;
     }
     const std::string title =
-        fmt::format("{}  {}", record.device(result.device).backend, case_name(result.work));
+        fmt::format("{}  {}", record.device(result.device).backend, result.name());
     const auto [known, is_new] = index_by_title.emplace(title, matrices.size());
     Matrix& matrix =
         is_new ? matrices.emplace_back(Matrix{.title = title}) : matrices[known->second];
@@ -50,7 +52,7 @@ Section section_of(const Matrix& matrix, const Record& record) {
         row.cells.emplace_back("-");
       } else if (const auto figures = figures_of(*cell->second)) {
         const bool is_direct = figures->extras.direct_peer_access == true;
-        row.cells.push_back((is_direct ? "" : "*") + figure_text(figures->gb_per_s.value()));
+        row.cells.push_back((is_direct ? "" : "*") + figure_text(figures->gb_per_s.value_or(0)));
         if (!is_direct) {
           section.notes = {"A star marks a copy without direct peer access."};
         }

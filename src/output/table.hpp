@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "report/summary.hpp"
+#include "output/document.hpp"
 
 namespace gpubench {
 
 std::string to_table(const Section& section, bool with_colour);
-std::string to_table(const Report& report, bool with_colour);
+std::string to_table(const Document& document, bool with_colour);
 
 }  // namespace gpubench

@@ -1,7 +1,8 @@
-#include "report/csv.hpp"
+#include "output/csv.hpp"
+#include "output/markdown.hpp"
+#include "output/summary.hpp"
+#include "output/table.hpp"
 #include "report/json.hpp"
-#include "report/markdown.hpp"
-#include "report/table.hpp"
 #include "support/cases.hpp"
 
 namespace gpubench::test {
@@ -25,6 +26,10 @@ Report report_with(const std::string& device_name) {
                               .work = transfer(Benchmark::h2d, 1024),
                               .status = Status::skipped,
                               .reason = "no room"}}}};
+}
+
+std::string table_of(const Report& report) {
+  return to_table(Document{.sections = result_sections(report, {})}, false);
 }
 
 TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
@@ -53,7 +58,7 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
 }
 
 TEST(Formats, TableLinesUpFiguresAndGivesReasons) {
-  EXPECT_EQ(to_table(report_with("A"), false),
+  EXPECT_EQ(table_of(report_with("A")),
             "cuda:0  A\n"
             "  case                     GB/s      time  noise\n"
             "  d2d/api/1000000B     0.004000  500.0 ms  50.0%  fits in the cache\n"
@@ -68,7 +73,7 @@ TEST(Formats, ALatencyHasNoRateAndALaunchNoSize) {
   EXPECT_EQ(row["gb_per_s"], nullptr);
   EXPECT_EQ(row["bytes"], nullptr);
   EXPECT_EQ(row["traffic_bytes"], 0);
-  EXPECT_THAT(to_table(report, false), testing::ContainsRegex("launch +- +500.0 ms"));
+  EXPECT_THAT(table_of(report), testing::ContainsRegex("launch +- +500.0 ms"));
 }
 
 TEST(Formats, TheExtrasReachTableAndCsv) {
@@ -77,15 +82,14 @@ TEST(Formats, TheExtrasReachTableAndCsv) {
                                                 .reverse_gb_per_s = 35,
                                                 .huge_pages_granted = false,
                                                 .host_numa_nodes = {0, 1}}};
-  EXPECT_THAT(to_table(report, false),
-              HasSubstr("25.00 up, 35.00 down; huge pages were not granted"));
+  EXPECT_THAT(table_of(report), HasSubstr("25.00 up, 35.00 down; huge pages were not granted"));
   EXPECT_THAT(to_csv(report), HasSubstr(",25.0,35.0,,,false,\"[0,1]\",\n"));
 }
 
 TEST(Formats, TableSaysThatACpusTransfersAreCopies) {
   Report report = report_with("A");
   report.record.devices[0].kind = DeviceKind::cpu;
-  EXPECT_THAT(to_table(report, false), HasSubstr("plain memory copies"));
+  EXPECT_THAT(table_of(report), HasSubstr("plain memory copies"));
 }
 
 TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
@@ -103,8 +107,9 @@ TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
 TEST(Formats, TextStaysText) {
   const Report report = report_with("=A(\"x\",1)|<b>*\n\x1B[2J");
   EXPECT_THAT(to_csv(report), HasSubstr(",\"'=A(\"\"x\"\",1)|<b>*\n\x1B[2J\","));
-  EXPECT_THAT(to_markdown(report), HasSubstr("### cuda:0  =A(\"x\",1)\\|\\<b\\>\\*  \\[2J\n"));
-  EXPECT_THAT(to_table(report, false), Not(HasSubstr("\x1B")));
+  EXPECT_THAT(to_markdown(summarize(report)),
+              HasSubstr("### cuda:0  =A(\"x\",1)\\|\\<b\\>\\*  \\[2J\n"));
+  EXPECT_THAT(table_of(report), Not(HasSubstr("\x1B")));
 }
 
 }  // namespace

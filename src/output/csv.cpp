@@ -1,4 +1,4 @@
-#include "report/csv.hpp"
+#include "output/csv.hpp"
 
 #include "report/json.hpp"
 

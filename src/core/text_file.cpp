@@ -1,4 +1,4 @@
-#include "spec/text_file.hpp"
+#include "core/text_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -15,7 +15,6 @@
 namespace gpubench {
 namespace {
 
-// A spec is small, but a report stands in for one.
 constexpr std::uint64_t largest_file = 128 * mib;
 
 // JSON starts with an ASCII character, so without a mark a zero byte tells the order.
@@ -67,8 +66,8 @@ std::string read_text_file(const std::filesystem::path& path) {
     while (read_some(file.number(), bytes)) {
       if (bytes.size() > largest_file) {
         throw InputError(
-            fmt::format("it is larger than the limit of {}; if it is a report, save "
-                        "its \"spec\" in a file of its own",
+            fmt::format("it is larger than the limit of {}; measure fewer cases or rounds in one "
+                        "run. To repeat a report, save its \"spec\" in a file of its own",
                         exact_size(largest_file)));
       }
     }

@@ -1,7 +1,9 @@
-#include "report/table.hpp"
+#include "output/table.hpp"
 
 #include <fmt/color.h>
 #include <fmt/format.h>
+
+#include "core/text.hpp"
 
 namespace gpubench {
 namespace {
@@ -50,11 +52,16 @@ std::string to_table(const Section& section, bool with_colour) {
   return text;
 }
 
-std::string to_table(const Report& report, bool with_colour) {
+std::string to_table(const Document& document, bool with_colour) {
   std::string text;
-  for (const Section& section : summarize(report)) {
-    text += (text.empty() ? "" : "\n") + to_table(section, with_colour);
-  }
+  const auto add = [&](const Section& section) {
+    if (!section.title.empty()) {
+      text += (text.empty() ? "" : "\n") + to_table(section, with_colour);
+    }
+  };
+  add({.title = document.title});
+  std::ranges::for_each(document.sections, add);
+  add({.title = document.conclusion});
   return text;
 }
 

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "report/summary.hpp"
+#include "core/record.hpp"
+#include "output/document.hpp"
 
 namespace gpubench {
 

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "report/summary.hpp"
+#include "output/document.hpp"
 
 namespace gpubench {
 
 std::string to_markdown(const Section& section);
-std::string to_markdown(const Report& report);
+std::string to_markdown(const Document& document);
 
 }  // namespace gpubench

@@ -1,12 +1,13 @@
-#include "report/summary.hpp"
+#include "output/summary.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
 #include <iterator>
 
-#include "report/matrix.hpp"
+#include "output/matrix.hpp"
+#include "output/numbers.hpp"
+#include "report/json.hpp"
 
 namespace gpubench {
 namespace {
@@ -34,11 +35,10 @@ std::string remarks_on(const Result& result, const Extras& extras, const DeviceI
 }
 
 Grid::Row row_of(const Result& result, const DeviceInfo& device) {
-  const std::string name = case_name(result.work) + (result.peer ? " to " + *result.peer : "");
+  const std::string name = result.name() + (result.peer ? " to " + *result.peer : "");
   const auto figures = figures_of(result);
   if (!figures) {
-    return {.cells = {name, "-", "-", "-",
-                      fmt::format("{}: {}", name_of(result.status), result.reason)},
+    return {.cells = {name, "-", "-", "-", result.status_text()},
             .is_alarming = result.status == Status::failed};
   }
   return {.cells = {name, figures->gb_per_s ? figure_text(*figures->gb_per_s) : "-",
@@ -75,7 +75,7 @@ Section section_of(const DeviceInfo& device, const Report& report) {
 
 }  // namespace
 
-std::vector<Section> summarize(const Report& report) {
+std::vector<Section> result_sections(const Report& report, std::span<const Finding> findings) {
   std::vector<Section> sections;
   sections.reserve(report.record.devices.size());
   for (const DeviceInfo& device : report.record.devices) {
@@ -85,21 +85,27 @@ std::vector<Section> summarize(const Report& report) {
   if (!sections.empty() && !report.complete) {
     sections.back().notes.emplace_back("The run is incomplete.");
   }
+  if (!findings.empty()) {
+    Section& section = sections.emplace_back(Section{.title = "Findings"});
+    for (const Finding& finding : findings) {
+      section.notes.push_back(
+          fmt::format("{} ({}): {}", name_of(finding.severity), finding.code, finding.message));
+    }
+  }
   return sections;
 }
 
-std::string figure_text(double value) {
-  const int whole_digits = static_cast<int>(std::floor(std::log10(value))) + 1;
-  return fmt::format("{:.{}f}", value, std::clamp(4 - whole_digits, 0, 9));
-}
-
-std::string duration_text(double seconds) {
-  constexpr auto units = names("s", "ms", "us", "ns");
-  std::size_t unit = 0;
-  for (; seconds < 1 && unit + 1 < units.size(); ++unit) {
-    seconds *= 1000;
+Document summarize(const Report& report) {
+  const auto started = start_text(report);
+  Document document{.title = "gpubench on " + report.host.name + (started ? ", " + *started : "")};
+  std::vector<std::string> labels;
+  for (const auto& [key, value] : report.labels) {
+    labels.push_back(fmt::format("{}: {}", key, value));
   }
-  return fmt::format("{} {}", figure_text(seconds), units.at(unit));
+  add_notes(document, "Labels", labels);
+  std::ranges::move(result_sections(report, report.record.findings),
+                    std::back_inserter(document.sections));
+  return document;
 }
 
 }  // namespace gpubench

@@ -1,0 +1,102 @@
+#include "analysis/fleet.hpp"
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <set>
+#include <tuple>
+
+#include "analysis/fleet_blame.hpp"
+#include "analysis/fleet_rows.hpp"
+
+namespace gpubench {
+namespace {
+
+std::vector<Outlier> troubled_runs(std::span<const FleetMember> members) {
+  std::vector<Outlier> outliers;
+  for (const FleetMember& member : members) {
+    const Record& record = member.report.record;
+    if (!member.report.complete) {
+      outliers.push_back(outlier_of(member, OutlierKind::incomplete, "the report is incomplete"));
+    }
+    for (const Finding& finding : record.findings) {
+      if (finding.severity == Severity::error) {
+        outliers.push_back(outlier_of(member, OutlierKind::error, finding.message));
+        if (finding.device && contains(record.devices, *finding.device, &DeviceInfo::id)) {
+          outliers.back().device = &record.device(*finding.device);
+        }
+      }
+    }
+  }
+  return outliers;
+}
+
+std::vector<WarningTally> tally_warnings(std::span<const FleetMember> members) {
+  std::vector<WarningTally> tallies;
+  for (const FleetMember& member : members) {
+    for (const Finding& finding : member.report.record.findings) {
+      if (finding.severity != Severity::warning) {
+        continue;
+      }
+      const auto known = std::ranges::find(tallies, finding.code, &WarningTally::code);
+      WarningTally& tally = known != tallies.end()
+                                ? *known
+                                : tallies.emplace_back(WarningTally{.code = finding.code,
+                                                                    .message = finding.message});
+      if (tally.hosts.empty() || tally.hosts.back() != member.report.host.name) {
+        tally.hosts.push_back(member.report.host.name);
+      }
+    }
+  }
+  std::ranges::stable_sort(tallies, std::greater{},
+                           [](const WarningTally& tally) { return tally.hosts.size(); });
+  return tallies;
+}
+
+bool comes_first(const Outlier& one, const Outlier& other) {
+  const auto rank = [](const Outlier& each) {
+    return std::tuple{each.host, each.member, each.kind,
+                      each.lag ? each.lag->change_percent() : 0.0};
+  };
+  return rank(one) < rank(other);
+}
+
+}  // namespace
+
+Fleet judge_fleet(std::vector<FleetMember> members, std::vector<UnreadableReport> unreadable,
+                  const ExpectedHosts& expected) {
+  const std::size_t outdated = keep_newest(members);
+  Fleet fleet{.members = std::move(members), .unreadable = std::move(unreadable)};
+  RowFindings rows = judge_rows(fleet.members);
+  fleet.outliers = blame_common_gpus(std::move(rows.outliers));
+  for (auto more : {hosts_without_report(fleet.members, expected),
+                    hosts_with_fewer_gpus(fleet.members), troubled_runs(fleet.members)}) {
+    std::ranges::move(more, std::back_inserter(fleet.outliers));
+  }
+  std::ranges::stable_sort(fleet.outliers, comes_first);
+  fleet.warnings = tally_warnings(fleet.members);
+  fleet.figures_judged = rows.judged;
+
+  std::set<std::string_view> hosts;
+  bool has_gpu = false;
+  for (const FleetMember& member : fleet.members) {
+    hosts.insert(member.report.host.name);
+    has_gpu |= member.report.record.has_gpu();
+  }
+  fleet.hosts = hosts.size();
+  for (const auto& [model, figures] : rows.unjudged) {
+    fleet.notes.push_back(
+        fmt::format("too few devices to judge {} of {}: it takes {} with the same case",
+                    counted(figures, "figure"), model, fewest_alike));
+  }
+  if (outdated > 0) {
+    fleet.notes.push_back(fmt::format("left out {} of hosts that have a newer one",
+                                      counted(outdated, "older report")));
+  }
+  if (!has_gpu && !hosts.empty()) {
+    fleet.notes.emplace_back("no report has a GPU");
+  }
+  return fleet;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/fleet_member.hpp"
+
+namespace gpubench {
+
+inline constexpr std::size_t fewest_alike = 3;
+
+struct RowFindings {
+  // Rows that are slow or failed, or that lack a figure which most of their like have.
+  std::vector<Outlier> outliers;
+  std::size_t judged = 0;
+  // The figures that have too few of their like, by back end and model.
+  std::map<std::string, std::size_t> unjudged;
+};
+
+RowFindings judge_rows(std::span<const FleetMember> members);
+
+}  // namespace gpubench

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+
+namespace gpubench {
+
+struct FleetArguments {
+  std::vector<std::string> reports;
+  std::optional<std::string> hosts;
+  std::string format = "table";
+};
+
+// Returns the exit code.
+int fleet_command(const FleetArguments& arguments, Console& console);
+
+}  // namespace gpubench

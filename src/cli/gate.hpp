@@ -1,0 +1,50 @@
+#pragma once
+
+#include "cli/console.hpp"
+#include "cli/exit_code.hpp"
+#include "output/junit.hpp"
+#include "output/markdown.hpp"
+#include "output/table.hpp"
+#include "report/folder.hpp"
+#include "report/json.hpp"
+
+// What `compare` and `fleet` have in common.
+namespace gpubench {
+
+enum class GateFormat : std::uint8_t { table, json, markdown, junit };
+constexpr auto enum_names(GateFormat /*tag*/) {
+  return names("table", "json", "markdown", "junit");
+}
+
+template <class View>
+void print_view(const View& view, GateFormat format, Console& console) {
+  switch (format) {
+    case GateFormat::table:
+      console.print(to_table(view.document(), console.stdout_has_colour()));
+      break;
+    case GateFormat::json:
+      console.print(lay_out(view.json()));
+      break;
+    case GateFormat::markdown:
+      console.print(to_markdown(view.document()));
+      break;
+    case GateFormat::junit:
+      console.print(to_junit(view.tests()));
+      break;
+  }
+}
+
+inline void tell_unreadable(std::span<const UnreadableReport> reports, Console& console) {
+  for (const UnreadableReport& report : reports) {
+    console.tell(Severity::error, report.message);
+  }
+}
+
+inline int gate_exit_code(bool passes, std::span<const UnreadableReport> unreadable) {
+  if (!unreadable.empty()) {
+    return exit_code::bad_input;
+  }
+  return passes ? exit_code::success : exit_code::fell_short;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,210 @@
+#include "output/fleet.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "output/numbers.hpp"
+#include "output/unreadable.hpp"
+#include "report/json.hpp"
+
+namespace gpubench {
+namespace {
+
+constexpr std::size_t most_complaints_shown = 3;
+constexpr std::size_t most_hosts_shown = 5;
+
+std::string message_of(const Outlier& outlier) {
+  std::string text = outlier.case_name.value_or("");
+  if (!outlier.peers.empty()) {
+    text += fmt::format(" {} {}", outlier.peers.size() == 1 ? "to" : "with",
+                        fmt::join(outlier.peers, ", "));
+  }
+  if (const auto& lag = outlier.lag) {
+    text += fmt::format(" {} ({} against {})", change_text(lag->change_percent()),
+                        speed_text(lag->traffic_bytes, lag->seconds),
+                        speed_text(lag->traffic_bytes, lag->usual_seconds));
+  }
+  return text + (text.empty() || outlier.reason.empty() ? "" : ": ") + outlier.reason;
+}
+
+// A GPU, whichever APIs reach it; or a host as a whole.
+struct Subject {
+  const FleetMember* member = nullptr;
+  std::optional<std::string> host;
+  std::string card;
+
+  auto operator<=>(const Subject&) const = default;
+};
+
+std::string card_of(const DeviceInfo& device) {
+  const bool is_known = device.kind != DeviceKind::cpu && device.uuid;
+  return is_known ? *device.uuid + device.pci.value_or("") : device.id();
+}
+
+struct Line {
+  const DeviceInfo* device = nullptr;
+  std::set<std::string> ids;
+  std::vector<const Outlier*> outliers;
+
+  [[nodiscard]] std::vector<std::string> complaints() const {
+    std::vector<std::string> texts;
+    texts.reserve(outliers.size());
+    for (const Outlier* outlier : outliers) {
+      const bool says_which = ids.size() > 1 && outlier->case_name;
+      texts.push_back((says_which ? outlier->device->id() + " " : "") + message_of(*outlier));
+    }
+    return texts;
+  }
+};
+
+void add_device(Line& line, const DeviceInfo& device) {
+  line.device = &device;
+  line.ids.insert(device.id());
+}
+
+std::map<Subject, Line> lines_of(const Fleet& fleet) {
+  std::map<Subject, Line> lines;
+  for (const Outlier& outlier : fleet.outliers) {
+    const DeviceInfo* const device = outlier.device;
+    Line& line = lines[{.member = outlier.member,
+                        .host = outlier.host,
+                        .card = device == nullptr ? "" : card_of(*device)}];
+    line.outliers.push_back(&outlier);
+    if (device != nullptr) {
+      add_device(line, *device);
+    }
+  }
+  return lines;
+}
+
+Section outliers_section(const Fleet& fleet) {
+  Section section{.title = "Outliers",
+                  .grid = {.columns = {{.title = "host"},
+                                       {.title = "device"},
+                                       {.title = "PCI"},
+                                       {.title = "UUID"},
+                                       {.title = "what"}}}};
+  const DeviceInfo none;
+  for (const auto& [subject, line] : lines_of(fleet)) {
+    const DeviceInfo& device = line.device == nullptr ? none : *line.device;
+    section.grid.rows.push_back(
+        {.cells = {subject.host.value_or("-"),
+                   line.ids.empty() ? "-" : fmt::to_string(fmt::join(line.ids, ", ")),
+                   device.pci.value_or("-"), device.uuid.value_or("-"),
+                   listed(line.complaints(), most_complaints_shown, "; ")}});
+  }
+  return section;
+}
+
+std::vector<std::string> warning_lines(const Fleet& fleet) {
+  std::vector<std::string> lines;
+  lines.reserve(fleet.warnings.size());
+  for (const WarningTally& tally : fleet.warnings) {
+    lines.push_back(fmt::format("{} on {} of {} ({}), such as: {}", tally.code, tally.hosts.size(),
+                                counted(fleet.hosts, "host"), listed(tally.hosts, most_hosts_shown),
+                                tally.message));
+  }
+  return lines;
+}
+
+Json to_json(const Outlier& outlier) {
+  const DeviceInfo* const device = outlier.device;
+  const auto& lag = outlier.lag;
+  const auto& peers = outlier.peers;
+  return {{"host", or_null(outlier.host)},
+          {"device", device != nullptr ? Json(device->id()) : Json(nullptr)},
+          {"peer", peers.size() == 1 ? Json(peers.front()) : Json(nullptr)},
+          {"case", or_null(outlier.case_name)},
+          {"kind", name_of(outlier.kind)},
+          {"message", message_of(outlier)},
+          {"change_percent", lag ? Json(lag->change_percent()) : Json(nullptr)},
+          {"seconds", lag ? Json(lag->seconds) : Json(nullptr)},
+          {"usual_seconds", lag ? Json(lag->usual_seconds) : Json(nullptr)},
+          {"gb_per_s", lag ? gb_per_s_json(lag->traffic_bytes, lag->seconds) : Json(nullptr)},
+          {"usual_gb_per_s",
+           lag ? gb_per_s_json(lag->traffic_bytes, lag->usual_seconds) : Json(nullptr)},
+          {"peers", peers.empty() ? Json(nullptr) : Json(peers)},
+          {"device_name", device != nullptr ? Json(device->name) : Json(nullptr)},
+          {"pci", device != nullptr ? or_null(device->pci) : Json(nullptr)},
+          {"uuid", device != nullptr ? or_null(device->uuid) : Json(nullptr)},
+          {"started", outlier.member != nullptr ? or_null(start_text(outlier.member->report))
+                                                : Json(nullptr)}};
+}
+
+std::string conclusion_of(const Fleet& fleet, std::size_t lines) {
+  if (lines > 0) {
+    return counted(lines, "outlier");
+  }
+  return fleet.figures_judged > 0 ? "No outlier" : "Too few devices to judge their speed";
+}
+
+}  // namespace
+
+Document FleetView::document() const {
+  Section outliers = outliers_section(*fleet);
+  Document document{.title = fmt::format("Fleet of {}, {} judged", counted(fleet->hosts, "host"),
+                                         counted(fleet->figures_judged, "figure")),
+                    .conclusion = conclusion_of(*fleet, outliers.grid.rows.size())};
+  if (!outliers.grid.rows.empty()) {
+    document.sections.push_back(std::move(outliers));
+  }
+  add_notes(document, "Warnings in the reports", warning_lines(*fleet));
+  add_notes(document, "Notes", fleet->notes);
+  add_unreadable(document, fleet->unreadable);
+  return document;
+}
+
+Json FleetView::json() const {
+  Json json{{"passed", fleet->outliers.empty() && fleet->unreadable.empty()},
+            {"hosts", fleet->hosts},
+            {"figures_judged", fleet->figures_judged},
+            {"outliers", Json::array()},
+            {"warnings", Json::array()},
+            {"notes", fleet->notes},
+            {"unreadable", unreadable_json(fleet->unreadable)}};
+  for (const Outlier& outlier : fleet->outliers) {
+    json["outliers"].push_back(to_json(outlier));
+  }
+  for (const WarningTally& tally : fleet->warnings) {
+    json["warnings"].push_back({{"code", tally.code},
+                                {"count", tally.hosts.size()},
+                                {"message", tally.message},
+                                {"hosts", tally.hosts}});
+  }
+  return json;
+}
+
+// Every GPU is a test, healthy or not, so that a CI server can follow it from run to run.
+TestSuite FleetView::tests() const {
+  std::map<Subject, Line> lines = lines_of(*fleet);
+  for (const FleetMember& member : fleet->members) {
+    const std::string& host = member.report.host.name;
+    lines[{.member = &member, .host = host}];
+    for (const DeviceInfo& device : member.report.record.devices) {
+      add_device(lines[{.member = &member, .host = host, .card = card_of(device)}], device);
+    }
+  }
+  TestSuite suite{.command = "fleet", .name = "gpubench fleet", .notes = warning_lines(*fleet)};
+  suite.notes.insert(suite.notes.end(), fleet->notes.begin(), fleet->notes.end());
+  for (const auto& [subject, line] : lines) {
+    TestCase& test = suite.cases.emplace_back(
+        TestCase{.name = subject.host.value_or("all hosts"),
+                 .message = fmt::to_string(fmt::join(line.complaints(), "; "))});
+    if (line.device != nullptr) {
+      test.name += fmt::format(" {}", fmt::join(line.ids, ", "));
+      test.message = line.device->description() + (test.message.empty() ? "" : ": ") + test.message;
+    }
+    if (!line.outliers.empty()) {
+      test.ending = TestCase::Ending::failure;
+    } else if (line.device != nullptr && fleet->figures_judged == 0) {
+      test.ending = TestCase::Ending::skipped;
+      test.message += ": too few devices to judge";
+    }
+  }
+  add_unreadable(suite, fleet->unreadable);
+  return suite;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "analysis/fleet.hpp"
+#include "output/document.hpp"
+#include "output/junit.hpp"
+
+namespace gpubench {
+
+struct FleetView {
+  const Fleet* fleet = nullptr;
+
+  [[nodiscard]] Document document() const;
+  [[nodiscard]] Json json() const;
+  [[nodiscard]] TestSuite tests() const;
+};
+
+}  // namespace gpubench

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/json.hpp"
+
+namespace gpubench {
+
+// Four significant digits, and never an exponent.
+std::string figure_text(double value);
+
+// "5.750 ms"
+std::string duration_text(double seconds);
+
+// "46.68 GB/s", or the time where nothing moves.
+std::string speed_text(std::uint64_t traffic_bytes, double seconds);
+
+// "-12.3%"
+std::string change_text(double percent);
+
+// Null for a latency, or without a time.
+Json gb_per_s_json(std::uint64_t traffic_bytes, std::optional<double> seconds);
+
+}  // namespace gpubench

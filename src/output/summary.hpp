@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "output/document.hpp"
+#include "report/report.hpp"
+
+namespace gpubench {
+
+// One section for each device, a matrix for each case between devices, and those findings.
+std::vector<Section> result_sections(const Report& report, std::span<const Finding> findings);
+
+// The same with every finding, under the host's name and the labels.
+Document summarize(const Report& report);
+
+}  // namespace gpubench

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "output/document.hpp"
+#include "output/junit.hpp"
+#include "report/folder.hpp"
+
+// Every format names the reports that could not be read, since stderr is seldom kept with it.
+namespace gpubench {
+
+void add_unreadable(Document& document, std::span<const UnreadableReport> reports);
+void add_unreadable(TestSuite& suite, std::span<const UnreadableReport> reports);
+Json unreadable_json(std::span<const UnreadableReport> reports);
+
+}  // namespace gpubench

@@ -1,0 +1,39 @@
+#include "output/xml.hpp"
+
+#include <fmt/format.h>
+
+#include "core/json.hpp"
+#include "core/text.hpp"
+
+namespace gpubench {
+namespace {
+
+// A file's name can hold any bytes.
+std::string valid_characters(std::string text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) {
+    return text;
+  }
+  text = Json::parse(to_text(Json(text))).get<std::string>();
+  for (const std::string_view forbidden : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
+    for (auto at = text.find(forbidden); at != std::string::npos; at = text.find(forbidden, at)) {
+      text.replace(at, forbidden.size(), "\uFFFD");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string xml_text(std::string_view raw) {
+  std::string text;
+  for (const char letter : valid_characters(printable(raw))) {
+    if (contains(std::string_view{"<>&\"'"}, letter)) {
+      text += fmt::format("&#{};", static_cast<int>(letter));
+    } else {
+      text += letter;
+    }
+  }
+  return text;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,105 @@
+#include "report/fields.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+namespace gpubench {
+namespace {
+
+constexpr std::string_view remedy = "use the report as gpubench wrote it, or update gpubench";
+
+}  // namespace
+
+Fields::Fields(const JsonDocument& document, const Json& object, std::string place)
+    : document_(&document), object_(&object), place_(std::move(place)) {
+  if (!object.is_object()) {
+    document.fail(place_, fmt::format("an object is needed here; {}", remedy));
+  }
+}
+
+const Json* Fields::find(std::string_view key) const {
+  for (const auto& [name, value] : object_->get_ref<const Json::object_t&>()) {
+    if (name == key) {
+      return value.is_null() ? nullptr : &value;
+    }
+  }
+  return nullptr;
+}
+
+Fields Fields::object(std::string_view key) const {
+  const Json* const json = find(key);
+  if (json == nullptr) {
+    fail(key, "it is missing or null");
+  }
+  return {*document_, *json, place_of(key)};
+}
+
+std::vector<Fields> Fields::objects(std::string_view key) const {
+  std::vector<Fields> items;
+  if (const Json* const list = find(key)) {
+    at(key, [&] { require(list->is_array(), *list, "a list"); });
+    for (const Json& item : *list) {
+      items.emplace_back(*document_, item, fmt::format("{}[{}]", place_of(key), items.size()));
+    }
+  }
+  return items;
+}
+
+void Fields::fail(std::string_view key, std::string_view message) const {
+  const bool is_there = object_->contains(std::string{key});
+  document_->fail(is_there ? place_of(key) : place_,
+                  fmt::format("{}{}; {}", is_there ? "" : in_quotes(key) + ": ", message, remedy));
+}
+
+std::string Fields::place_of(std::string_view key) const {
+  return fmt::format("{}{}{}", place_, place_.empty() ? "" : ".", key);
+}
+
+void Fields::require(bool holds, const Json& json, std::string_view kind) {
+  if (!holds) {
+    throw InputError(fmt::format("{} is needed, not {}", kind, in_quotes(to_text(json))));
+  }
+}
+
+void Fields::convert(const Json& json, std::string& value) {
+  // A host called 17 may have lost its quotes in a spreadsheet or in YAML.
+  require(json.is_primitive() && !json.is_null(), json, "text");
+  value = json.is_string() ? json.get<std::string>() : json.dump();
+}
+
+void Fields::convert(const Json& json, bool& value) {
+  require(json.is_boolean(), json, "true or false");
+  value = json.get<bool>();
+}
+
+void Fields::convert(const Json& json, double& value) {
+  require(json.is_number() && json.get<double>() >= 0, json, "a number that is not negative");
+  value = json.get<double>();
+}
+
+// pandas writes 5.0 in a column that has a null.
+void Fields::convert(const Json& json, std::uint64_t& value) {
+  double number = 0;
+  convert(json, number);
+  require(number == std::floor(number) && number <= 0x1p53, json, "a whole number");
+  value = static_cast<std::uint64_t>(number);
+}
+
+void Fields::convert(const Json& json, unsigned& value) {
+  std::uint64_t number = 0;
+  convert(json, number);
+  require(number <= std::numeric_limits<unsigned>::max(), json, "a smaller number");
+  value = static_cast<unsigned>(number);
+}
+
+void Fields::convert(const Json& json, std::map<std::string, std::string>& value) {
+  require(json.is_object(), json, "an object");
+  for (const auto& [key, item] : json.items()) {
+    if (!item.is_null()) {
+      convert(item, value[key]);
+    }
+  }
+}
+
+}  // namespace gpubench

@@ -1,0 +1,187 @@
+#include "report/read.hpp"
+
+#include <fmt/format.h>
+
+#include <ctime>
+#include <tuple>
+
+#include "core/axes.hpp"
+#include "core/text_file.hpp"
+#include "core/version.hpp"
+#include "report/fields.hpp"
+
+namespace gpubench {
+namespace {
+
+// Wide enough for any clock, and narrow enough that ratios of times stay finite.
+constexpr double shortest_seconds = 1e-15;
+constexpr double longest_seconds = 1e9;
+
+void require_known_format(const JsonDocument& document) {
+  const Json& root = document.root();
+  if (!root.contains("format") || root.at("format") != std::string{report_format}) {
+    document.fail("format", "this is not a gpubench report; give a file that gpubench run saved");
+  }
+  const auto version = Fields(document, root, "").required<std::uint64_t>("format_version");
+  if (version > report_format_version) {
+    document.fail("format_version", newer_format_message(std::to_string(version)));
+  }
+}
+
+std::optional<std::time_t> read_start(const Fields& report) {
+  const auto text = report.optional<std::string>("started");
+  if (!text) {
+    return std::nullopt;
+  }
+  std::tm time{};
+  if (strptime(text->c_str(), "%Y-%m-%dT%H:%M:%S", &time) == nullptr) {
+    report.fail("started", "a time like 2026-12-25T10:00:00Z is needed");
+  }
+  return timegm(&time);
+}
+
+HostInfo read_host(const Fields& host) {
+  return {.name = host.or_empty<std::string>("name"),
+          .cpu = host.optional<std::string>("cpu"),
+          .os = host.or_empty<std::string>("os")};
+}
+
+DeviceInfo read_device(const Fields& fields) {
+  const auto id = split(fields.required<std::string>("id"), ':');
+  const auto index = parse_unsigned(id.back());
+  if (id.size() != 2 || !index) {
+    fields.fail("id", "an id like cuda:0 is needed");
+  }
+  return {.backend = id.front(),
+          .index = *index,
+          .kind = fields.required<DeviceKind>("kind"),
+          .name = fields.or_empty<std::string>("name"),
+          .driver = fields.optional<std::string>("driver"),
+          .uuid = fields.optional<std::string>("uuid"),
+          .pci = fields.optional<std::string>("pci"),
+          .memory_bytes = fields.optional<std::uint64_t>("memory_bytes"),
+          .cache_bytes = fields.optional<std::uint64_t>("cache_bytes")};
+}
+
+Case read_case(const Fields& row) {
+  Case work{.benchmark = row.required<Benchmark>("benchmark"),
+            .bytes = row.or_empty<std::uint64_t>("bytes")};
+  for (const Axis& axis : axes()) {
+    const auto choices = axis.choices(work.benchmark);
+    if (!choices.empty()) {
+      const auto cell = row.optional<std::string>(axis.name);
+      row.at(axis.name, [&] { axis.set(axis, work, cell ? *cell : choices.front()); });
+    }
+  }
+  return work;
+}
+
+Extras read_extras(const Fields& row) {
+  return {.forward_gb_per_s = row.optional<double>("forward_gb_per_s"),
+          .reverse_gb_per_s = row.optional<double>("reverse_gb_per_s"),
+          .together_gb_per_s = row.optional<double>("together_gb_per_s"),
+          .direct_peer_access = row.optional<bool>("direct_peer_access"),
+          .huge_pages_granted = row.optional<bool>("huge_pages_granted"),
+          .host_numa_nodes = row.or_empty<std::set<unsigned>>("host_numa_nodes")};
+}
+
+void read_figures(const Fields& row, Result& result) {
+  const auto is_a_time = [](double seconds) {
+    return seconds >= shortest_seconds && seconds <= longest_seconds;
+  };
+  result.rounds = row.or_empty<std::vector<Samples>>("rounds");
+  for (const Samples& round : result.rounds) {
+    if (round.empty() || !std::ranges::all_of(round, is_a_time)) {
+      row.fail("rounds", "each round needs samples, in seconds above 0");
+    }
+  }
+  if (result.rounds.empty()) {
+    result.saved.seconds = row.required<double>("seconds");
+    if (!is_a_time(*result.saved.seconds)) {
+      row.fail("seconds", "a time above 0 is needed");
+    }
+  }
+  result.extras_of_rounds = {read_extras(row)};
+}
+
+Result read_result(const Fields& row) {
+  Result result{.device = row.required<std::string>("device"),
+                .peer = row.optional<std::string>("peer"),
+                .together_devices = row.or_empty<std::set<std::string>>("together_devices"),
+                .work = read_case(row),
+                .status = row.required<Status>("status"),
+                .reason = row.or_empty<std::string>("reason"),
+                .verified = row.optional<bool>("verified"),
+                .saved = {.case_name = row.required<std::string>("case")}};
+  if (result.status == Status::ok && result.verified == false) {
+    row.fail("verified", "a row with wrong data cannot be ok");
+  }
+  if (result.status == Status::ok) {
+    read_figures(row, result);
+  }
+  return result;
+}
+
+Finding read_finding(const Fields& fields) {
+  return {.code = fields.required<std::string>("code"),
+          .severity = fields.required<Severity>("severity"),
+          .device = fields.optional<std::string>("device"),
+          .case_name = fields.optional<std::string>("case"),
+          .message = fields.or_empty<std::string>("message")};
+}
+
+Record read_record(const Fields& report) {
+  Record record;
+  for (const char* key : {"devices", "results"}) {
+    if (report.find(key) == nullptr) {
+      report.fail(key, "it is missing or null");
+    }
+  }
+  std::set<std::string> ids;
+  for (const Fields& device : report.objects("devices")) {
+    record.devices.push_back(read_device(device));
+    if (!ids.insert(record.devices.back().id()).second) {
+      device.fail("id", "another device has the same id");
+    }
+  }
+  std::set<std::string> titles;
+  for (const Fields& row : report.objects("results")) {
+    const Result& result = record.results.emplace_back(read_result(row));
+    if (!ids.contains(result.device) || !ids.contains(result.peer.value_or(result.device))) {
+      row.fail(ids.contains(result.device) ? "peer" : "device", R"(it is not among "devices")");
+    }
+    if (!titles.insert(result.title()).second) {
+      row.fail("case", "another row has the same device, peer and case");
+    }
+  }
+  for (const Fields& finding : report.objects("findings")) {
+    record.findings.push_back(read_finding(finding));
+  }
+  return record;
+}
+
+}  // namespace
+
+Report parse_report(std::string text, const std::string& file) {
+  if (trim(text).empty()) {
+    throw InputError(fmt::format("{} is empty; give a file that gpubench run saved", file));
+  }
+  const JsonDocument document(std::move(text), file);
+  require_known_format(document);
+  const Fields report(document, document.root(), "");
+  const Json* const spec = report.find("spec");
+  return {.version = report.or_empty<std::string>("gpubench_version"),
+          .started = read_start(report),
+          .elapsed_seconds = report.or_empty<double>("elapsed_seconds"),
+          .complete = report.required<bool>("complete"),
+          .labels = report.or_empty<Labels>("labels"),
+          .spec = spec == nullptr ? Json(nullptr) : *spec,
+          .host = read_host(report.object("host")),
+          .record = read_record(report)};
+}
+
+Report read_report(const std::filesystem::path& file) {
+  return parse_report(read_text_file(file), file.string());
+}
+
+}  // namespace gpubench

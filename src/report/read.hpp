@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "report/report.hpp"
+
+namespace gpubench {
+
+// A saved report, without its list of back ends. Unknown keys are ignored. Throws InputError.
+Report parse_report(std::string text, const std::string& file);
+Report read_report(const std::filesystem::path& file);
+
+}  // namespace gpubench

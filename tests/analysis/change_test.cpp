@@ -1,0 +1,110 @@
+#include "analysis/change.hpp"
+
+#include "analysis/tolerance.hpp"
+#include "support/reports.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using enum ChangeVerdict;
+
+Timing steady(double seconds = 1) {
+  return {.rounds = {seconds * 0.999, seconds, seconds * 1.001}};
+}
+
+Change judge(const std::vector<Timing>& baseline, const Timing& fresh,
+             std::optional<double> chosen = {}) {
+  return judge_change(baseline, fresh, {.usual_percent = 8, .chosen_percent = chosen});
+}
+
+TEST(Change, IsOfTheSpeedAndNegativeWhenSlower) {
+  EXPECT_DOUBLE_EQ(judge({steady()}, steady(1.25)).percent, -20);
+  EXPECT_EQ(judge({steady()}, steady(1.25)).verdict, slower);
+  EXPECT_DOUBLE_EQ(judge({steady()}, steady(0.8)).percent, 25);
+  EXPECT_EQ(judge({steady()}, steady(0.8)).verdict, faster);
+}
+
+// By hand: both sides' logarithms deviate by ln 1.02, and t for 4 degrees of freedom is 2.7764.
+TEST(Change, HasStudentsInterval) {
+  const Timing timing{.rounds = {1 / 1.02, 1, 1.02}};
+  const auto interval = judge({timing}, timing).interval.value();
+  EXPECT_NEAR(interval.low_percent, -4.390, 0.001);
+  EXPECT_NEAR(interval.high_percent, 4.591, 0.001);
+}
+
+TEST(Change, NeedsToPassTheTolerance) {
+  EXPECT_EQ(judge({steady()}, steady(1.05)).verdict, same);
+  EXPECT_EQ(judge({steady()}, steady(1.05), 2).verdict, slower);
+  EXPECT_EQ(judge({steady()}, steady(2), 60).verdict, same);
+  EXPECT_EQ(judge({steady()}, steady(200), 100).verdict, same);
+  EXPECT_EQ(judge({steady()}, steady(), 0).verdict, same);
+}
+
+TEST(Change, ThatIsTooNoisyIsSettledByTheRoundsThatItAsksFor) {
+  const std::vector<double> noise{0.9, 1, 1.1};
+  const auto repeated = [&](unsigned rounds, double level) {
+    Timing timing;
+    for (unsigned round = 0; round < rounds; ++round) {
+      timing.rounds.push_back(level * noise[round % 3]);
+    }
+    return timing;
+  };
+  const Change change = judge({repeated(3, 1)}, repeated(3, 1.2));
+  EXPECT_EQ(change.verdict, inconclusive);
+  EXPECT_EQ(change.rounds_needed, 10);
+  EXPECT_EQ(judge({repeated(10, 1)}, repeated(10, 1.2)).verdict, slower);
+}
+
+TEST(Change, AnErraticDeviceCannotHideBehindItsNoise) {
+  const Change half = judge({steady()}, {.rounds = {1, 1.7, 2}});
+  EXPECT_EQ(half.verdict, slower);
+  EXPECT_EQ(half.basis, Basis::near_half_speed);
+  const Change all = judge({steady()}, {.rounds = {1.25, 1.3, 9}, .scatter = 1});
+  EXPECT_EQ(all.verdict, slower);
+  EXPECT_EQ(all.basis, Basis::every_round);
+  EXPECT_EQ(judge({steady()}, {.rounds = {1, 1, 8}}).verdict, inconclusive);
+}
+
+TEST(Change, OneRoundOnEitherSideLeavesTheToleranceAlone) {
+  const Change change = judge({{.rounds = {1}}}, {.rounds = {0.5, 1.1, 2}});
+  EXPECT_EQ(change.verdict, slower);
+  EXPECT_EQ(change.basis, Basis::tolerance_alone);
+  EXPECT_FALSE(change.interval);
+  EXPECT_EQ(judge({steady()}, {.rounds = {1.08}}).verdict, same);
+}
+
+TEST(Change, DriftBetweenReportsIsNoiseHoweverManyThereAre) {
+  std::vector<Timing> days;
+  for (int day = 0; day < 90; ++day) {
+    days.push_back(steady(1 + (0.12 * ((day % 3) - 1))));
+  }
+  EXPECT_EQ(judge({steady()}, steady(1.12)).verdict, slower);
+  EXPECT_EQ(judge(days, steady(1.12)).verdict, inconclusive);
+  EXPECT_EQ(judge(days, steady(1.45)).verdict, slower);
+}
+
+TEST(Change, ABrokenDayInThePoolDoesNotHideTheNext) {
+  EXPECT_EQ(judge({steady(), steady(2), steady()}, steady(1.25)).verdict, slower);
+}
+
+TEST(Change, ABaselineWhoseSamplesScatterWidensTheInterval) {
+  Timing busy = steady();
+  busy.scatter = 0.06;
+  EXPECT_EQ(judge({busy}, steady(1.15)).verdict, inconclusive);
+  EXPECT_EQ(judge({busy}, steady(1.15)).rounds_needed, std::nullopt);
+  EXPECT_EQ(judge({busy}, steady(1.25)).verdict, slower);
+}
+
+TEST(Tolerance, DependsOnTheKindOfCase) {
+  const auto on_gpu = [](const Case& work) { return default_tolerance(work, DeviceKind::gpu); };
+  EXPECT_EQ(on_gpu(d2d(large)), 3);
+  EXPECT_EQ(on_gpu(transfer(Benchmark::h2d, large)), 8);
+  EXPECT_EQ(on_gpu(transfer(Benchmark::h2d, 4096)), 15);
+  EXPECT_EQ(on_gpu(d2d(4096)), 15);
+  EXPECT_EQ(on_gpu(chase(large, Memory::device)), 15);
+  EXPECT_EQ(on_gpu(transfer(Benchmark::h2d, large, Memory::pageable)), 20);
+  EXPECT_EQ(default_tolerance(d2d(large), DeviceKind::cpu), 20);
+}
+
+}  // namespace
+}  // namespace gpubench::test

@@ -1,0 +1,72 @@
+#include "report/read.hpp"
+
+#include "report/json.hpp"
+#include "support/reports.hpp"
+
+namespace gpubench::test {
+namespace {
+
+Json saved() {
+  return Json::parse(to_json_text(healthy_report("a")));
+}
+
+void expect_refusal(const char* pointer, const Json& value, const std::string& message) {
+  Json json = saved();
+  json[Json::json_pointer(pointer)] = value;
+  EXPECT_THAT([&] { parse_report(lay_out(json), "r.json"); }, is_refused_with(message));
+}
+
+TEST(ReadReport, GivesBackWhatWasWritten) {
+  Report report = with_peer_copies(healthy_report("a", 2));
+  report.labels = {{"rack", "7"}};
+  report.record.findings = {{.code = "x", .device = "cuda:0", .case_name = "y", .message = "z"}};
+  report.record.results[0].work.numa = "1";
+  report.record.results[0].work.together = true;
+  report.record.results[0].together_devices = {"cuda:0", "cuda:1"};
+  report.record.results[0].extras_of_rounds = {{.together_gb_per_s = 9, .host_numa_nodes = {1}}};
+  fail(report.record.results[1]);
+  const std::string text = to_json_text(report);
+  EXPECT_EQ(to_json_text(parse_report(text, "r.json")), text);
+}
+
+TEST(ReadReport, IgnoresUnknownKeysAndKeepsACasesName) {
+  Json json = saved();
+  json["later"] = json["results"][0]["streams"] = json["devices"][0]["later"] = 4;
+  json["results"][0]["case"] = "h2d/pinned/api/256MiB/streams=4";
+  json["results"][0]["bytes"] = 268435456.0;
+  const Result row = parse_report(json.dump(), "r.json").record.results.at(0);
+  EXPECT_EQ(row.name(), "h2d/pinned/api/256MiB/streams=4");
+  EXPECT_EQ(row.work, transfer(Benchmark::h2d, large));
+}
+
+TEST(ReadReport, TakesTheSecondsOfARowWithoutRounds) {
+  Json json = saved();
+  json["results"][0]["rounds"] = Json::array();
+  json["results"][0]["seconds"] = 0.25;
+  EXPECT_EQ(figures_of(parse_report(json.dump(), "r").record.results.at(0)).value().seconds, 0.25);
+}
+
+TEST(ReadReport, RefusesWhatWouldGiveAWrongFigure) {
+  expect_refusal("/format_version", 2, "r.json:3: format_version: format_version 2 is newer");
+  expect_refusal("/format", "other", "not a gpubench report");
+  expect_refusal("/results/1/rounds/0/0", 0, "results[1].rounds: each round needs samples");
+  expect_refusal("/results/1/rounds/0", Json::array(), "each round needs samples");
+  expect_refusal("/results/1/rounds/0/0", "fast", "a number that is not negative is needed");
+  expect_refusal("/results/1/bytes", -1, "results[1].bytes");
+  expect_refusal("/results/1/status", "fine", "results[1].status: unknown value");
+  expect_refusal("/results/1/verified", false, "wrong data cannot be ok");
+  expect_refusal("/results/1/peer", "cuda:7", "not among \"devices\"");
+  expect_refusal("/results/1/case", "h2d/pinned/api/256MiB", "another row has the same");
+  expect_refusal("/results", nullptr, "results: it is missing");
+  expect_refusal("/devices/0", 1, "devices[0]: an object is needed");
+}
+
+TEST(ReadReport, SaysWhereAFileIsCutOff) {
+  const std::string text = to_json_text(healthy_report("a"));
+  EXPECT_THAT([&] { parse_report(text.substr(0, 60), "r.json"); }, is_refused_with("r.json:4: "));
+  EXPECT_THAT([] { parse_report("\n", "r.json"); }, is_refused_with("r.json is empty"));
+  EXPECT_THAT([] { parse_report("[]", "r.json"); }, is_refused_with("not a gpubench report"));
+}
+
+}  // namespace
+}  // namespace gpubench::test

@@ -1,0 +1,101 @@
+#include "support/reports.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text_file.hpp"
+#include "report/json.hpp"
+#include "report/read.hpp"
+
+namespace gpubench::test {
+
+DeviceInfo gpu(const std::string& host, std::size_t index, const std::string& backend) {
+  return {.backend = backend,
+          .index = index,
+          .name = "H100",
+          .driver = "580",
+          .uuid = fmt::format("GPU-{}-{}", host, index),
+          .pci = pci_address(0, index + 1, 0, 0)};
+}
+
+Result measured(const std::string& device, const Case& work, double seconds) {
+  return {.device = device,
+          .work = work,
+          .status = Status::ok,
+          .verified = true,
+          .rounds = {{seconds * 0.999}, {seconds}, {seconds * 1.001}}};
+}
+
+Report healthy_report(const std::string& host, std::size_t gpus) {
+  Report report{.started = 1'798'192'800, .complete = true, .host = {.name = host}};
+  for (std::size_t index = 0; index < gpus; ++index) {
+    const std::string id = report.record.devices.emplace_back(gpu(host, index)).id();
+    report.record.results.push_back(measured(id, transfer(Benchmark::h2d, large), pinned_seconds));
+    report.record.results.push_back(measured(id, d2d(large), d2d_seconds));
+  }
+  return report;
+}
+
+Report with_peer_copies(Report report) {
+  const Case p2p{.benchmark = Benchmark::p2p, .method = Method::api, .bytes = large};
+  for (const DeviceInfo& from : report.record.devices) {
+    for (const DeviceInfo& to : report.record.devices) {
+      if (&from != &to) {
+        report.record.results.emplace_back(measured(from.id(), p2p, 0.001)).peer = to.id();
+      }
+    }
+  }
+  return report;
+}
+
+void slow_down(Result& result, double factor) {
+  for (Samples& round : result.rounds) {
+    for (double& seconds : round) {
+      seconds *= factor;
+    }
+  }
+}
+
+void fail(Result& result, Status status) {
+  result.status = status;
+  result.reason = "it broke";
+  result.rounds.clear();
+}
+
+void remove_gpu(Report& report, std::size_t index) {
+  auto& [backends, devices, results, findings] = report.record;
+  const std::string id = devices.at(index).id();
+  std::erase_if(results, [&](const Result& each) { return each.device == id || each.peer == id; });
+  std::erase_if(devices, [&](const DeviceInfo& each) { return each.id() == id; });
+  for (DeviceInfo& device : std::span{devices}.subspan(index)) {
+    const std::string old = device.id();
+    --device.index;
+    for (Result& result : results) {
+      result.device = result.device == old ? device.id() : result.device;
+      result.peer = result.peer == old ? device.id() : result.peer;
+    }
+  }
+}
+
+std::vector<Report> recorded_reports(const std::string& file) {
+  const Json cases = Json::parse(read_text_file(SOURCE_DIR "/tests/data/" + file)).at("cases");
+  Report frame = healthy_report("recorded", 0);
+  frame.record.devices = {gpu("recorded", 0), gpu("recorded", 0, "opencl")};
+  std::vector<Report> reports;
+  for (std::size_t first = 0; first + 3 <= cases.at(0).at("quartiles").size(); first += 3) {
+    Json report = Json::parse(to_json_text(frame));
+    for (Json row : cases) {
+      for (std::size_t round = first; round < first + 3; ++round) {
+        // Five samples that have these very quartiles.
+        const auto three = row.at("quartiles").at(round).get<Samples>();
+        row["rounds"].push_back({three[0], three[0], three[1], three[2], three[2]});
+      }
+      row.erase("quartiles");
+      row["status"] = "ok";
+      report["results"].push_back(row);
+    }
+    reports.push_back(parse_report(report.dump(), file));
+  }
+  return reports;
+}
+
+}  // namespace gpubench::test
