@@ -1,16 +1,17 @@
 # Data runs one way: spec -> dispatch -> runner -> report -> analysis -> output -> cli.
 
 gpubench_library(core FOLDER core
-  SOURCES axes.cpp benchmarks.cpp case.cpp descriptor.cpp discovery.cpp extras_json.cpp
-    json_document.cpp protocol.cpp result.cpp size.cpp statistics.cpp text.cpp text_file.cpp
-    version.cpp
+  SOURCES axes.cpp benchmarks.cpp case.cpp descriptor.cpp discovery.cpp extras_json.cpp facts.cpp
+    json_document.cpp limits.cpp protocol.cpp result.cpp size.cpp statistics.cpp text.cpp
+    text_file.cpp version.cpp
   PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUBENCH_VERSION="${PROJECT_VERSION}")
 
 gpubench_library(machine FOLDER machine
-  SOURCES host.cpp installation.cpp memory.cpp pci.cpp system_files.cpp
-  PUBLIC gpubench_core)
+  SOURCES card_probe.cpp host.cpp installation.cpp memory.cpp nvml.cpp pci.cpp pci_link.cpp
+    system_files.cpp
+  PUBLIC gpubench_core ${CMAKE_DL_LIBS})
 
 # Apart from the rest of machine/, so that only the runners link hwloc.
 add_library(gpubench_topology STATIC machine/topology.cpp)
@@ -37,19 +38,24 @@ gpubench_library(report FOLDER report
   PUBLIC gpubench_machine)
 
 gpubench_library(analysis FOLDER analysis
-  SOURCES baseline.cpp change.cpp comparison.cpp differences.cpp fleet.cpp fleet_blame.cpp
-    fleet_member.cpp fleet_rows.cpp matching.cpp roll_call.cpp student.cpp tolerance.cpp verdict.cpp
+  SOURCES baseline.cpp card_findings.cpp change.cpp comparison.cpp differences.cpp
+    figure_findings.cpp findings.cpp fleet.cpp fleet_blame.cpp fleet_member.cpp fleet_rows.cpp
+    matching.cpp offload.cpp offload_costs.cpp roll_call.cpp student.cpp sweep.cpp tolerance.cpp
+    verdict.cpp
   PUBLIC gpubench_report)
 target_include_directories(gpubench_analysis SYSTEM PRIVATE "${GPUBENCH_BOOST_INCLUDE_DIR}")
 
 gpubench_library(output FOLDER output
-  SOURCES comparison.cpp csv.cpp fleet.cpp junit.cpp markdown.cpp matrix.cpp numbers.cpp summary.cpp
-    table.cpp unreadable.cpp xml.cpp
+  SOURCES comparison.cpp context.cpp csv.cpp fleet.cpp html/bars.cpp html/chart.cpp
+    html/findings.cpp html/heat_maps.cpp html/markup.cpp html/page.cpp html/sweeps.cpp junit.cpp
+    markdown.cpp matrix.cpp numbers.cpp offload.cpp summary.cpp sweeps.cpp table.cpp unreadable.cpp
+    xml.cpp
   PUBLIC gpubench_analysis)
+gpubench_embed(gpubench_output "${CMAKE_CURRENT_SOURCE_DIR}/output/html/style.css" style_sheet)
 
 gpubench_library(cli FOLDER cli
-  SOURCES command_line.cpp compare.cpp console.cpp dry_run.cpp fleet.cpp list.cpp run.cpp
-    run_monitor.cpp run_request.cpp
+  SOURCES command_line.cpp compare.cpp console.cpp dry_run.cpp fleet.cpp list.cpp offload.cpp
+    run.cpp run_monitor.cpp run_request.cpp show.cpp
   PUBLIC gpubench_dispatch gpubench_output
   PRIVATE CLI11::CLI11)
 

@@ -23,19 +23,25 @@ endfunction()
 
 gpubench_tests(unit
   SOURCES
-    analysis/change_test.cpp analysis/comparison_test.cpp analysis/fleet_test.cpp
-    analysis/real_noise_test.cpp analysis/verdict_test.cpp
-    core/case_test.cpp core/descriptor_test.cpp core/protocol_test.cpp core/size_test.cpp
+    analysis/change_test.cpp analysis/comparison_test.cpp analysis/findings_test.cpp
+    analysis/fleet_test.cpp analysis/offload_test.cpp analysis/real_noise_test.cpp
+    analysis/sweep_test.cpp analysis/verdict_test.cpp
+    core/case_test.cpp core/descriptor_test.cpp core/limits_test.cpp core/protocol_test.cpp
+    core/size_test.cpp
     device/staging_test.cpp device/thread_pool_test.cpp
     dispatch/gpu_census_test.cpp dispatch/plan_test.cpp
-    machine/machine_test.cpp
+    machine/card_probe_test.cpp machine/machine_test.cpp
     measure/harness_test.cpp measure/overlap_test.cpp measure/pattern_test.cpp
     measure/sampling_test.cpp
-    output/formats_test.cpp
+    output/formats_test.cpp output/html_test.cpp
     report/read_test.cpp report/report_file_test.cpp
     runner/real_host_test.cpp
     spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
   LIBRARIES gpubench_dispatch gpubench_faulty_device gpubench_output gpubench_runner)
+
+add_library(fake_driver MODULE fake_driver/driver.cpp)
+add_dependencies(unit_tests fake_driver)
+target_compile_definitions(unit_tests PRIVATE FAKE_DRIVER_PATH="$<TARGET_FILE:fake_driver>")
 
 # One suite for every back end, run on each kind of device that it can have.
 function(gpubench_conformance api kinds)
@@ -59,8 +65,19 @@ target_link_libraries(fake_runner PRIVATE gpubench_faulty_device gpubench_measur
 gpubench_tests(cli
   SOURCES cli/bad_input_test.cpp cli/faults_test.cpp cli/gates_test.cpp cli/list_test.cpp
     cli/real_runners_test.cpp cli/run_test.cpp cli/sandbox.cpp cli/several_devices_test.cpp
+    cli/show_test.cpp
   LIBRARIES gpubench_machine)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE
   GPUBENCH_PATH="$<TARGET_FILE:gpubench>" FAKE_RUNNER_PATH="$<TARGET_FILE:fake_runner>"
   REFERENCE_REPORT="${PROJECT_SOURCE_DIR}/results/reference/h100.json")
+
+function(gpubench_python_test name modules)
+  add_test(NAME python.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/python/run" "${modules}"
+    "${CMAKE_CURRENT_SOURCE_DIR}/python/${name}_test.py")
+  set_tests_properties(python.${name} PROPERTIES
+    SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "GPUBENCH=$<TARGET_FILE:gpubench>")
+endfunction()
+
+gpubench_python_test(schema jsonschema)
+gpubench_python_test(plot "pandas, matplotlib")

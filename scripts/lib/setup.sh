@@ -59,10 +59,15 @@ install_build_packages() {
     say "elsewhere, install their like; for libraries outside /usr, set CMAKE_PREFIX_PATH"
     exit 3
   fi
+  if [[ $1 == tests ]] && ! has_python_module jsonschema; then optional+=(python3-jsonschema); fi
   has_header CL/opencl.hpp || optional+=(opencl-clhpp-headers)
   has_opencl_loader || optional+=(ocl-icd-opencl-dev)
   has_header hwloc.h || optional+=(libhwloc-dev)
   install_packages "${optional[@]}" || say "going on without them"
+}
+
+has_python_module() {
+  python3 -c "import $1" 2>/dev/null || /usr/bin/python3 -c "import $1" 2>/dev/null
 }
 
 has_opencl_loader() {

@@ -2,10 +2,16 @@
 
 #include <set>
 
-#include "core/size.hpp"
-
 namespace gpubench {
 namespace {
+
+std::optional<std::string> yes_or_no(std::optional<bool> fact) {
+  return fact ? std::optional<std::string>{*fact ? "yes" : "no"} : std::nullopt;
+}
+
+std::optional<std::string> number_text(std::optional<unsigned> fact) {
+  return fact ? std::optional{std::to_string(*fact)} : std::nullopt;
+}
 
 class Differences {
  public:
@@ -40,6 +46,9 @@ class Differences {
     add("CPU", old.host.cpu, fresh.host.cpu);
     add("OS", old.host.os, fresh.host.os);
     add("gpubench", old.version, fresh.version);
+    add("virtual machine", yes_or_no(old.host.virtual_machine),
+        yes_or_no(fresh.host.virtual_machine));
+    add_settings("", old.host.environment, fresh.host.environment);
     add_settings("label ", old.labels, fresh.labels);
   }
 
@@ -47,6 +56,15 @@ class Differences {
     const std::string id = fresh.id() + " ";
     add(id + "model", old.name, fresh.name);
     add(fresh.backend + " driver", old.driver, fresh.driver);
+    const Facts& was = old.facts;
+    const Facts& is = fresh.facts;
+    add(id + "link", link_text(was.link_generation, was.link_width),
+        link_text(is.link_generation, is.link_width));
+    add(id + "memory clock, MHz", number_text(was.memory_clock_mhz),
+        number_text(is.memory_clock_mhz));
+    add(id + "ECC", yes_or_no(was.ecc), yes_or_no(is.ecc));
+    add(id + "MIG", yes_or_no(was.mig), yes_or_no(is.mig));
+    add(id + "virtualization", was.virtualization, is.virtualization);
     if (with_identity) {
       add(id + "device", old.id(), fresh.id());
       add(id + "UUID", old.uuid, fresh.uuid);

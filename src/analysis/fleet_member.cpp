@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/findings.hpp"
 #include "analysis/tolerance.hpp"
 
 namespace gpubench {
@@ -37,8 +38,7 @@ std::vector<Claim> claims_of(const FleetMember& member) {
   std::vector<Claim> claims;
   for (const DeviceInfo& device : member.report.record.devices) {
     if (device.kind != DeviceKind::cpu) {
-      claims.emplace_back(member.report.host.name, member.spec_name,
-                          device.uuid.value_or(device.id()));
+      claims.emplace_back(member.report.host.name, member.spec_name, device.card());
     }
   }
   return claims;
@@ -47,6 +47,7 @@ std::vector<Claim> claims_of(const FleetMember& member) {
 }  // namespace
 
 FleetMember::FleetMember(Report full) : spec_name(full.spec_name()), report(std::move(full)) {
+  add_missing_diagnoses(report.record);
   rows.reserve(report.record.results.size());
   for (const Result& result : report.record.results) {
     rows.push_back(row_of(result, report.record));

@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "core/limits.hpp"
+
 namespace gpubench {
 namespace {
 
 constexpr std::string_view unmet_code = "expect_unmet";
 
 // What cannot be checked is unmet: a gate must not pass for want of a figure.
-std::vector<std::string> shortfalls(const Result& result, const Expectation& expect) {
+std::vector<std::string> shortfalls(const Result& result, const Expectation& expect,
+                                    const Record& record) {
   const auto figures = figures_of(result);
   if (!figures) {
     return {fmt::format("it has an expectation, but is {}", name_of(result.status))};
@@ -25,8 +28,14 @@ std::vector<std::string> shortfalls(const Result& result, const Expectation& exp
         fmt::format("{:.5g} s is above max_seconds {}", figures->seconds, *expect.max_seconds));
   }
   if (expect.min_percent_of_limit) {
-    found.emplace_back(
-        "min_percent_of_limit cannot be checked, as the limit is not known; use min_gb_per_s");
+    const auto percent = percent_of_limit(result, record.device(result.device));
+    if (!percent) {
+      found.emplace_back(
+          "min_percent_of_limit cannot be checked, as the limit is not known; use min_gb_per_s");
+    } else if (*percent < *expect.min_percent_of_limit) {
+      found.push_back(fmt::format("{:.4g}% of the limit is below min_percent_of_limit {}", *percent,
+                                  *expect.min_percent_of_limit));
+    }
   }
   return found;
 }
@@ -56,7 +65,7 @@ std::vector<Finding> closing_findings(const Record& record) {
   std::vector<Finding> findings;
   for (const Result& result : record.results) {
     for (const Expectation& expect : result.expectations) {
-      for (const std::string& shortfall : shortfalls(result, expect)) {
+      for (const std::string& shortfall : shortfalls(result, expect, record)) {
         findings.push_back({.code = std::string{unmet_code},
                             .severity = Severity::error,
                             .device = result.device,

@@ -13,7 +13,9 @@
 #include "cli/exit_code.hpp"
 #include "cli/fleet.hpp"
 #include "cli/list.hpp"
+#include "cli/offload.hpp"
 #include "cli/run.hpp"
+#include "cli/show.hpp"
 #include "core/version.hpp"
 
 namespace gpubench {
@@ -24,6 +26,7 @@ constexpr const char* examples = R"(Examples:
   gpubench run quick --device cuda:0
   gpubench --benchmark h2d,d2h --size 4KiB..1GiB --format csv
   gpubench run results/old.json    the same measurement again
+  gpubench show results --format html > report.html
   gpubench compare old.json new.json
   gpubench fleet results --hosts 64
 
@@ -84,6 +87,28 @@ void add_options(CLI::App& list, ListArguments& arguments) {
   add_optional(list, "WHAT", "", arguments.subject, "devices, benchmarks or specs (all three)");
   add_optional(list, "--timeout", "SECONDS", arguments.timeout, "For each API's answer (60)");
   list.add_flag("--verbose", arguments.verbose, verbose_help);
+}
+
+void add_options(CLI::App& show, ShowArguments& arguments) {
+  show.add_option("REPORT", arguments.reports, reports_help)->required()->type_name("");
+  add_format(show, arguments.format, "table, csv, markdown or html");
+}
+
+void add_options(CLI::App& offload, OffloadArguments& arguments) {
+  offload.add_option("REPORT", arguments.report, "From gpubench run offload")
+      ->required()
+      ->type_name("");
+  const auto add_size = [&](const char* name, std::string& size, const char* help) {
+    offload.add_option(name, size, help)->required()->type_name("SIZE");
+  };
+  add_size("--upload", arguments.upload, "The input that goes to the device; may be 0");
+  add_size("--download", arguments.download, "The output that comes back; may be 0");
+  add_size("--traffic", arguments.traffic, "What one repeat of the kernel reads plus writes");
+  add_optional(offload, "--repeat", "N", arguments.repeat, "How often the kernel runs (1)");
+  add_optional(offload, "--cpu-seconds", "S", arguments.cpu_seconds,
+               "What one repeat takes on the CPU (predicted from the report)");
+  add_repeatable(offload, "device", "SELECTOR", arguments.devices, "Among the report's (all)");
+  add_format(offload, arguments.format, "table, json or markdown");
 }
 
 void add_options(CLI::App& compare, CompareArguments& arguments) {
@@ -178,8 +203,10 @@ int execute(std::vector<std::string> arguments, Console& console) {
   Commands commands(app);
   commands.add("run", "Measure, print a table and save a report (the default)", run_command);
   commands.add("list", "Show the devices, benchmarks and specs", list_command);
+  commands.add("show", "Print saved reports, or make a page of charts from them", show_command);
   commands.add("compare", "Fail if a new report is slower than a baseline", compare_command);
   commands.add("fleet", "Name the devices that fall behind their like", fleet_command);
+  commands.add("offload", "Predict whether a job gains from the device", offload_command);
 
   supply_command(arguments, commands.names());
   const std::string name = arguments.front();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/gate.hpp"
+#include "cli/reading.hpp"
 #include "output/comparison.hpp"
 #include "report/read.hpp"
 
@@ -43,9 +44,8 @@ Folder read_folder(const std::string& path, const std::string& fresh, Console& c
     return fs::equivalent(file, fresh, unknown);
   });
   Folder folder;
-  folder.unreadable =
-      read_each(files, [&](Report report) { folder.reports.push_back(std::move(report)); });
-  tell_unreadable(folder.unreadable, console);
+  folder.unreadable = read_and_tell(
+      files, console, [&](Report report) { folder.reports.push_back(std::move(report)); });
   if (folder.reports.empty()) {
     throw InputError(fmt::format(
         "{} holds no report to compare with; save one from a healthy machine there", path));

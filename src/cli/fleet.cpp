@@ -1,6 +1,7 @@
 #include "cli/fleet.hpp"
 
 #include "cli/gate.hpp"
+#include "cli/reading.hpp"
 #include "core/text_file.hpp"
 #include "output/fleet.hpp"
 
@@ -33,9 +34,8 @@ int fleet_command(const FleetArguments& arguments, Console& console) {
     require_reports(files, arguments.reports);
   }
   std::vector<FleetMember> members;
-  auto unreadable =
-      read_each(files, [&](Report report) { members.emplace_back(std::move(report)); });
-  tell_unreadable(unreadable, console);
+  auto unreadable = read_and_tell(files, console,
+                                  [&](Report report) { members.emplace_back(std::move(report)); });
 
   const Fleet fleet = judge_fleet(std::move(members), std::move(unreadable), expected);
   print_view(FleetView{.fleet = &fleet}, format, console);

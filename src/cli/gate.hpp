@@ -34,12 +34,6 @@ void print_view(const View& view, GateFormat format, Console& console) {
   }
 }
 
-inline void tell_unreadable(std::span<const UnreadableReport> reports, Console& console) {
-  for (const UnreadableReport& report : reports) {
-    console.tell(Severity::error, report.message);
-  }
-}
-
 inline int gate_exit_code(bool passes, std::span<const UnreadableReport> unreadable) {
   if (!unreadable.empty()) {
     return exit_code::bad_input;

@@ -11,6 +11,7 @@
 #include "dispatch/gpu_census.hpp"
 #include "dispatch/inventory.hpp"
 #include "machine/installation.hpp"
+#include "output/context.hpp"
 #include "output/table.hpp"
 #include "spec/locate.hpp"
 #include "spec/read.hpp"
@@ -39,6 +40,9 @@ struct DeviceListing {
                    device.driver.value_or("-"), device.pci.value_or("-"),
                    device.uuid.value_or("-")},
          .is_alarming = device.problem.has_value()});
+    if (const auto limits = limits_of(device); !limits.empty()) {
+      note(false, fmt::format("{}: {}", device.id(), fmt::join(limits, ", ")));
+    }
     if (device.problem) {
       note(device.problem->is_fault, fmt::format("{}: {}", device.id(), device.problem->message()));
     }

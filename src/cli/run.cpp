@@ -5,6 +5,7 @@
 #include <iterator>
 #include <system_error>
 
+#include "analysis/findings.hpp"
 #include "analysis/verdict.hpp"
 #include "cli/dry_run.hpp"
 #include "cli/exit_code.hpp"
@@ -38,13 +39,15 @@ std::string render(const Report& report, Format format, bool with_colour) {
     case Format::json:
       return to_json_text(report);
     case Format::csv:
-      return to_csv(report);
+      return to_csv({&report, 1});
     case Format::markdown:
       return to_markdown(summarize(report));
     case Format::table:
       break;
   }
-  return to_table(Document{.sections = result_sections(report, {})}, with_colour);
+  // The other findings have been on stderr, as they came up.
+  return to_table(Document{.sections = result_sections(report, diagnose(report.record))},
+                  with_colour);
 }
 
 int dry_run(const RunRequest& request, const Supervision& supervision, Console& console) {
@@ -81,6 +84,15 @@ void measure(const Spec& spec, Supervision supervision, RunMonitor& monitor, Rep
   }
 }
 
+// For the formats that go to a program, where nobody would see them.
+void tell_warnings(const Record& record, Console& console) {
+  for (const Finding& finding : record.findings) {
+    if (finding.evidence && finding.severity == Severity::warning) {
+      console.tell(finding.severity, finding.message);
+    }
+  }
+}
+
 int real_run(const RunRequest& request, const Supervision& supervision, Console& console) {
   Report report{.started = std::time(nullptr),
                 .labels = request.labels,
@@ -92,7 +104,11 @@ int real_run(const RunRequest& request, const Supervision& supervision, Console&
   }
   RunMonitor monitor(report, file, request.spec.rounds, console);
   measure(request.spec, supervision, monitor, report);
+  add_missing_diagnoses(report.record);
   const bool was_saved = monitor.finish();
+  if (request.format == Format::json || request.format == Format::csv) {
+    tell_warnings(report.record, console);
+  }
 
   const auto signal = supervision.signals->release();
   try {

@@ -66,7 +66,10 @@ bool RunMonitor::finish() {
 void RunMonitor::tell_new_findings() {
   const std::vector<Finding>& findings = report_->record.findings;
   for (; findings_told_ < findings.size(); ++findings_told_) {
-    console_->tell(findings[findings_told_].severity, findings[findings_told_].message);
+    // Those with evidence stand under the table.
+    if (const Finding& finding = findings[findings_told_]; !finding.evidence) {
+      console_->tell(finding.severity, finding.message);
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/facts.hpp"
 #include "core/names.hpp"
 
 namespace gpubench {
@@ -46,11 +47,16 @@ struct DeviceInfo {
   std::optional<std::uint64_t> memory_bytes;
   std::optional<std::uint64_t> cache_bytes;
   std::optional<Problem> problem;
+  Facts facts;
 
   [[nodiscard]] std::string id() const { return backend + ":" + std::to_string(index); }
   // "cuda:0 (NVIDIA H200, 0000:3b:00.0, GPU-15d2923a-...)"
   [[nodiscard]] std::string description() const;
-  [[nodiscard]] bool is_mig_slice() const { return name.find(" MIG ") != std::string::npos; }
+  [[nodiscard]] bool is_mig_slice() const {
+    return facts.mig == true || name.find(" MIG ") != std::string::npos;
+  }
+  // The same for one card through every API, where that can be told.
+  [[nodiscard]] std::string card() const { return kind != DeviceKind::cpu && uuid ? *uuid : id(); }
 };
 
 enum class BackendStatus : std::uint8_t { ok, unavailable, failed };

@@ -32,7 +32,8 @@ Json to_json(const DeviceInfo& device) {
           {"vendor_id", or_null(device.vendor_id)},
           {"memory_bytes", or_null(device.memory_bytes)},
           {"cache_bytes", or_null(device.cache_bytes)},
-          {"problem", device.problem ? to_json(*device.problem) : Json(nullptr)}};
+          {"problem", device.problem ? to_json(*device.problem) : Json(nullptr)},
+          {"facts", facts_to_json(device.facts)}};
 }
 
 template <class Enum>
@@ -52,7 +53,8 @@ DeviceInfo device_from(const Json& json, std::string_view backend, std::size_t i
           .vendor_id = optional_at<std::uint32_t>(json, "vendor_id"),
           .memory_bytes = optional_at<std::uint64_t>(json, "memory_bytes"),
           .cache_bytes = optional_at<std::uint64_t>(json, "cache_bytes"),
-          .problem = problem.is_null() ? std::nullopt : std::optional{problem_from(problem)}};
+          .problem = problem.is_null() ? std::nullopt : std::optional{problem_from(problem)},
+          .facts = facts_from_json(json.value("facts", Json::object()))};
 }
 
 Json to_json(const Outcome& outcome) {
@@ -61,7 +63,8 @@ Json to_json(const Outcome& outcome) {
           {"verified", or_null(outcome.verified)},
           {"samples", outcome.samples},
           {"extras", extras_to_json(outcome.extras)},
-          {"placement_note", or_null(outcome.placement_note)}};
+          {"placement_note", or_null(outcome.placement_note)},
+          {"under_load", facts_to_json(outcome.under_load)}};
 }
 
 Outcome outcome_from(const Json& json) {
@@ -70,7 +73,8 @@ Outcome outcome_from(const Json& json) {
           .verified = optional_at<bool>(json, "verified"),
           .samples = json.at("samples").get<Samples>(),
           .extras = extras_from_json(json.at("extras")),
-          .placement_note = optional_at<std::string>(json, "placement_note")};
+          .placement_note = optional_at<std::string>(json, "placement_note"),
+          .under_load = facts_from_json(json.value("under_load", Json::object()))};
 }
 
 bool makes_sense(const Outcome& outcome, const Case& work) {

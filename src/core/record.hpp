@@ -24,6 +24,16 @@ struct Record {
     }
   }
 
+  // For that device, and for the same card in the other APIs.
+  void absorb(const std::string& id, const Facts& reading) {
+    const std::string card = device(id).card();
+    for (DeviceInfo& each : devices) {
+      if (each.card() == card) {
+        each.facts.absorb(reading);
+      }
+    }
+  }
+
   // Other accelerators count as GPUs.
   [[nodiscard]] std::map<std::string, std::size_t> gpus_by_backend() const {
     std::map<std::string, std::size_t> counts;

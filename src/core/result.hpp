@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/case.hpp"
+#include "core/facts.hpp"
 
 namespace gpubench {
 
@@ -41,6 +42,8 @@ struct Outcome {
   Extras extras;
   // Why threads or memory are not where the case wants them, or too few.
   std::optional<std::string> placement_note;
+  // What was read of the device while the case ran.
+  Facts under_load;
 
   [[nodiscard]] bool breaks_runner() const { return status == Status::failed && verified != false; }
 };
@@ -75,6 +78,8 @@ struct Result {
     std::string case_name;
     // For a figure without rounds, such as another tool's.
     std::optional<double> seconds;
+    // For a report that does not give the limit itself.
+    std::optional<double> percent_of_limit;
   } saved;
 
   [[nodiscard]] std::string name() const;
@@ -109,6 +114,9 @@ struct Finding {
   std::optional<std::string> device;
   std::optional<std::string> case_name;
   std::string message;
+  // The parts of the message, for a finding about the figures or the card's state.
+  std::optional<std::string> evidence;
+  std::optional<std::string> remedy;
 };
 
 }  // namespace gpubench

@@ -66,15 +66,18 @@ Discovery discover(const Api& api, const Supervision& supervision, Inventory& in
   return discovery;
 }
 
-// OpenCL does not tell a GPU's last-level cache; CUDA does, for the same card.
-void share_cache_sizes(std::vector<Discovery>& backends) {
-  std::map<std::string, std::uint64_t> cache_by_uuid;
-  for (Discovery& backend : backends) {
-    for (DeviceInfo& device : backend.devices) {
-      if (device.uuid && device.cache_bytes) {
-        cache_by_uuid.emplace(*device.uuid, *device.cache_bytes);
-      } else if (device.uuid && cache_by_uuid.contains(*device.uuid)) {
-        device.cache_bytes = cache_by_uuid.at(*device.uuid);
+// What one API tells of a card holds for it in the others.
+void share_facts(std::vector<Discovery>& backends) {
+  std::map<std::string, DeviceInfo> cards;
+  // The first pass gathers, and the second hands out.
+  for (int pass = 0; pass < 2; ++pass) {
+    for (Discovery& backend : backends) {
+      for (DeviceInfo& device : backend.devices) {
+        DeviceInfo& card = cards[device.card()];
+        card.cache_bytes = device.cache_bytes =
+            card.cache_bytes ? card.cache_bytes : device.cache_bytes;
+        card.facts.absorb(device.facts);
+        device.facts = card.facts;
       }
     }
   }
@@ -93,7 +96,7 @@ Inventory take_inventory(std::span<const Selector> selectors, const Supervision&
       inventory.backends.push_back(std::move(discovery));
     }
   }
-  share_cache_sizes(inventory.backends);
+  share_facts(inventory.backends);
   return inventory;
 }
 

@@ -114,6 +114,7 @@ class Rounds {
     if (outcome.status == Status::ok) {
       result.rounds.push_back(outcome.samples);
       result.extras_of_rounds.push_back(outcome.extras);
+      record_->absorb(result.device, outcome.under_load);
       note_placement(result, outcome);
     } else {
       close(task);

@@ -3,13 +3,44 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
-#include <map>
+#include <array>
 
 #include "core/descriptor.hpp"
 #include "core/size.hpp"
 #include "core/text.hpp"
 
 namespace gpubench {
+namespace {
+
+// A report must be safe to publish, so this is a list of what may go in, and has no paths.
+constexpr std::array steering_variables{
+    "ACC_DEVICE_TYPE",        "CUDA_DEVICE_MAX_CONNECTIONS",
+    "CUDA_DEVICE_ORDER",      "CUDA_LAUNCH_BLOCKING",
+    "CUDA_MODULE_LOADING",    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+    "CUDA_VISIBLE_DEVICES",   "GPU_DEVICE_ORDINAL",
+    "HIP_VISIBLE_DEVICES",    "OMP_TARGET_OFFLOAD",
+    "ONEAPI_DEVICE_SELECTOR", "POCL_DEVICES",
+    "ROCR_VISIBLE_DEVICES",   "ZE_AFFINITY_MASK"};
+
+std::map<std::string, std::string> steering_environment() {
+  std::map<std::string, std::string> environment;
+  for (const char* name : steering_variables) {
+    if (auto value = environment_variable(name)) {
+      environment[name] = std::move(*value);
+    }
+  }
+  return environment;
+}
+
+}  // namespace
+
+std::optional<bool> is_virtual_machine(const SystemFiles& files) {
+  // Only x86 has the flag.
+  if (const auto flags = files.field("/proc/cpuinfo", "flags")) {
+    return contains(split(*flags, ' '), "hypervisor");
+  }
+  return files.read("/sys/hypervisor/type") ? std::optional{true} : std::nullopt;
+}
 
 HostInfo describe_host(const SystemFiles& files) {
   utsname system{};
@@ -22,7 +53,9 @@ HostInfo describe_host(const SystemFiles& files) {
   }
   return {.name = std::data(system.nodename),
           .cpu = files.field("/proc/cpuinfo", "model name"),
-          .os = os};
+          .os = os,
+          .virtual_machine = is_virtual_machine(files),
+          .environment = steering_environment()};
 }
 
 std::optional<std::uint64_t> cpu_cache_bytes(const SystemFiles& files) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -12,9 +13,15 @@ struct HostInfo {
   std::string name;
   std::optional<std::string> cpu;
   std::string os;
+  std::optional<bool> virtual_machine;
+  // Those of the variables that steer devices which are set.
+  std::map<std::string, std::string> environment;
 };
 
 HostInfo describe_host(const SystemFiles& files);
+
+// Null where the machine does not tell.
+std::optional<bool> is_virtual_machine(const SystemFiles& files);
 
 // All last-level caches together.
 std::optional<std::uint64_t> cpu_cache_bytes(const SystemFiles& files);

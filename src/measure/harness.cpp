@@ -127,19 +127,21 @@ class Harness::Measurement {
   bool warm_up() {
     std::uint64_t reused_bytes = harness_->host_buffers_.keep_only_what_serves(
         work_, participants_.front().setting.own.device);
-    const std::size_t awake_before = harness_->awake_.size();
-    harness_->awake_.insert(devices_.begin(), devices_.end());
-    const double seconds =
-        harness_->awake_.size() > awake_before ? wake_up_seconds : warm_up_seconds;
-    return for_each([&](Participant& each) {
+    const bool are_awake = std::ranges::all_of(
+        devices_, [&](std::size_t device) { return harness_->awake_.contains(device); });
+    const bool is_warm = for_each([&](Participant& each) {
       if (all_are_ok()) {
         if (work_.together) {
           each.bind();
         }
         each.start(std::exchange(reused_bytes, 0));
-        each.trial().warm_up(seconds);
+        each.warm_up(are_awake ? warm_up_seconds : wake_up_seconds);
       }
     });
+    if (is_warm) {
+      harness_->awake_.insert(devices_.begin(), devices_.end());
+    }
+    return is_warm;
   }
 
   // The lanes are the participants', in order and as many for each.

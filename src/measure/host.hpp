@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/facts.hpp"
 #include "core/resource.hpp"
 
 namespace gpubench {
@@ -25,6 +26,13 @@ class Host : public Resource {
   // Throws Unsupported if there is no such place.
   virtual Binding bind(const std::string& /*numa*/, std::size_t /*device*/,
                        bool /*this_thread_only*/) {
+    return {};
+  }
+
+  // Whether read_under_load() may know anything of the device.
+  virtual bool can_read(std::size_t /*device*/) { return false; }
+  // Called from a thread of its own, while another keeps the device busy.
+  virtual Facts read_under_load(std::size_t /*device*/, bool /*load_crosses_the_link*/) {
     return {};
   }
 

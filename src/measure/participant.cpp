@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <future>
+#include <thread>
+
 #include "device/host_pages.hpp"
 #include "measure/memory_check.hpp"
 
@@ -48,6 +51,22 @@ void Participant::start(std::uint64_t reused_bytes) {
   }
   trial_.emplace(*work_, setting).start();
   may_lack_memory_ = false;
+}
+
+void Participant::warm_up(double min_seconds) {
+  if (!host_->can_read(device)) {
+    trial().warm_up(min_seconds);
+    return;
+  }
+  auto reading = std::async(std::launch::async, [&] {
+    std::this_thread::sleep_for(std::chrono::duration<double>(min_seconds / 2));
+    return host_->read_under_load(device, crosses_a_link(*work_));
+  });
+  trial().warm_up(min_seconds);
+  while (reading.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    trial().run_a_batch();
+  }
+  outcome.under_load = reading.get();
 }
 
 void Participant::conclude() {

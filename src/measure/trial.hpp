@@ -14,6 +14,8 @@ class Trial {
   // Fills the sources, and runs the first operation, which may compile code and claim memory.
   void start();
   void warm_up(double min_seconds);
+  // Untimed, to keep the device busy.
+  void run_a_batch() { time_batch(batch_operations_); }
   // All that the operation writes.
   void poison() const;
   // The whole operation, as a lane or to be sampled alone.

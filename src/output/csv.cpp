@@ -32,13 +32,25 @@ std::string line_of(const Json& object, CellOf cell_of) {
   return line;
 }
 
-Json flat_row(const Report& report, const DeviceInfo& device, const Result& result) {
-  Json row = result_row(report.host.name, device, result);
+Json flat_row(const std::string& host, const DeviceInfo& device, const Result& result,
+              const Json& shared) {
+  Json row = result_row(host, device, result);
   row.erase("rounds");
-  for (const auto& [key, value] : report.labels) {
-    row["label_" + key] = value;
-  }
+  row.update(shared);
   return row;
+}
+
+// The cells that all of a report's rows share. `labels` has every label of any report.
+Json report_cells(const Report& report, const Labels& labels, bool with_start) {
+  Json cells = Json::object();
+  for (const auto& [key, any_value] : labels) {
+    cells["label_" + key] =
+        report.labels.contains(key) ? Json(report.labels.at(key)) : Json(nullptr);
+  }
+  if (with_start) {
+    cells["started"] = or_null(start_text(report));
+  }
+  return cells;
 }
 
 }  // namespace
@@ -57,12 +69,22 @@ std::string csv_line(const Json& object) {
   });
 }
 
-std::string to_csv(const Report& report) {
+std::string to_csv(std::span<const Report> reports) {
+  Labels labels;
+  for (const Report& report : reports) {
+    labels.insert(report.labels.begin(), report.labels.end());
+  }
+  const bool with_start = reports.size() > 1;
   // From a blank row, so that a run without results has its header too.
   const Result blank;
-  std::string text = csv_header(flat_row(report, {}, blank));
-  for (const Result& result : report.record.results) {
-    text += csv_line(flat_row(report, report.record.device(result.device), result));
+  std::string text =
+      csv_header(flat_row("", {}, blank, report_cells(reports.front(), labels, with_start)));
+  for (const Report& report : reports) {
+    const Json shared = report_cells(report, labels, with_start);
+    for (const Result& result : report.record.results) {
+      text +=
+          csv_line(flat_row(report.host.name, report.record.device(result.device), result, shared));
+    }
   }
   return text;
 }

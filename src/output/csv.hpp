@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "report/report.hpp"
@@ -10,7 +11,8 @@ namespace gpubench {
 std::string csv_header(const Json& object);
 std::string csv_line(const Json& object);
 
-// One line for each result, with its labels and without its samples.
-std::string to_csv(const Report& report);
+// One line for each result, with its labels and without its samples. With several reports, the
+// last column tells when each began.
+std::string to_csv(std::span<const Report> reports);
 
 }  // namespace gpubench

@@ -38,11 +38,6 @@ struct Subject {
   auto operator<=>(const Subject&) const = default;
 };
 
-std::string card_of(const DeviceInfo& device) {
-  const bool is_known = device.kind != DeviceKind::cpu && device.uuid;
-  return is_known ? *device.uuid + device.pci.value_or("") : device.id();
-}
-
 struct Line {
   const DeviceInfo* device = nullptr;
   std::set<std::string> ids;
@@ -70,7 +65,7 @@ std::map<Subject, Line> lines_of(const Fleet& fleet) {
     const DeviceInfo* const device = outlier.device;
     Line& line = lines[{.member = outlier.member,
                         .host = outlier.host,
-                        .card = device == nullptr ? "" : card_of(*device)}];
+                        .card = device == nullptr ? "" : device->card()}];
     line.outliers.push_back(&outlier);
     if (device != nullptr) {
       add_device(line, *device);
@@ -183,7 +178,7 @@ TestSuite FleetView::tests() const {
     const std::string& host = member.report.host.name;
     lines[{.member = &member, .host = host}];
     for (const DeviceInfo& device : member.report.record.devices) {
-      add_device(lines[{.member = &member, .host = host, .card = card_of(device)}], device);
+      add_device(lines[{.member = &member, .host = host, .card = device.card()}], device);
     }
   }
   TestSuite suite{.command = "fleet", .name = "gpubench fleet", .notes = warning_lines(*fleet)};

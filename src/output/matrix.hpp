@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "core/record.hpp"
@@ -7,7 +8,20 @@
 
 namespace gpubench {
 
-// For each case between devices that has a figure: sources down, destinations across.
-std::vector<Section> peer_matrices(const Record& record);
+// One case between the devices of one back end. It points into the record.
+struct PeerMatrix {
+  std::string title;
+  std::vector<std::string> ids;
+  std::map<std::pair<std::string, std::string>, const Result*> cells;
+
+  // Null if there is no such row.
+  [[nodiscard]] const Result* at(const std::string& from, const std::string& to) const;
+};
+
+// Those that have a figure.
+std::vector<PeerMatrix> peer_matrices(const Record& record);
+
+// Sources down, destinations across.
+Section section_of(const PeerMatrix& matrix);
 
 }  // namespace gpubench

@@ -5,8 +5,11 @@
 
 #include <iterator>
 
+#include "core/limits.hpp"
+#include "output/context.hpp"
 #include "output/matrix.hpp"
 #include "output/numbers.hpp"
+#include "output/sweeps.hpp"
 #include "report/json.hpp"
 
 namespace gpubench {
@@ -38,13 +41,37 @@ Grid::Row row_of(const Result& result, const DeviceInfo& device) {
   const std::string name = result.name() + (result.peer ? " to " + *result.peer : "");
   const auto figures = figures_of(result);
   if (!figures) {
-    return {.cells = {name, "-", "-", "-", result.status_text()},
+    return {.cells = {name, "-", "-", "-", "-", result.status_text()},
             .is_alarming = result.status == Status::failed};
   }
+  const auto percent = percent_of_limit(result, device);
   return {.cells = {name, figures->gb_per_s ? figure_text(*figures->gb_per_s) : "-",
                     duration_text(figures->seconds),
                     figures->noise_percent ? fmt::format("{:.1f}%", *figures->noise_percent) : "-",
+                    percent ? fmt::format("{:.1f}%", *percent) : "-",
                     remarks_on(result, figures->extras, device)}};
+}
+
+void drop_if_blank(Grid& grid, std::string_view title) {
+  const auto at = std::ranges::find(grid.columns, title, &Column::title) - grid.columns.begin();
+  if (std::ranges::all_of(grid.rows,
+                          [&](const Grid::Row& row) { return *(row.cells.begin() + at) == "-"; })) {
+    grid.columns.erase(grid.columns.begin() + at);
+    for (Grid::Row& row : grid.rows) {
+      row.cells.erase(row.cells.begin() + at);
+    }
+  }
+}
+
+Section sweeps_of(const Record& record) {
+  Section section{.title = "Sweeps", .grid = sweep_grid("case")};
+  for (const Series& series : series_of(record)) {
+    add_sweep(section.grid,
+              fmt::format("{}{} {}", series.device->id(), series.peer ? " to " + *series.peer : "",
+                          series.name),
+              series);
+  }
+  return section;
 }
 
 Section section_of(const DeviceInfo& device, const Report& report) {
@@ -53,6 +80,7 @@ Section section_of(const DeviceInfo& device, const Report& report) {
                                        {.title = "GB/s", .is_number = true},
                                        {.title = "time", .is_number = true},
                                        {.title = "noise", .is_number = true},
+                                       {.title = "of limit", .is_number = true},
                                        {.title = ""}}}};
   bool has_transfers = false;
   for (const Result& result : report.record.results) {
@@ -63,6 +91,13 @@ Section section_of(const DeviceInfo& device, const Report& report) {
     // A figure between devices stands in its matrix.
     if (!result.peer || result.status != Status::ok) {
       section.grid.rows.push_back(row_of(result, device));
+    }
+  }
+  drop_if_blank(section.grid, "of limit");
+  for (const auto& [title, phrases] :
+       {std::pair{"Limits", limits_of(device)}, std::pair{"State", state_of(device)}}) {
+    if (!phrases.empty()) {
+      section.notes.push_back(fmt::format("{}: {}.", title, fmt::join(phrases, ", ")));
     }
   }
   if (device.kind == DeviceKind::cpu && has_transfers) {
@@ -81,7 +116,12 @@ std::vector<Section> result_sections(const Report& report, std::span<const Findi
   for (const DeviceInfo& device : report.record.devices) {
     sections.push_back(section_of(device, report));
   }
-  std::ranges::move(peer_matrices(report.record), std::back_inserter(sections));
+  for (const PeerMatrix& matrix : peer_matrices(report.record)) {
+    sections.push_back(section_of(matrix));
+  }
+  if (Section sweeps = sweeps_of(report.record); !sweeps.grid.rows.empty()) {
+    sections.push_back(std::move(sweeps));
+  }
   if (!sections.empty() && !report.complete) {
     sections.back().notes.emplace_back("The run is incomplete.");
   }
@@ -98,11 +138,11 @@ std::vector<Section> result_sections(const Report& report, std::span<const Findi
 Document summarize(const Report& report) {
   const auto started = start_text(report);
   Document document{.title = "gpubench on " + report.host.name + (started ? ", " + *started : "")};
-  std::vector<std::string> labels;
+  std::vector<std::string> facts = context_of(report.host);
   for (const auto& [key, value] : report.labels) {
-    labels.push_back(fmt::format("{}: {}", key, value));
+    facts.push_back(fmt::format("label {}: {}", key, value));
   }
-  add_notes(document, "Labels", labels);
+  add_notes(document, "Host", facts);
   std::ranges::move(result_sections(report, report.record.findings),
                     std::back_inserter(document.sections));
   return document;

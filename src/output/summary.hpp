@@ -7,7 +7,8 @@
 
 namespace gpubench {
 
-// One section for each device, a matrix for each case between devices, and those findings.
+// One section for each device, a matrix for each case between devices, the sweeps, and those
+// findings.
 std::vector<Section> result_sections(const Report& report, std::span<const Finding> findings);
 
 // The same with every finding, under the host's name and the labels.

@@ -7,6 +7,7 @@
 
 #include "core/axes.hpp"
 #include "core/extras_json.hpp"
+#include "core/limits.hpp"
 #include "core/version.hpp"
 
 namespace gpubench {
@@ -19,15 +20,18 @@ Json to_json(const Discovery& backend) {
 }
 
 Json to_json(const DeviceInfo& device) {
-  return {{"id", device.id()},
-          {"backend", device.backend},
-          {"kind", name_of(device.kind)},
-          {"name", device.name},
-          {"driver", or_null(device.driver)},
-          {"uuid", or_null(device.uuid)},
-          {"pci", or_null(device.pci)},
-          {"memory_bytes", or_null(device.memory_bytes)},
-          {"cache_bytes", or_null(device.cache_bytes)}};
+  Json json{{"id", device.id()},
+            {"backend", device.backend},
+            {"kind", name_of(device.kind)},
+            {"name", device.name},
+            {"driver", or_null(device.driver)},
+            {"uuid", or_null(device.uuid)},
+            {"pci", or_null(device.pci)},
+            {"memory_bytes", or_null(device.memory_bytes)},
+            {"cache_bytes", or_null(device.cache_bytes)},
+            {"link_limit_gb_per_s", or_null(device.facts.link_limit_gb_per_s())}};
+  json.update(facts_to_json(device.facts));
+  return json;
 }
 
 Json to_json(const Finding& finding) {
@@ -35,7 +39,17 @@ Json to_json(const Finding& finding) {
           {"severity", name_of(finding.severity)},
           {"device", or_null(finding.device)},
           {"case", or_null(finding.case_name)},
-          {"message", finding.message}};
+          {"message", finding.message},
+          {"evidence", or_null(finding.evidence)},
+          {"remedy", or_null(finding.remedy)}};
+}
+
+Json to_json(const HostInfo& host) {
+  return {{"name", host.name},
+          {"cpu", or_null(host.cpu)},
+          {"os", host.os},
+          {"virtual_machine", or_null(host.virtual_machine)},
+          {"environment", host.environment}};
 }
 
 Json axis_cell(const std::optional<std::string>& value) {
@@ -103,7 +117,7 @@ Json result_row(const std::string& host, const DeviceInfo& device, const Result&
               {"seconds", figures ? Json(figures->seconds) : Json(nullptr)},
               {"gb_per_s", figures ? or_null(figures->gb_per_s) : Json(nullptr)},
               {"noise_percent", figures ? or_null(figures->noise_percent) : Json(nullptr)},
-              {"percent_of_limit", nullptr}});
+              {"percent_of_limit", or_null(percent_of_limit(result, device))}});
   row.update(extras_to_json(figures ? figures->extras : Extras{}));
   row["together_devices"] =
       result.together_devices.empty() ? Json(nullptr) : Json(result.together_devices);
@@ -113,21 +127,19 @@ Json result_row(const std::string& host, const DeviceInfo& device, const Result&
 
 std::string to_json_text(const Report& report) {
   const Record& record = report.record;
-  Json json{
-      {"format", report_format},
-      {"format_version", report_format_version},
-      {"gpubench_version", report.version},
-      {"started", or_null(start_text(report))},
-      {"elapsed_seconds", report.elapsed_seconds},
-      {"complete", report.complete},
-      {"labels", report.labels},
-      {"spec", report.spec},
-      {"host",
-       {{"name", report.host.name}, {"cpu", or_null(report.host.cpu)}, {"os", report.host.os}}},
-      {"backends", list_of(record.backends)},
-      {"devices", list_of(record.devices)},
-      {"results", Json::array()},
-      {"findings", list_of(record.findings)}};
+  Json json{{"format", report_format},
+            {"format_version", report_format_version},
+            {"gpubench_version", report.version},
+            {"started", or_null(start_text(report))},
+            {"elapsed_seconds", report.elapsed_seconds},
+            {"complete", report.complete},
+            {"labels", report.labels},
+            {"spec", report.spec},
+            {"host", to_json(report.host)},
+            {"backends", list_of(record.backends)},
+            {"devices", list_of(record.devices)},
+            {"results", Json::array()},
+            {"findings", list_of(record.findings)}};
   for (const Result& result : record.results) {
     json["results"].push_back(result_row(report.host.name, record.device(result.device), result));
   }

@@ -43,7 +43,17 @@ std::optional<std::time_t> read_start(const Fields& report) {
 HostInfo read_host(const Fields& host) {
   return {.name = host.or_empty<std::string>("name"),
           .cpu = host.optional<std::string>("cpu"),
-          .os = host.or_empty<std::string>("os")};
+          .os = host.or_empty<std::string>("os"),
+          .virtual_machine = host.optional<bool>("virtual_machine"),
+          .environment = host.or_empty<Labels>("environment")};
+}
+
+Facts read_facts(const Fields& device) {
+  Facts facts;
+  for_each_fact([&]<class T>(const char* key, std::optional<T> Facts::* member) {
+    facts.*member = device.optional<T>(key);
+  });
+  return facts;
 }
 
 DeviceInfo read_device(const Fields& fields) {
@@ -60,7 +70,8 @@ DeviceInfo read_device(const Fields& fields) {
           .uuid = fields.optional<std::string>("uuid"),
           .pci = fields.optional<std::string>("pci"),
           .memory_bytes = fields.optional<std::uint64_t>("memory_bytes"),
-          .cache_bytes = fields.optional<std::uint64_t>("cache_bytes")};
+          .cache_bytes = fields.optional<std::uint64_t>("cache_bytes"),
+          .facts = read_facts(fields)};
 }
 
 Case read_case(const Fields& row) {
@@ -101,6 +112,7 @@ void read_figures(const Fields& row, Result& result) {
       row.fail("seconds", "a time above 0 is needed");
     }
   }
+  result.saved.percent_of_limit = row.optional<double>("percent_of_limit");
   result.extras_of_rounds = {read_extras(row)};
 }
 
@@ -127,7 +139,9 @@ Finding read_finding(const Fields& fields) {
           .severity = fields.required<Severity>("severity"),
           .device = fields.optional<std::string>("device"),
           .case_name = fields.optional<std::string>("case"),
-          .message = fields.or_empty<std::string>("message")};
+          .message = fields.or_empty<std::string>("message"),
+          .evidence = fields.optional<std::string>("evidence"),
+          .remedy = fields.optional<std::string>("remedy")};
 }
 
 Record read_record(const Fields& report) {

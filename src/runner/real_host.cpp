@@ -8,6 +8,21 @@
 
 namespace gpubench {
 
+RealHost::RealHost(std::vector<DeviceInfo> devices, std::unique_ptr<Topology> topology)
+    : devices_(std::move(devices)), topology_(std::move(topology)) {
+  for (DeviceInfo& device : devices_) {
+    probe_.describe(device);
+  }
+}
+
+bool RealHost::can_read(std::size_t device) {
+  return devices_.at(device).kind != DeviceKind::cpu;
+}
+
+Facts RealHost::read_under_load(std::size_t device, bool load_crosses_the_link) {
+  return probe_.read_under_load(devices_.at(device), load_crosses_the_link);
+}
+
 std::vector<unsigned> RealHost::numa_nodes() const {
   return topology_ ? topology_->nodes() : std::vector<unsigned>{};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/discovery.hpp"
+#include "machine/card_probe.hpp"
 #include "machine/system_files.hpp"
 #include "machine/topology.hpp"
 #include "measure/host.hpp"
@@ -11,14 +12,18 @@ namespace gpubench {
 class RealHost final : public Host {
  public:
   // `topology` may be null.
-  RealHost(std::vector<DeviceInfo> devices, std::unique_ptr<Topology> topology)
-      : devices_(std::move(devices)), topology_(std::move(topology)) {}
+  RealHost(std::vector<DeviceInfo> devices, std::unique_ptr<Topology> topology);
+
+  // With the facts that the machine adds.
+  [[nodiscard]] const std::vector<DeviceInfo>& devices() const { return devices_; }
 
   // None if they are not known.
   [[nodiscard]] std::vector<unsigned> numa_nodes() const;
 
   std::optional<std::uint64_t> free_memory_bytes() override;
   Binding bind(const std::string& numa, std::size_t device, bool this_thread_only) override;
+  bool can_read(std::size_t device) override;
+  Facts read_under_load(std::size_t device, bool load_crosses_the_link) override;
   std::vector<unsigned> nodes_of(std::span<const std::byte> bytes) override;
 
  private:
@@ -27,6 +32,7 @@ class RealHost final : public Host {
   std::vector<DeviceInfo> devices_;
   std::unique_ptr<Topology> topology_;
   SystemFiles files_;
+  CardProbe probe_;
 };
 
 }  // namespace gpubench

@@ -10,6 +10,7 @@ namespace gpubench {
 void serve(Backend& backend, int socket) {
   Discovery discovery = backend.discover();
   RealHost host(discovery.devices, load_topology());
+  discovery.devices = host.devices();
   discovery.numa_nodes = host.numa_nodes();
   write_all(socket, protocol::encode(discovery));
 

@@ -7,12 +7,15 @@ namespace {
 
 // 2 GB/s, in one second.
 Result measured(const Expectation& expect = {}) {
-  return {
-      .work = d2d(1'000'000'000), .expectations = {expect}, .status = Status::ok, .rounds = {{1}}};
+  return {.device = "cuda:0",
+          .work = d2d(1'000'000'000),
+          .expectations = {expect},
+          .status = Status::ok,
+          .rounds = {{1}}};
 }
 
 Verdict judge(const std::vector<Result>& results) {
-  Record record{.results = results};
+  Record record{.devices = {{.backend = "cuda"}}, .results = results};
   record.findings = closing_findings(record);
   return verdict_of(record);
 }
@@ -27,7 +30,6 @@ TEST(Verdict, NeedsOneMeasuredCaseAndNoFailedOne) {
 TEST(Verdict, WarnsOfADeviceWithNoFigure) {
   Record record{.devices = {{.backend = "cuda"}, {.backend = "opencl"}},
                 .results = {measured(), {.device = "opencl:0"}}};
-  record.results[0].device = "cuda:0";
   EXPECT_THAT(closing_findings(record),
               testing::ElementsAre(testing::Field(&Finding::device, "opencl:0")));
 }

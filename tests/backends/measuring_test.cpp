@@ -1,6 +1,7 @@
 // Every benchmark through the harness, on the back end that this file is linked with.
 
 #include "conformance.hpp"
+#include "core/limits.hpp"
 
 namespace gpubench::test {
 namespace {
@@ -39,6 +40,20 @@ TEST_P(Measuring, EveryCopyWithEveryWaitAndClock) {
         work.clock = clock;
         expect_verified(work);
       }
+    }
+  }
+}
+
+TEST_P(Measuring, StaysUnderTheLimitsThatItFinds) {
+  for (const Case& work : {transfer(Benchmark::h2d, 16 * mib), d2d(256 * mib)}) {
+    const Outcome outcome = expect_verified(work);
+    DeviceInfo card = host.devices().at(index);
+    card.facts.absorb(outcome.under_load);
+    const Result result{.work = work, .status = Status::ok, .rounds = {outcome.samples}};
+    const auto percent = percent_of_limit(result, card);
+    EXPECT_LE(percent.value_or(0), 100);
+    if (card.kind == DeviceKind::cpu) {
+      EXPECT_EQ(card.facts, Facts{});
     }
   }
 }

@@ -117,7 +117,8 @@ class FakeRunner {
              .uuid = optional_at<std::string>(device, "uuid"),
              .pci = optional_at<std::string>(device, "pci"),
              .cache_bytes = optional_at<std::uint64_t>(device, "cache_bytes"),
-             .problem = problem_in(device)});
+             .problem = problem_in(device),
+             .facts = facts_from_json(device.value("facts", Json::object()))});
       }
     }
     return discovery;
@@ -159,7 +160,8 @@ class FakeRunner {
     Outcome outcome{.verified = request.work.bytes > 0 ? std::optional{true} : std::nullopt,
                     .samples = rule.value("samples", Samples(5, 0.001)),
                     .extras = extras_from_json(rule.value("extras", Json::object())),
-                    .placement_note = optional_at<std::string>(rule, "placement_note")};
+                    .placement_note = optional_at<std::string>(rule, "placement_note"),
+                    .under_load = facts_from_json(rule.value("under_load", Json::object()))};
     if (rule.contains("fault")) {
       const auto backend =
           make_faulty_backend(parse_name<Fault>("fault", rule.at("fault").get<std::string>()));

@@ -38,6 +38,21 @@ void expect_wrong_data(Fault fault, const Case& work, const std::string& where) 
   EXPECT_THAT(outcome.reason, testing::ContainsRegex("expected .*, got "));
 }
 
+TEST(Harness, ReadsTheDevicesStateAndSaysWhetherTheLinkIsLoaded) {
+  struct Reader : Host {
+    bool can_read(std::size_t /*device*/) override { return true; }
+    Facts read_under_load(std::size_t /*device*/, bool load_crosses_the_link) override {
+      return {.link_width = load_crosses_the_link ? 16 : 1};
+    }
+  } host;
+  const auto backend = make_faulty_backend(Fault::none);
+  Harness harness(*backend, host);
+  const std::array<std::size_t, 1> first{0};
+  EXPECT_EQ(harness.measure(transfer(Benchmark::h2d, bytes), first).at(0).under_load.link_width,
+            16);
+  EXPECT_EQ(harness.measure(d2d(bytes), first).at(0).under_load.link_width, 1);
+}
+
 std::vector<Case> copies() {
   return {transfer(Benchmark::h2d, bytes), transfer(Benchmark::d2h, bytes), d2d(bytes)};
 }

@@ -83,7 +83,7 @@ TEST(Formats, TheExtrasReachTableAndCsv) {
                                                 .huge_pages_granted = false,
                                                 .host_numa_nodes = {0, 1}}};
   EXPECT_THAT(table_of(report), HasSubstr("25.00 up, 35.00 down; huge pages were not granted"));
-  EXPECT_THAT(to_csv(report), HasSubstr(",25.0,35.0,,,false,\"[0,1]\",\n"));
+  EXPECT_THAT(to_csv({&report, 1}), HasSubstr(",25.0,35.0,,,false,\"[0,1]\",\n"));
 }
 
 TEST(Formats, TableSaysThatACpusTransfersAreCopies) {
@@ -95,7 +95,7 @@ TEST(Formats, TableSaysThatACpusTransfersAreCopies) {
 TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
   Report report = report_with("A");
   report.labels = {{"rack", "7"}};
-  const auto lines = split(to_csv(report), '\n');
+  const auto lines = split(to_csv({&report, 1}), '\n');
   ASSERT_EQ(lines.size(), 4);
   EXPECT_THAT(lines[0], testing::MatchesRegex("host,device,.*,together_devices,label_rack"));
   EXPECT_EQ(
@@ -106,7 +106,7 @@ TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
 
 TEST(Formats, TextStaysText) {
   const Report report = report_with("=A(\"x\",1)|<b>*\n\x1B[2J");
-  EXPECT_THAT(to_csv(report), HasSubstr(",\"'=A(\"\"x\"\",1)|<b>*\n\x1B[2J\","));
+  EXPECT_THAT(to_csv({&report, 1}), HasSubstr(",\"'=A(\"\"x\"\",1)|<b>*\n\x1B[2J\","));
   EXPECT_THAT(to_markdown(summarize(report)),
               HasSubstr("### cuda:0  =A(\"x\",1)\\|\\<b\\>\\*  \\[2J\n"));
   EXPECT_THAT(table_of(report), Not(HasSubstr("\x1B")));

@@ -14,7 +14,13 @@ DeviceInfo gpu(const std::string& host, std::size_t index, const std::string& ba
           .name = "H100",
           .driver = "580",
           .uuid = fmt::format("GPU-{}-{}", host, index),
-          .pci = pci_address(0, index + 1, 0, 0)};
+          .pci = pci_address(0, index + 1, 0, 0),
+          .cache_bytes = 50U << 20U,
+          .facts = {.link_max_generation = 5,
+                    .link_max_width = 16,
+                    .memory_limit_gb_per_s = 3352.32,
+                    .link_generation = 5,
+                    .link_width = 16}};
 }
 
 Result measured(const std::string& device, const Case& work, double seconds) {

@@ -9,6 +9,7 @@ inline constexpr std::uint64_t large = 256ULL << 20U;
 inline constexpr double pinned_seconds = 0.005;
 inline constexpr double d2d_seconds = 0.0002;
 
+// A healthy H100.
 DeviceInfo gpu(const std::string& host, std::size_t index, const std::string& backend = "cuda");
 
 // In three rounds that differ by 0.1%.

@@ -42,6 +42,9 @@ DeviceInfo describe_device(const cl::Device& device) {
       info.kind == DeviceKind::cpu && cache > 0) {
     info.cache_bytes = cache;
   }
+  if (info.kind != DeviceKind::cpu) {
+    info.facts.integrated = query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
+  }
   if (has_extension(device, "cl_khr_device_uuid")) {
     info.uuid = uuid_text(query<UuidBytes>(device, CL_DEVICE_UUID_KHR), info);
   }

@@ -1,0 +1,103 @@
+#include "cli/offload.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "cli/exit_code.hpp"
+#include "core/size.hpp"
+#include "output/markdown.hpp"
+#include "output/offload.hpp"
+#include "output/table.hpp"
+#include "report/json.hpp"
+#include "report/read.hpp"
+#include "spec/selector.hpp"
+
+namespace gpubench {
+namespace {
+
+enum class OffloadFormat : std::uint8_t { table, json, markdown };
+constexpr auto enum_names(OffloadFormat /*tag*/) {
+  return names("table", "json", "markdown");
+}
+
+constexpr double most_repeats = 1e12;
+constexpr double most_cpu_seconds = 1e9;
+
+std::uint64_t size_flag(std::string_view flag, const std::string& text, std::uint64_t least) {
+  try {
+    return parse_size(text, least);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", flag, error.what()));
+  }
+}
+
+OffloadJob job_of(const OffloadArguments& arguments) {
+  OffloadJob job{.upload_bytes = size_flag("--upload", arguments.upload, 0),
+                 .download_bytes = size_flag("--download", arguments.download, 0),
+                 .traffic_bytes = size_flag("--traffic", arguments.traffic, 1)};
+  if (arguments.repeat) {
+    const double repeats = parse_number(*arguments.repeat).value_or(0);
+    if (repeats < 1 || repeats > most_repeats || repeats != std::floor(repeats)) {
+      throw InputError(fmt::format("--repeat: give a whole number from 1 to {:g}, not {}",
+                                   most_repeats, in_quotes(*arguments.repeat)));
+    }
+    job.repeats = static_cast<std::uint64_t>(repeats);
+  }
+  if (arguments.cpu_seconds) {
+    const double seconds = parse_number(*arguments.cpu_seconds).value_or(0);
+    if (seconds <= 0 || seconds > most_cpu_seconds) {
+      throw InputError(
+          fmt::format("--cpu-seconds: give the seconds of one repeat, like 0.25, not {}",
+                      in_quotes(*arguments.cpu_seconds)));
+    }
+    job.cpu_seconds = seconds;
+  }
+  return job;
+}
+
+std::vector<const DeviceInfo*> chosen_devices(const Record& record,
+                                              const std::vector<std::string>& flags) {
+  std::vector<const DeviceInfo*> devices;
+  const auto add_matching = [&](const std::string& text) {
+    const Selector selector = Selector::parse(text);
+    bool matches = false;
+    for (const DeviceInfo& device : record.devices) {
+      if (device.backend != "host" && selector.matches(device)) {
+        matches = true;
+        if (!contains(devices, &device)) {
+          devices.push_back(&device);
+        }
+      }
+    }
+    if (!matches) {
+      throw InputError(fmt::format(
+          "the report has no device{} to offload to; measure one with: gpubench run offload",
+          flags.empty() ? "" : " " + in_quotes(text)));
+    }
+  };
+  for (const std::string& flag : flags.empty() ? std::vector<std::string>{"all"} : flags) {
+    std::ranges::for_each(split(flag, ','), add_matching);
+  }
+  return devices;
+}
+
+}  // namespace
+
+int offload_command(const OffloadArguments& arguments, Console& console) {
+  const auto format = parse_name<OffloadFormat>("--format", arguments.format);
+  const OffloadJob job = job_of(arguments);
+  const Report report = read_report(arguments.report);
+  const Offload offload =
+      predict_offload(report.record, chosen_devices(report.record, arguments.devices), job);
+  if (format == OffloadFormat::json) {
+    console.print(lay_out(offload_json(offload)));
+  } else if (format == OffloadFormat::markdown) {
+    console.print(to_markdown(offload_document(offload)));
+  } else {
+    console.print(to_table(offload_document(offload), console.stdout_has_colour()));
+  }
+  return exit_code::success;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+
+namespace gpubench {
+
+struct ShowArguments {
+  std::vector<std::string> reports;
+  std::string format = "table";
+};
+
+// Returns the exit code.
+int show_command(const ShowArguments& arguments, Console& console);
+
+}  // namespace gpubench

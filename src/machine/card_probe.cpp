@@ -1,0 +1,99 @@
+#include "machine/card_probe.hpp"
+
+#include "machine/pci_link.hpp"
+
+namespace gpubench {
+namespace {
+
+// From CUdevice_attribute.
+enum class Attribute : std::uint8_t {
+  integrated = 18,
+  memory_clock_khz = 36,
+  memory_bus_bits = 37,
+  l2_cache_bytes = 38,
+  host_native_atomics = 86
+};
+
+// For when no library can be asked. Their PCIe function is a single lane that carries no data.
+bool is_a_superchip(const std::string& name) {
+  return std::ranges::any_of(names("GH200", "GB200", "GB300"), [&](std::string_view model) {
+    return name.find(model) != std::string::npos;
+  });
+}
+
+// Takes what `facts` lacks. NVML goes before sysfs, since it sees through a virtual machine.
+void fill_link(Facts& facts, const Facts& sysfs,
+               std::initializer_list<std::optional<unsigned> Facts::*> members) {
+  for (const auto member : members) {
+    facts.*member = facts.*member ? facts.*member : sysfs.*member;
+  }
+}
+
+}  // namespace
+
+// Not the runtime but the driver, which is there for OpenCL too.
+bool CardProbe::ask_cuda_driver(DeviceInfo& device) const {
+  const SharedLibrary cuda(libraries_.cuda);
+  int ordinal = 0;
+  if (!device.pci || !cuda.call("cuInit", 0U) ||
+      !cuda.call("cuDeviceGetByPCIBusId", &ordinal, device.pci->c_str())) {
+    return false;
+  }
+  const auto read = [&](Attribute attribute) -> std::optional<unsigned> {
+    int value = 0;
+    if (!cuda.call("cuDeviceGetAttribute", &value, static_cast<int>(attribute), ordinal)) {
+      return std::nullopt;
+    }
+    return value;
+  };
+  Facts& facts = device.facts;
+  if (const auto integrated = read(Attribute::integrated)) {
+    facts.integrated = *integrated != 0;
+  }
+  if (const auto cache = read(Attribute::l2_cache_bytes); !device.cache_bytes && cache > 0U) {
+    device.cache_bytes = cache;
+  }
+  const unsigned khz = read(Attribute::memory_clock_khz).value_or(0);
+  const unsigned bits = read(Attribute::memory_bus_bits).value_or(0);
+  if (khz > 0 && bits > 0 && facts.integrated != true && !device.is_mig_slice()) {
+    facts.memory_bus_bits = bits;
+    // Two transfers in each cycle.
+    facts.memory_limit_gb_per_s = 2.0 * khz * bits / 8 / 1e6;
+  }
+  return read(Attribute::host_native_atomics) > 0U;
+}
+
+void CardProbe::describe(DeviceInfo& device) {
+  if (device.kind == DeviceKind::cpu || device.problem) {
+    return;
+  }
+  Facts& facts = device.facts;
+  bool has_other_link = false;
+  if (device.vendor_id == nvidia_vendor_id) {
+    const Nvml& nvml = nvml_ ? *nvml_ : nvml_.emplace(libraries_.nvml);
+    facts.absorb(nvml.describe(device));
+    has_other_link = ask_cuda_driver(device) || nvml.has_c2c(device) || is_a_superchip(device.name);
+  }
+  fill_link(facts, read_pci_link(files_, device),
+            {&Facts::link_max_generation, &Facts::link_max_width});
+  if (has_other_link || facts.integrated == true) {
+    facts.link_max_generation = facts.link_max_width = std::nullopt;
+  }
+  if (device.pci) {
+    facts.numa_node = pci_numa_node(files_, *device.pci);
+  }
+}
+
+Facts CardProbe::read_under_load(const DeviceInfo& device, bool load_crosses_the_link) const {
+  Facts facts =
+      nvml_ && device.vendor_id == nvidia_vendor_id ? nvml_->read_under_load(device) : Facts{};
+  if (!load_crosses_the_link || !device.facts.link_max_width) {
+    facts.link_generation = facts.link_width = std::nullopt;
+  } else if (!facts.link_generation || !facts.link_width) {
+    fill_link(facts, read_pci_link(files_, device),
+              {&Facts::link_generation, &Facts::link_width, &Facts::link_max_generation});
+  }
+  return facts;
+}
+
+}  // namespace gpubench

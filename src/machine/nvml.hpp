@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/discovery.hpp"
+#include "core/resource.hpp"
+#include "machine/shared_library.hpp"
+
+namespace gpubench {
+
+// NVIDIA's management library, for reading alone. Whatever it cannot tell is null.
+class Nvml : public Resource {
+ public:
+  explicit Nvml(const std::string& library);
+  ~Nvml() override;
+
+  [[nodiscard]] Facts describe(const DeviceInfo& device) const;
+  // The calling process must be at work on the device.
+  [[nodiscard]] Facts read_under_load(const DeviceInfo& device) const;
+  // Whether NVLink-C2C joins the device to the CPU.
+  [[nodiscard]] bool has_c2c(const DeviceInfo& device) const;
+
+ private:
+  class Card;
+
+  SharedLibrary library_;
+  bool is_ready_;
+};
+
+}  // namespace gpubench

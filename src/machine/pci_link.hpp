@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/discovery.hpp"
+#include "machine/system_files.hpp"
+
+namespace gpubench {
+
+// The link's generation and width from sysfs, now and at most. All are null for a vendor whose
+// cards may report a link inside themselves.
+Facts read_pci_link(const SystemFiles& files, const DeviceInfo& device);
+
+std::optional<unsigned> pci_numa_node(const SystemFiles& files, const std::string& address);
+
+}  // namespace gpubench

@@ -1,0 +1,63 @@
+#include "output/context.hpp"
+
+#include <fmt/format.h>
+
+namespace gpubench {
+
+std::vector<std::string> limits_of(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  std::vector<std::string> phrases;
+  if (const auto limit = facts.link_limit_gb_per_s()) {
+    const auto best = link_text(facts.link_max_generation, facts.link_max_width);
+    const auto running = link_text(facts.link_generation, facts.link_width);
+    phrases.push_back(fmt::format("link {:.1f} GB/s ({}{})", *limit, best.value_or(""),
+                                  running && running != best ? ", ran as " + *running : ""));
+  }
+  if (facts.memory_limit_gb_per_s) {
+    phrases.push_back(fmt::format("memory {:.0f} GB/s", *facts.memory_limit_gb_per_s));
+  }
+  return phrases;
+}
+
+std::vector<std::string> state_of(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  std::vector<std::string> phrases;
+  if (facts.clock_mhz) {
+    phrases.push_back(fmt::format("clock {} MHz", *facts.clock_mhz));
+  }
+  if (facts.memory_clock_mhz) {
+    phrases.push_back(fmt::format("memory clock {} MHz", *facts.memory_clock_mhz));
+  }
+  if (facts.ecc) {
+    phrases.emplace_back(*facts.ecc ? "ECC on" : "ECC off");
+  }
+  if (device.is_mig_slice()) {
+    phrases.emplace_back("MIG slice");
+  }
+  if (facts.virtualization && facts.virtualization != "none") {
+    phrases.push_back(*facts.virtualization);
+  }
+  if (facts.numa_node) {
+    phrases.push_back(fmt::format("NUMA node {}", *facts.numa_node));
+  }
+  return phrases;
+}
+
+std::vector<std::string> context_of(const HostInfo& host) {
+  std::vector<std::string> phrases;
+  if (host.cpu) {
+    phrases.push_back(*host.cpu);
+  }
+  if (!host.os.empty()) {
+    phrases.push_back(host.os);
+  }
+  if (host.virtual_machine == true) {
+    phrases.emplace_back("virtual machine");
+  }
+  for (const auto& [name, value] : host.environment) {
+    phrases.push_back(fmt::format("{}={}", name, value));
+  }
+  return phrases;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,56 @@
+#include "output/html/markup.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace gpubench::html {
+
+std::string table(const Grid& grid) {
+  if (grid.rows.empty()) {
+    return "";
+  }
+  const auto cell = [&](const char* tag, std::size_t column, const std::string& text) {
+    return fmt::format("<{0}{1}>{2}</{0}>", tag,
+                       grid.columns.at(column).is_number ? " class=\"number\"" : "",
+                       xml_text(text));
+  };
+  std::string markup = "<div class=\"scroll\"><table><thead><tr>";
+  for (std::size_t column = 0; column < grid.columns.size(); ++column) {
+    markup += cell("th", column, grid.columns[column].title);
+  }
+  markup += "</tr></thead><tbody>\n";
+  for (const Grid::Row& row : grid.rows) {
+    markup += row.is_alarming ? "<tr class=\"alarming\">" : "<tr>";
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      markup += cell("td", column, row.cells[column]);
+    }
+    markup += "</tr>\n";
+  }
+  return markup + "</tbody></table></div>\n";
+}
+
+std::string folded(std::string_view summary, std::string_view markup) {
+  return fmt::format("<details><summary>{}</summary>\n{}</details>\n", xml_text(summary), markup);
+}
+
+std::string first_few(std::span<const std::string> markup, std::size_t most) {
+  // Folding one away saves no room.
+  const std::size_t shown = markup.size() <= most + 1 ? markup.size() : most;
+  const std::string first = fmt::to_string(fmt::join(markup.first(shown), ""));
+  if (shown == markup.size()) {
+    return first;
+  }
+  return first + folded(fmt::format("{} more", markup.size() - shown),
+                        fmt::to_string(fmt::join(markup.subspan(shown), "")));
+}
+
+std::string section(std::string_view title, std::string_view lead, std::string_view markup) {
+  if (markup.empty()) {
+    return "";
+  }
+  return fmt::format("<section>\n<h2>{}</h2>\n{}{}</section>\n", xml_text(title),
+                     lead.empty() ? "" : fmt::format("<p class=\"lead\">{}</p>\n", xml_text(lead)),
+                     markup);
+}
+
+}  // namespace gpubench::html

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "output/document.hpp"
+#include "output/xml.hpp"
+#include "report/report.hpp"
+
+// The pieces that the parts of the page share. Arguments are plain text unless they say markup.
+namespace gpubench::html {
+
+// A report, under a name that no other on the page has.
+struct Source {
+  const Report* report = nullptr;
+  std::string name;
+  bool is_alone = false;
+
+  // "node17 cuda:0", or just "cuda:0" on a page of one report.
+  [[nodiscard]] std::string label(const DeviceInfo& device) const {
+    return is_alone ? device.id() : name + " " + device.id();
+  }
+};
+
+std::string table(const Grid& grid);
+
+// Closed until the reader opens it.
+std::string folded(std::string_view summary, std::string_view markup);
+
+// The first `most` pieces of markup, and the rest folded away.
+std::string first_few(std::span<const std::string> markup, std::size_t most);
+
+// Nothing if there is no markup.
+std::string section(std::string_view title, std::string_view lead, std::string_view markup);
+
+// Groups items under their keys, in the order in which the keys first come.
+template <class Item>
+class Groups {
+ public:
+  void add(const std::string& key, Item item) {
+    const auto [known, is_new] = index_.emplace(key, groups_.size());
+    if (is_new) {
+      groups_.emplace_back(key, std::vector<Item>{});
+    }
+    groups_[known->second].second.push_back(std::move(item));
+  }
+
+  auto begin() { return groups_.begin(); }
+  auto end() { return groups_.end(); }
+
+ private:
+  std::vector<std::pair<std::string, std::vector<Item>>> groups_;
+  std::map<std::string, std::size_t> index_;
+};
+
+}  // namespace gpubench::html

@@ -1,0 +1,139 @@
+#include "output/html/page.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "output/context.hpp"
+#include "output/html/parts.hpp"
+#include "output/summary.hpp"
+#include "report/json.hpp"
+#include "style_sheet.hpp"
+
+namespace gpubench {
+namespace {
+
+using html::Source;
+
+std::vector<Source> sources_of(std::span<const Report> reports) {
+  std::map<std::string, std::size_t> reports_by_host;
+  for (const Report& report : reports) {
+    ++reports_by_host[report.host.name];
+  }
+  std::map<std::string, std::size_t> numbers;
+  std::vector<Source> sources;
+  for (const Report& report : reports) {
+    const std::string& host = report.host.name;
+    sources.push_back(
+        {.report = &report,
+         .name = reports_by_host[host] == 1 ? host : fmt::format("{} #{}", host, ++numbers[host]),
+         .is_alone = reports.size() == 1});
+  }
+  return sources;
+}
+
+struct Heading {
+  std::string title;
+  std::string lead;
+};
+
+Heading heading_of(std::span<const Report> reports) {
+  std::set<std::string> hosts;
+  std::set<std::string> days;
+  std::map<std::string, std::set<std::pair<std::string, std::string>>> cards_by_model;
+  for (const Report& report : reports) {
+    hosts.insert(report.host.name);
+    if (const auto started = start_text(report)) {
+      days.insert(split(*started, 'T').front());
+    }
+    for (const DeviceInfo& device : report.record.devices) {
+      if (device.kind != DeviceKind::cpu || !report.record.has_gpu()) {
+        cards_by_model[device.name].emplace(report.host.name, device.card());
+      }
+    }
+  }
+  std::vector<std::string> models;
+  models.reserve(cards_by_model.size());
+  for (const auto& [model, cards] : cards_by_model) {
+    models.push_back(cards.size() == 1 ? model : fmt::format("{} × {}", cards.size(), model));
+  }
+  Heading heading{
+      .title = models.empty() ? "No device" : listed(models, 3),
+      .lead = hosts.size() == 1 ? "Host " + *hosts.begin() : counted(hosts.size(), "host")};
+  if (!days.empty()) {
+    heading.lead += " · " + *days.begin() + (days.size() == 1 ? "" : " to " + *days.rbegin());
+  }
+  if (reports.size() == 1 && models.size() == 1 && cards_by_model.begin()->second.size() == 1) {
+    for (const std::string& limit : limits_of(reports.front().record.devices.front())) {
+      heading.lead += " · " + limit;
+    }
+  }
+  return heading;
+}
+
+Grid device_grid(const Report& report) {
+  Grid grid{.columns = {{.title = "device"},
+                        {.title = "name"},
+                        {.title = "driver"},
+                        {.title = "PCI"},
+                        {.title = "UUID"}}};
+  for (const DeviceInfo& device : report.record.devices) {
+    grid.rows.push_back({.cells = {device.id(), device.name, device.driver.value_or("-"),
+                                   device.pci.value_or("-"), device.uuid.value_or("-")}});
+  }
+  return grid;
+}
+
+std::string everything_of(const Source& source) {
+  const Report& report = *source.report;
+  std::string markup = html::table(device_grid(report));
+  for (const Section& section : summarize(report).sections) {
+    markup += fmt::format("<h3>{}</h3>\n{}", xml_text(section.title), html::table(section.grid));
+    for (const std::string& note : section.notes) {
+      markup += fmt::format("<p class=\"note\">{}</p>\n", xml_text(note));
+    }
+  }
+  return html::folded(
+      fmt::format("{} · {} · {} · gpubench {}", source.name, start_text(report).value_or("undated"),
+                  counted(report.record.results.size(), "result"), report.version),
+      "<div class=\"card\">" + markup + "</div>\n");
+}
+
+}  // namespace
+
+std::string to_html(std::span<const Report> reports) {
+  const std::vector<Source> sources = sources_of(reports);
+  std::string body;
+  for (const auto part : {html::findings, html::bars, html::sweeps, html::heat_maps}) {
+    body += part(sources);
+  }
+  std::string details;
+  for (const Source& source : sources) {
+    details += everything_of(source);
+  }
+  const Heading heading = heading_of(reports);
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>gpubench: {0}</title>
+<style>
+{1}</style>
+</head>
+<body>
+<header><p class="brand">gpubench report</p><h1>{0}</h1><p class="lead">{2}</p></header>
+<main class="{5}">
+{3}{4}</main>
+<footer>A figure is the median of its rounds' medians. GB/s is 10<sup>9</sup> bytes a second, and work
+on the device counts the bytes read plus the bytes written.</footer>
+</body>
+</html>
+)",
+                     xml_text(heading.title), style_sheet, xml_text(heading.lead), body,
+                     html::section("Machines and all figures", "", details),
+                     reports.size() == 1 ? "one" : "many");
+}
+
+}  // namespace gpubench

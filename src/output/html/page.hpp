@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "report/report.hpp"
+
+namespace gpubench {
+
+// One file that needs no network and has no script. There must be at least one report.
+std::string to_html(std::span<const Report> reports);
+
+}  // namespace gpubench

@@ -1,0 +1,110 @@
+#include "analysis/offload.hpp"
+
+#include "report/read.hpp"
+#include "support/reports.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using enum HostMemory;
+
+constexpr std::uint64_t gb = 1'000'000'000;
+
+// With no fixed costs but the launch. In GB/s: pinned 50, also both ways at once; staged 25;
+// pageable 10; the device's memory 2000, and the CPU's 100.
+Record ideal_machine() {
+  Record record{.devices = {gpu("a", 0), {.backend = "host", .kind = DeviceKind::cpu}}};
+  const auto add = [&](const char* device, const Case& work, double gb_per_s) {
+    record.results.push_back(
+        measured(device, work, static_cast<double>(traffic_bytes(work)) / gb_per_s / 1e9));
+  };
+  for (const std::uint64_t bytes : {4U, 4000U, 4'000'000U}) {
+    for (const Benchmark way : {Benchmark::h2d, Benchmark::d2h}) {
+      add("cuda:0", transfer(way, bytes), 50);
+      add("cuda:0", transfer(way, bytes, Memory::pageable, Method::staged), 25);
+      add("cuda:0", transfer(way, bytes, Memory::pageable), 10);
+    }
+    add("cuda:0", transfer(Benchmark::duplex, bytes), 100);
+    add("cuda:0", square(bytes), 2000);
+    add("host:0", square(bytes), 100);
+  }
+  record.results.push_back(
+      measured("cuda:0", {.benchmark = Benchmark::launch, .wait = Wait::each}, 1e-5));
+  return record;
+}
+
+Prediction predict(const OffloadJob& job, Strategy wanted, const Record& record = ideal_machine(),
+                   const std::string& device = "cuda:0") {
+  const Offload offload = predict_offload(record, std::array{&record.device(device)}, job);
+  return *std::ranges::find(offload.devices.at(0).predictions, wanted, &Prediction::strategy);
+}
+
+constexpr OffloadJob ten_repeats{
+    .upload_bytes = 2 * gb, .download_bytes = gb, .traffic_bytes = 4 * gb, .repeats = 10};
+
+TEST(Offload, AddsUpCopiesAndKernels) {
+  EXPECT_NEAR(predict(ten_repeats, {pageable}).seconds, 10 * (0.2 + 0.002 + 0.1 + 1e-5), 1e-9);
+  EXPECT_NEAR(predict(ten_repeats, {staged}).seconds, 10 * (0.08 + 0.002 + 0.04 + 1e-5), 1e-9);
+  const Prediction kept = predict(ten_repeats, {.memory = pinned, .keeps_data = true});
+  EXPECT_NEAR(kept.seconds, 0.04 + 0.02 + 0.02 + 1e-5, 1e-9);
+  EXPECT_NEAR(kept.speedup, 5, 0.001);
+  EXPECT_EQ(kept.bottleneck, Bottleneck::upload);
+}
+
+TEST(Offload, OverlapHidesTheDownloadOnlyInPinnedMemory) {
+  EXPECT_NEAR(predict(ten_repeats, {pinned, true}).seconds, 10 * 0.04, 0.001);
+  EXPECT_NEAR(predict(ten_repeats, {pageable, true}).seconds, 10 * 0.3, 0.001);
+}
+
+TEST(Offload, NamesTheBottleneck) {
+  EXPECT_EQ(predict({.download_bytes = gb, .traffic_bytes = gb}, {}).bottleneck,
+            Bottleneck::download);
+  EXPECT_EQ(predict({.upload_bytes = 8, .traffic_bytes = gb}, {}).bottleneck, Bottleneck::kernel);
+  EXPECT_EQ(predict({.upload_bytes = 8, .traffic_bytes = 8}, {}).bottleneck, Bottleneck::launch);
+}
+
+TEST(Offload, PaysFromExactlyTheRepeatsThatItGives) {
+  for (const Strategy strategy : {Strategy{pageable, false, true}, {staged, true, true}}) {
+    OffloadJob job = ten_repeats;
+    job.repeats = predict(job, strategy).break_even_repeats.value();
+    EXPECT_GT(predict(job, strategy).speedup, 1);
+    --job.repeats;
+    EXPECT_LE(predict(job, strategy).speedup, 1);
+  }
+  EXPECT_EQ(predict(ten_repeats, {pageable, false, true}).break_even_repeats, 8);
+  EXPECT_EQ(predict(ten_repeats, {pinned}).break_even_repeats, std::nullopt);
+}
+
+TEST(Offload, TakesTheCpusTimeAsGiven) {
+  Record record = ideal_machine();
+  std::erase_if(record.results, [](const Result& each) { return each.device == "host:0"; });
+  OffloadJob job = ten_repeats;
+  EXPECT_THAT([&] { predict(job, {}, record); },
+              is_refused_with("lacks square/tuned/f32 on host:0 at three sizes or more; measure it "
+                              "with: gpubench run offload"));
+  job.cpu_seconds = 1;
+  EXPECT_EQ(predict(job, {}, record).break_even_repeats, 1);
+  job.cpu_seconds = 0.001;
+  EXPECT_EQ(predict(job, {pinned, true, true}, record).break_even_repeats, std::nullopt);
+}
+
+TEST(Offload, PredictsRecordedRoundTripsWithoutSeeingThem) {
+  Record record = read_report(SOURCE_DIR "/results/reference/h100-offload.json").record;
+  const auto is_a_trip = [](const Result& each) {
+    return each.work.benchmark == Benchmark::round_trip;
+  };
+  std::vector<Result> trips;
+  std::ranges::copy_if(record.results, std::back_inserter(trips), is_a_trip);
+  std::erase_if(record.results, is_a_trip);
+  ASSERT_EQ(trips.size(), 20);
+  for (const Result& trip : trips) {
+    const std::uint64_t bytes = trip.work.bytes;
+    const Prediction prediction =
+        predict({.upload_bytes = bytes, .download_bytes = bytes, .traffic_bytes = 2 * bytes},
+                {pinned, trip.work.method == Method::pipelined}, record, trip.device);
+    EXPECT_NEAR(prediction.seconds / figures_of(trip).value().seconds, 1, 0.15) << trip.title();
+  }
+}
+
+}  // namespace
+}  // namespace gpubench::test

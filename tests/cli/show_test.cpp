@@ -1,0 +1,111 @@
+#include "sandbox.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+using Showing = Sandbox;
+
+constexpr const char* card_at_half_width = R"({
+  "cuda": {"devices": [{"name": "A", "uuid": "GPU-1",
+                        "facts": {"link_max_generation": 5, "link_max_width": 16}}],
+           "rules": [{"samples": [0.04], "under_load": {"link_generation": 5, "link_width": 8}}]},
+  "opencl": {"devices": [{"name": "A", "uuid": "GPU-1"}], "rules": [{"samples": [0.04]}]},
+  "host": {"devices": [{"name": "C", "kind": "cpu"}]}})";
+
+TEST_F(Showing, ARunHasTheCardsFactsInEveryApiAndItsFindingsUnderTheTable) {
+  use_fakes(card_at_half_width);
+  const Ending ending = run("--benchmark h2d --size 1GB");
+  EXPECT_EQ(ending.exit_code, 0);
+  EXPECT_THAT(ending.out,
+              ContainsRegex("opencl:0.*39.7%.*link 63.0 GB/s .PCIe 5 x16, ran as PCIe 5 "
+                            "x8.*Findings\n  warning .link_narrow.: cuda:0"));
+  EXPECT_THAT(ending.err, Not(HasSubstr("lanes")));
+  const Json report = saved_report();
+  EXPECT_EQ(report["devices"][1]["link_width"], 8);
+  EXPECT_EQ(report["findings"].size(), 1);
+  EXPECT_THAT(run("show results").out, HasSubstr(ending.out));
+  EXPECT_THAT(run("fleet results").out, HasSubstr("link_narrow on 1 of 1 host"));
+  EXPECT_THAT(run("--benchmark h2d --format csv").err, HasSubstr("8 of its 16 lanes"));
+}
+
+TEST_F(Showing, AnExpectationCanBeAShareOfTheLimit) {
+  use_fakes(card_at_half_width);
+  for (const int percent : {39, 40}) {
+    folder.write("spec.json", R"({"benchmarks": [{"benchmark": "h2d", "size": "1GB",
+                                  "expect": {"min_percent_of_limit": )" +
+                                  std::to_string(percent) + "}}]}");
+    EXPECT_EQ(run("run spec.json").exit_code, percent - 39);
+  }
+}
+
+TEST_F(Showing, OnlyListedVariablesReachTheReport) {
+  use_fake_gpu();
+  prelude +=
+      "env -i GPUBENCH_RUNNER_DIR=runners GPUBENCH_FSROOT=root CUDA_TOKEN=secret "
+      "CUDA_VISIBLE_DEVICES=3 \"$0\" run quick;";
+  ASSERT_EQ(run("--version").exit_code, 0);
+  EXPECT_EQ(saved_report()["host"]["environment"], Json({{"CUDA_VISIBLE_DEVICES", "3"}}));
+}
+
+TEST_F(Showing, CsvHasOneHeaderAndTheLabelsOfAll) {
+  use_fake_gpu();
+  const Ending first = run("--benchmark d2d --label 'b==1+1' --output all/1.json --format csv");
+  EXPECT_EQ(run("show all --format csv").out, first.out);
+  ASSERT_EQ(run("--benchmark d2d --label a=2 --output all/2.json").exit_code, 0);
+  EXPECT_THAT(split(run("show all --format csv").out, '\n'),
+              ElementsAre(testing::EndsWith(",label_a,label_b,started"),
+                          ContainsRegex(",,'=1[+]1,2.*Z$"), ContainsRegex(",2,,2.*Z$"), ""));
+}
+
+TEST_F(Showing, EveryFormatThatPeopleReadHasASweepsShape) {
+  for (const std::string format : {"table", "markdown", "html"}) {
+    EXPECT_THAT(run("show " SOURCE_DIR "/results/reference/h100-sweep.json --format " + format).out,
+                ContainsRegex("fixed cost.*plateau.*half of it at.* us.* GB/s.* KiB"));
+  }
+}
+
+TEST_F(Showing, TheFirstReleasesReportOpensAndAnUnreadableOneIsNamed) {
+  const Ending ending = run("show absent.json " SOURCE_DIR "/tests/data/first-release-report.json");
+  EXPECT_EQ(ending.exit_code, 2);
+  EXPECT_THAT(ending.err, HasSubstr("cannot read absent.json"));
+  EXPECT_THAT(ending.out, HasSubstr("h2d/pinned/api/256MiB    39.22  6.844 ms   3.9%\n"));
+}
+
+using Offloading = Sandbox;
+
+TEST_F(Offloading, TakesAReportOfTheShippedSpec) {
+  use_fakes(R"({"cuda": {"devices": [{"name": "A"}]},
+                "host": {"devices": [{"name": "C", "kind": "cpu"}]}})");
+  ASSERT_EQ(run("run offload --rounds 1 --output r.json").exit_code, 0);
+  const std::string job = "offload r.json --upload 1M --download 0 --traffic 1M";
+  EXPECT_THAT(run(job).out, testing::EndsWith("\nOffloading never pays\n"));
+  EXPECT_THAT(run(job + " --cpu-seconds 0.0015").out, HasSubstr("it does from 4 repeats\n"));
+  const Json json = Json::parse(run(job + " --repeat 1e3 --cpu-seconds 1 --format json").out);
+  EXPECT_EQ(json["cpu_seconds"], 1000);
+  EXPECT_EQ(json["predictions"].size(), 12);
+  EXPECT_NEAR(json["predictions"][0]["seconds"].get<double>(), 3, 1e-9);
+}
+
+TEST_F(Offloading, SaysWhatIsWrong) {
+  const std::string job = "offload " REFERENCE_REPORT " --upload 1M --download 1M ";
+  const std::map<std::string, std::string> messages{
+      {"--traffic 1M", "gpubench run offload"},
+      {"", "--traffic is required"},
+      {"--traffic lots", "--traffic: "},
+      {"--traffic 1M --repeat 0", "--repeat: "},
+      {"--traffic 1M --cpu-seconds -1", "--cpu-seconds: "},
+      {"--traffic 1M --device cuda:4", "no device \"cuda:4\""}};
+  for (const auto& [flags, message] : messages) {
+    const Ending ending = run(job + flags);
+    EXPECT_EQ(ending.exit_code, 2) << flags;
+    EXPECT_THAT(ending.err, HasSubstr(message));
+  }
+}
+
+}  // namespace
+}  // namespace gpubench::test

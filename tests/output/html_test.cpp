@@ -1,0 +1,73 @@
+#include "analysis/findings.hpp"
+#include "output/html/page.hpp"
+#include "support/reports.hpp"
+
+namespace gpubench::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+Report with_sweep(const std::string& host, double gb_per_s = 50) {
+  Report report = with_peer_copies(healthy_report(host, 2));
+  for (const std::uint64_t bytes : {1U << 12U, 1U << 18U, 1U << 24U, 1U << 30U}) {
+    report.record.results.push_back(measured("cuda:0", transfer(Benchmark::d2h, bytes),
+                                             1e-5 + (static_cast<double>(bytes) / gb_per_s / 1e9)));
+  }
+  return report;
+}
+
+TEST(Html, HasEveryPartWithTheFindingsFirstAndFetchesNothing) {
+  Report report = with_sweep("a");
+  report.record.devices[1].facts.link_width = 8;
+  add_missing_diagnoses(report.record);
+  const std::string page = to_html({&report, 1});
+  EXPECT_THAT(page,
+              ContainsRegex("<h1>2 × H100.*link_narrow.*Against the limit.*>85%<.*By size.*"
+                            "<svg.*limit 63.0.*10.00 us.*49.98 GB/s.*class=\"heat\".*>.268<"));
+  EXPECT_THAT(page, Not(ContainsRegex("<script|<link|src=|href=|url[(]|@import|http:|https:")));
+  EXPECT_THAT(page, Not(ContainsRegex("[^a-z](nan|inf)[^a-z]")));
+}
+
+TEST(Html, NamesTheLinesThatFallBehindACrowd) {
+  std::vector<Report> reports;
+  reports.reserve(20);
+  for (int node = 0; node < 20; ++node) {
+    reports.push_back(with_sweep("n" + std::to_string(node), node == 13 ? 25 : 50));
+  }
+  EXPECT_THAT(to_html(reports), HasSubstr(">Behind their like: n13 cuda:0<"));
+}
+
+TEST(Html, DoesNotCallABrokenRunFine) {
+  const Report healthy = healthy_report("a");
+  EXPECT_THAT(to_html({&healthy, 1}), HasSubstr("No warning"));
+  Report broken = healthy;
+  fail(broken.record.results[0]);
+  EXPECT_THAT(to_html({&broken, 1}), Not(HasSubstr("No warning")));
+  const Report unfinished;
+  EXPECT_THAT(to_html({&unfinished, 1}), HasSubstr("did not finish"));
+}
+
+TEST(Html, TextStaysText) {
+  const std::string text = "\"'><xmp>";
+  Report report = with_sweep(text);
+  report.version = report.host.os = report.labels[text] = text;
+  report.record.devices[0].name = text;
+  report.record.devices[0].facts.virtualization = report.record.devices[0].uuid = text;
+  report.record.findings = {{.code = text, .device = text, .message = text},
+                            {.code = "b", .device = text, .evidence = text, .remedy = text}};
+  for (Result& result : report.record.results) {
+    result.saved.case_name = text + result.name();
+  }
+  fail(report.record.results[4]);
+  report.record.results[4].reason = text;
+  for (const std::size_t copies : {1U, 8U}) {
+    const std::string page = to_html(std::vector(copies, report));
+    EXPECT_THAT(page, Not(ContainsRegex("<xmp|\"'")));
+    EXPECT_THAT(page, HasSubstr("&#34;&#39;&#62;&#60;xmp&#62;"));
+  }
+}
+
+}  // namespace
+}  // namespace gpubench::test
