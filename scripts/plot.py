@@ -10,6 +10,9 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from matplotlib.axes import Axes
+
+MOST_IN_LEGEND = 10
 
 
 def read_rows(path: Path) -> pd.DataFrame:
@@ -21,7 +24,21 @@ def read_rows(path: Path) -> pd.DataFrame:
         raise SystemExit(f"{path} is not a gpubench report")
     if report["format_version"] > 1:
         raise SystemExit(f"{path} has format_version {report['format_version']}; update plot.py")
-    return pd.DataFrame(report["results"])
+    return pd.DataFrame(report["results"]).assign(file=str(path))
+
+
+def draw(panel: Axes, rows: pd.DataFrame) -> None:
+    table = rows.pivot(index="bytes", columns="where", values="gb_per_s")
+    if len(table) == 1:
+        table.iloc[0].plot.barh(ax=panel, title=rows["case"].iloc[0], xlabel="GB/s", ylabel="")
+        return
+    for where, rates in table.items():
+        panel.loglog(rates.dropna(), marker=".", label=where)
+    panel.set(title=rows["work"].iloc[0], xlabel="bytes", ylabel="GB/s")
+    panel.xaxis.set_major_formatter("{x:.0e}")
+    panel.yaxis.set_major_formatter("{x:g}")
+    if len(table.columns) <= MOST_IN_LEGEND:
+        panel.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def main() -> None:
@@ -29,31 +46,22 @@ def main() -> None:
     parser.add_argument("reports", nargs="+", type=Path)
     parser.add_argument("-o", "--output", type=Path, default="plot.png", help="a .png or .svg file")
     arguments = parser.parse_args()
-    rows = pd.concat([read_rows(path) for path in arguments.reports])
+    rows = pd.concat([read_rows(path) for path in dict.fromkeys(arguments.reports)])
     if rows.empty or rows["gb_per_s"].isna().all():
         raise SystemExit("the reports have no bandwidth to plot")
 
     rows = rows[rows["gb_per_s"].notna()].astype({"gb_per_s": float})
+    source = "host" if rows["host"].nunique() == rows["file"].nunique() else "file"
     peer = rows["peer"].map(lambda name: f" to {name}" if isinstance(name, str) else "")
-    rows["where"] = rows["host"] + " " + rows["device"] + peer
+    rows["where"] = rows[source] + " " + rows["device"] + peer
     rows["work"] = rows["case"].str.replace(r"/\d+\w?i?B", "", regex=True)
-    works = list(rows.groupby("work", sort=False))
+    works = [group for _, group in rows.groupby("work", sort=False)]
+    heights = [3 if work["bytes"].nunique() > 1 else 1 + len(work) / 5 for work in works]
     plt.rcParams["text.parse_math"] = False
-    figure, panels = plt.subplots(
-        len(works), figsize=(8, 3 * len(works)), squeeze=False, layout="constrained"
-    )
-    for (_, group), panel in zip(works, panels.flat, strict=True):
-        # Several reports of one host become their median.
-        table = group.pivot_table("gb_per_s", "bytes", "where", aggfunc="median")
-        if len(table) == 1:
-            table.iloc[0].plot.barh(ax=panel, title=group["case"].iloc[0], xlabel="GB/s", ylabel="")
-            continue
-        for where, rates in table.items():
-            panel.loglog(rates.dropna(), marker="o", label=where)
-        panel.set(title=group["work"].iloc[0], xlabel="bytes", ylabel="GB/s")
-        panel.xaxis.set_major_formatter("{x:.0e}")
-        panel.yaxis.set_major_formatter("{x:g}")
-        panel.legend()
+    figure = plt.figure(figsize=(9, sum(heights)), layout="constrained")
+    panels = figure.subplots(len(works), squeeze=False, height_ratios=heights)
+    for panel, work in zip(panels.flat, works, strict=True):
+        draw(panel, work)
     try:
         figure.savefig(arguments.output)
     except (OSError, ValueError) as error:

@@ -9,6 +9,9 @@
 namespace gpubench {
 namespace {
 
+// With fewer, a machine's own reports show too little of its drift.
+constexpr std::size_t fewest_for_a_history = 3;
+
 // Those of its GPUs, or else of its CPU.
 std::set<std::string> models_of(const Report& report) {
   std::set<std::string> models;
@@ -105,6 +108,29 @@ std::vector<const Report*> reports_of_same_model(std::span<const Report> folder,
   return alike;
 }
 
+std::optional<double> link_limit_of(const Report& report) {
+  const auto& devices = report.record.devices;
+  return devices.empty() ? std::nullopt : devices.front().facts.link_limit_gb_per_s();
+}
+
+// One model gives other figures in an older slot or beside another CPU. So a machine with a history
+// is held against that, and any other against those with the link that it has had.
+void keep_the_most_alike(std::vector<const Report*>& reports, const Report& fresh) {
+  std::vector<const Report*> own = reports;
+  std::erase_if(own, [&](const Report* old) {
+    return !shares_a_card(*old, fresh) || old->spec_name() != fresh.spec_name();
+  });
+  if (own.size() >= fewest_for_a_history) {
+    reports = own;
+    return;
+  }
+  const auto link = link_limit_of(own.empty() ? fresh : *own.front());
+  const auto has_it = [&](const Report* old) { return link_limit_of(*old) == link; };
+  if (link && std::ranges::any_of(reports, has_it)) {
+    std::erase_if(reports, [&](const Report* old) { return link_limit_of(*old) && !has_it(old); });
+  }
+}
+
 // Keeps the templates that pass the test, unless none does.
 bool prefer(std::vector<BaselineReport>& pool, const std::function<bool(const Report&)>& test) {
   const auto passes = [&](const BaselineReport& each) {
@@ -124,7 +150,16 @@ void choose_templates(std::vector<BaselineReport>& pool, const Report& fresh) {
   });
   if (!prefer(pool, [&](const Report& old) { return shares_a_card(old, fresh); }) &&
       !prefer(pool, [&](const Report& old) { return old.host.name == fresh.host.name; })) {
-    prefer(pool, [&](const Report& old) { return gpu_count(old) == gpu_count(fresh); });
+    // Seven GPUs are eight less one, not four and three more.
+    std::set<std::size_t> counts;
+    for (const BaselineReport& each : pool) {
+      if (each.is_template) {
+        counts.insert(gpu_count(*each.report));
+      }
+    }
+    if (const auto next = counts.lower_bound(gpu_count(fresh)); next != counts.end()) {
+      prefer(pool, [&](const Report& old) { return gpu_count(old) == *next; });
+    }
   }
   prefer(pool, [&](const Report& old) { return old.spec_name() == fresh.spec_name(); });
 }
@@ -141,7 +176,8 @@ BaselineReport single_baseline(const Report& baseline, const Report& fresh,
 
 std::vector<BaselineReport> pooled_baseline(std::span<const Report> folder, const Report& fresh,
                                             std::span<const Mapping> mappings) {
-  const std::vector<const Report*> reports = reports_of_same_model(folder, fresh);
+  std::vector<const Report*> reports = reports_of_same_model(folder, fresh);
+  keep_the_most_alike(reports, fresh);
   require_mapped_devices(reports, fresh, mappings);
   std::vector<BaselineReport> pool;
   pool.reserve(reports.size());

@@ -34,6 +34,34 @@ std::optional<Finding> slow_link(const DeviceInfo& device) {
                    "errors in dmesg");
 }
 
+// One generation is common, and built that way. More is likelier a setting of the firmware.
+std::optional<Finding> slow_slot(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  if (!facts.link_max_generation || facts.link_max_generation >= facts.card_max_generation) {
+    return std::nullopt;
+  }
+  const unsigned card = facts.card_max_generation.value();
+  return diagnosis(
+      "slot_slow", card - *facts.link_max_generation > 1 ? Severity::warning : Severity::info,
+      device,
+      fmt::format("the slot offers PCIe {}, which is taken as the limit, and the card PCIe {}",
+                  *facts.link_max_generation, card),
+      "use a newer slot, or check which generation the firmware sets");
+}
+
+// GeForce cards compute with a memory clock a few percent under their highest.
+std::optional<Finding> slow_memory_clock(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  if (!facts.memory_clock_mhz ||
+      *facts.memory_clock_mhz >= 0.85 * facts.max_memory_clock_mhz.value_or(0)) {
+    return std::nullopt;
+  }
+  return diagnosis("memory_clock_low", Severity::warning, device,
+                   "under load the memory ran at " +
+                       clock_text(*facts.memory_clock_mhz, facts.max_memory_clock_mhz),
+                   "see the set clocks and the memory's temperature in nvidia-smi -q");
+}
+
 std::optional<Finding> throttling(const DeviceInfo& device) {
   const Facts& facts = device.facts;
   if (!facts.throttle_reasons || facts.throttle_reasons->empty()) {
@@ -45,12 +73,12 @@ std::optional<Finding> throttling(const DeviceInfo& device) {
   std::string clock;
   bool is_halved = false;
   if (facts.clock_mhz && facts.max_clock_mhz) {
-    clock = fmt::format(", down to {} of {} MHz", *facts.clock_mhz, *facts.max_clock_mhz);
+    clock = ", at " + clock_text(*facts.clock_mhz, facts.max_clock_mhz);
     is_halved = *facts.clock_mhz < *facts.max_clock_mhz / 2;
   }
   return diagnosis("throttled", is_harmless && !is_halved ? Severity::info : Severity::warning,
                    device,
-                   fmt::format("under load the clock was held back ({}){}",
+                   fmt::format("the driver held the clocks back under load ({}){}",
                                fmt::join(*facts.throttle_reasons, ", "), clock),
                    is_harmless ? "see the power limit and the set clocks in nvidia-smi -q"
                                : "check the card's cooling and its power supply");
@@ -82,7 +110,8 @@ Finding diagnosis(std::string code, Severity severity, const DeviceInfo& device,
 
 std::vector<Finding> diagnose_card(const DeviceInfo& device) {
   std::vector<Finding> findings;
-  for (const auto check : {narrow_link, slow_link, throttling, sharing}) {
+  for (const auto check :
+       {narrow_link, slow_link, slow_slot, slow_memory_clock, throttling, sharing}) {
     if (auto finding = check(device)) {
       findings.push_back(std::move(*finding));
     }

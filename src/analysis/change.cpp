@@ -20,6 +20,8 @@ constexpr double wander_per_scatter = 3;
 // "Well beyond" the baseline's worst is the tolerance and as much again, within these bounds.
 constexpr double least_extra_percent = 3;
 constexpr double most_extra_percent = 10;
+// In tolerances, or in the deviations between a pool's reports if those are larger.
+constexpr double far_slower = 4;
 
 std::vector<double> logarithms(std::vector<double> values) {
   for (double& value : values) {
@@ -28,16 +30,19 @@ std::vector<double> logarithms(std::vector<double> values) {
   return values;
 }
 
-// A report near half the speed of the others is from a broken day, and would hide the next one.
-std::vector<const Timing*> sound_reports(std::span<const Timing> baseline) {
+// A report far slower than the others is from a broken day, and would hide the next one.
+std::vector<const Timing*> sound_reports(std::span<const Timing> baseline, double usual_percent) {
   std::vector<double> levels;
   for (const Timing& timing : baseline) {
-    levels.push_back(median(timing.rounds));
+    levels.push_back(std::log(median(timing.rounds)));
   }
   const double usual = low_median(levels);
+  const double most_lag =
+      std::min(std::log(near_half_speed),
+               far_slower * std::max(log_slowdown(usual_percent), robust_deviation(levels, usual)));
   std::vector<const Timing*> sound;
   for (std::size_t i = 0; i < baseline.size(); ++i) {
-    if (baseline.size() < 3 || levels[i] < near_half_speed * usual) {
+    if (levels[i] - usual <= most_lag) {
       sound.push_back(&baseline[i]);
     }
   }
@@ -45,12 +50,12 @@ std::vector<const Timing*> sound_reports(std::span<const Timing> baseline) {
 }
 
 struct Pool {
-  explicit Pool(std::span<const Timing> baseline) {
+  Pool(std::span<const Timing> baseline, double usual_percent) {
     std::vector<double> levels;
     std::vector<double> variances;
     std::vector<double> shares;
     std::vector<double> scatters;
-    for (const Timing* timing : sound_reports(baseline)) {
+    for (const Timing* timing : sound_reports(baseline, usual_percent)) {
       std::ranges::copy(timing->rounds, std::back_inserter(seconds));
       const std::vector<double> own = logarithms(timing->rounds);
       levels.push_back(mean(own));
@@ -60,6 +65,7 @@ struct Pool {
         variances.push_back(variance(own));
       }
     }
+    left_out = baseline.size() - levels.size();
     logs = logarithms(seconds);
     scatter = median(scatters);
     round_variance = variances.empty() ? 0 : mean(variances);
@@ -73,6 +79,7 @@ struct Pool {
 
   std::vector<double> seconds;
   std::vector<double> logs;
+  std::size_t left_out = 0;
   double scatter = 0;
   double round_variance = 0;
   double drift_reach = 0;
@@ -85,8 +92,10 @@ class Evidence {
         logs_(logarithms(fresh.rounds)),
         median_shift_(std::log(median(fresh.rounds) / median(pool.seconds))),
         mean_shift_(mean(logs_) - mean(pool.logs)),
-        // The usual tolerance already allows for the wander of a quiet host.
-        wander_(std::max(0.0, (wander_per_scatter * pool.scatter) - log_slowdown(usual_percent))) {}
+        // The usual tolerance already allows for the wander of a quiet host, and a pool has
+        // measured some.
+        wander_(std::max(0.0, (wander_per_scatter * pool.scatter) - log_slowdown(usual_percent) -
+                                  pool.drift_reach)) {}
 
   [[nodiscard]] double shift() const { return median_shift_; }
   [[nodiscard]] bool has_rounds() const { return logs_.size() > 1 && pool_->logs.size() > 1; }
@@ -196,12 +205,13 @@ Timing timing_of(const Result& result) {
 }
 
 Change judge_change(std::span<const Timing> baseline, const Timing& fresh, Tolerance tolerance) {
-  const Pool pool(baseline);
+  const Pool pool(baseline, tolerance.usual_percent);
   const Evidence evidence(pool, fresh, tolerance.usual_percent);
   Change change{.baseline_seconds = median(pool.seconds),
                 .new_seconds = median(fresh.rounds),
                 .percent = speed_change_percent(evidence.shift()),
-                .tolerance_percent = tolerance.chosen_percent.value_or(tolerance.usual_percent)};
+                .tolerance_percent = tolerance.chosen_percent.value_or(tolerance.usual_percent),
+                .reports_left_out = pool.left_out};
   if (evidence.has_rounds()) {
     weigh(evidence, change);
   } else {

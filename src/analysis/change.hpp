@@ -44,6 +44,8 @@ struct Change {
   double new_seconds = 0;
   double percent = 0;
   double tolerance_percent = 0;
+  // Those of a pool that are far slower than the others.
+  std::size_t reports_left_out = 0;
   std::optional<Interval> interval;
   // For each report, if the verdict is inconclusive and more rounds can settle it.
   std::optional<unsigned> rounds_needed;

@@ -62,6 +62,11 @@ class Comparer {
       throw InputError(
           "the reports have no case in common; gpubench run BASELINE measures the baseline's");
     }
+    if (cases_with_bad_days_ > 0) {
+      comparison_.notes.push_back(fmt::format(
+          "in {}, figures of the baseline that are far slower than its others were left out",
+          counted(cases_with_bad_days_, "case")));
+    }
     look_at_the_rest();
     return std::move(comparison_);
   }
@@ -122,10 +127,20 @@ class Comparer {
     return "the new report lacks it";
   }
 
+  // A speed-up never fails, however unsure its size.
+  [[nodiscard]] bool fails(const Change& change) const {
+    const bool may_be_slower =
+        change.interval && change.interval->low_percent < -change.tolerance_percent;
+    return change.verdict == ChangeVerdict::slower ||
+           (change.verdict == ChangeVerdict::inconclusive && options_.is_strict && may_be_slower);
+  }
+
   void compare_row(const BaselineRow& row) {
     const auto found = fresh_rows_.find(row.key);
     const Result* const fresh = found == fresh_rows_.end() ? nullptr : found->second;
-    if (fresh == nullptr && !is_expected(row.templates)) {
+    const bool has_run =
+        fresh != nullptr && (fresh->status == Status::ok || fresh->status == Status::failed);
+    if (!has_run && !is_expected(row.templates)) {
       return;
     }
     common_cases_ += fresh == nullptr ? 0 : 1;
@@ -142,6 +157,7 @@ class Comparer {
                        {.usual_percent = default_tolerance(fresh->work, compared.device->kind),
                         .chosen_percent = options_.tolerance_percent});
       compared.baseline_seconds = compared.change->baseline_seconds;
+      cases_with_bad_days_ += compared.change->reports_left_out > 0 ? 1 : 0;
     } else {
       std::vector<double> seconds;
       for (const Timing& timing : row.timings) {
@@ -150,9 +166,7 @@ class Comparer {
       compared.baseline_seconds = median(seconds);
       compared.reason = why_missing(row, fresh);
     }
-    const ChangeVerdict verdict = compared.verdict();
-    compared.fails = verdict == ChangeVerdict::slower || verdict == ChangeVerdict::missing ||
-                     (verdict == ChangeVerdict::inconclusive && options_.is_strict);
+    compared.fails = !compared.change || fails(*compared.change);
     comparison_.cases.push_back(std::move(compared));
   }
 
@@ -216,6 +230,7 @@ class Comparer {
   std::map<RowKey, std::size_t> index_by_key_;
   std::size_t templates_ = 0;
   std::size_t common_cases_ = 0;
+  std::size_t cases_with_bad_days_ = 0;
 };
 
 }  // namespace

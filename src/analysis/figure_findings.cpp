@@ -14,6 +14,10 @@ namespace {
 // Healthy H100s give 90% of their memory, and of their link 85% alone but 45% on a crowded host.
 constexpr double least_percent_of_memory = 60;
 constexpr double least_percent_of_link = 40;
+// Both ways at once they give 33 to 80% of twice the link.
+constexpr double least_percent_of_both_ways = 25;
+// Up to this many times the least, a figure is a crowded host's or half of a healthy one's.
+constexpr double doubtful_factor = 1.25;
 // From here on the cost of a call no longer counts.
 constexpr std::uint64_t large_transfer = 16 * mib;
 constexpr double tolerances_of_unusable_noise = 3;
@@ -51,25 +55,34 @@ bool is_plain_transfer(const Case& work) {
 }
 
 std::optional<Symptom> below(const Row& row, double percent, double least, const char* what) {
-  if (percent >= least) {
+  if (percent >= doubtful_factor * least) {
     return std::nullopt;
   }
-  return Symptom{.severity = Severity::warning,
+  return Symptom{.severity = percent < least ? Severity::warning : Severity::info,
                  .weight = -percent,
                  .evidence = fmt::format("reaches {:.1f} GB/s, {:.0f}% of what the {} allows",
                                          row.figures.gb_per_s.value_or(0), percent, what)};
 }
 
-// Against the link as it ran: a narrow one has its own finding.
+// Of the link as it ran, since a narrow one has its own finding.
+double percent_as_it_ran(const Row& row, const Subject& subject) {
+  const auto best = subject.device->facts.link_limit_gb_per_s();
+  const auto running = subject.device->facts.link_gb_per_s();
+  const bool is_known = has_host_buffer(row.result->work) && best && running;
+  return row.percent.value_or(0) * (is_known ? *best / *running : 1);
+}
+
 std::optional<Symptom> far_under_link(const Row& row, const Subject& subject) {
   const Case& work = row.result->work;
-  if (!row.percent || !is_plain_transfer(work) || work.memory == Memory::pageable ||
-      work.offset != 0 || work.numa != "near") {
+  const bool fills_the_link = has_host_buffer(work) && work.memory != Memory::pageable &&
+                              !kernel_touches_host(work) && work.bytes >= large_transfer &&
+                              !work.together && work.offset == 0 && work.numa == "near";
+  if (!row.percent || !fills_the_link) {
     return std::nullopt;
   }
-  const auto running = subject.device->facts.link_gb_per_s();
-  return below(row, running ? 100 * row.figures.gb_per_s.value_or(0) / *running : *row.percent,
-               least_percent_of_link, "link");
+  return below(row, percent_as_it_ran(row, subject),
+               overlaps_transfers(work) ? least_percent_of_both_ways : least_percent_of_link,
+               "link");
 }
 
 std::optional<Symptom> far_under_memory(const Row& row, const Subject& /*subject*/) {
@@ -89,13 +102,15 @@ std::optional<Symptom> above_limit(const Row& row, const Subject& subject) {
       cache && !crosses_a_link(work) && work.bytes > 0
           ? static_cast<double>(*cache) / static_cast<double>(footprint(work).device_bytes)
           : 0;
-  if (!row.percent || *row.percent * (1 - cached) <= 100) {
+  const double percent = percent_as_it_ran(row, subject);
+  if (percent <= 100) {
     return std::nullopt;
   }
-  return Symptom{.severity = Severity::warning,
-                 .weight = *row.percent,
-                 .evidence = fmt::format("shows {:.1f} GB/s, {:.0f}% of what the hardware allows",
-                                         row.figures.gb_per_s.value_or(0), *row.percent)};
+  return Symptom{.severity = percent * (1 - cached) > 100 ? Severity::warning : Severity::info,
+                 .weight = percent,
+                 .evidence = fmt::format("shows {:.1f} GB/s, {:.0f}% of what the {} allows",
+                                         row.figures.gb_per_s.value_or(0), percent,
+                                         has_host_buffer(work) ? "link" : "memory")};
 }
 
 std::optional<Symptom> far_node(const Row& row, const Subject& subject) {
@@ -157,8 +172,8 @@ std::optional<Symptom> pageable_cost(const Row& row, const Subject& subject) {
 
 constexpr std::array checks{
     Check{"above_limit", above_limit,
-          "it is no real transfer, or the limit is misreported; do not use the figure, and try a "
-          "larger size or another method"},
+          "a cache served it or the limit is misreported, so do not use the figure; try a larger "
+          "size or another method"},
     Check{"far_under_link", far_under_link,
           "look for other load on the host, a slower PCIe switch above the card (lspci -tv), the "
           "IOMMU and the NUMA placement"},
@@ -199,6 +214,20 @@ std::optional<Finding> apply(const Check& check, std::span<const Row> rows,
 }
 
 }  // namespace
+
+bool is_out_of_line(const Result& result, const DeviceInfo& device) {
+  const Row row{.result = &result,
+                .figures = figures_of(result).value(),
+                .percent = percent_of_limit(result, device)};
+  const auto running = device.facts.link_gb_per_s();
+  return (has_host_buffer(result.work) && running &&
+          running < device.facts.link_limit_gb_per_s()) ||
+         std::ranges::any_of(std::array{above_limit, far_under_link, far_under_memory},
+                             [&](auto examine) {
+                               const auto symptom = examine(row, {.device = &device});
+                               return symptom && symptom->severity == Severity::warning;
+                             });
+}
 
 std::vector<Finding> diagnose_figures(const DeviceInfo& device, const Record& record) {
   std::vector<Row> rows;

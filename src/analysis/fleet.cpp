@@ -77,13 +77,13 @@ Fleet judge_fleet(std::vector<FleetMember> members, std::vector<UnreadableReport
   fleet.warnings = tally_warnings(fleet.members);
   fleet.figures_judged = rows.judged;
 
+  fleet.judged_devices = std::move(rows.judged_devices);
   std::set<std::string_view> hosts;
-  bool has_gpu = false;
   for (const FleetMember& member : fleet.members) {
     hosts.insert(member.report.host.name);
-    has_gpu |= member.report.record.has_gpu();
   }
   fleet.hosts = hosts.size();
+  fleet.notes = doubts_about(fleet.members);
   for (const auto& [model, figures] : rows.unjudged) {
     fleet.notes.push_back(
         fmt::format("too few devices to judge {} of {}: it takes {} with the same case",
@@ -93,8 +93,10 @@ Fleet judge_fleet(std::vector<FleetMember> members, std::vector<UnreadableReport
     fleet.notes.push_back(fmt::format("left out {} of hosts that have a newer one",
                                       counted(outdated, "older report")));
   }
-  if (!has_gpu && !hosts.empty()) {
-    fleet.notes.emplace_back("no report has a GPU");
+  if (rows.compared_all_pairs) {
+    fleet.notes.emplace_back(
+        "too few hosts have the same pairs of devices, so copies between devices were held against "
+        "all pairs, which shows only a GPU or a pair that stands out");
   }
   return fleet;
 }

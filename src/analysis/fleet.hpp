@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/roll_call.hpp"
 #include "report/folder.hpp"
 
@@ -22,6 +24,7 @@ struct Fleet {
   std::vector<WarningTally> warnings;
   std::size_t hosts = 0;
   std::size_t figures_judged = 0;
+  std::set<const DeviceInfo*> judged_devices;
   std::vector<std::string> notes;
 };
 

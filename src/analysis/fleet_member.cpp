@@ -17,7 +17,8 @@ FleetMember::Row row_of(const Result& result, const Record& record) {
                        .case_name = result.name(),
                        .status = result.status,
                        .traffic_bytes = traffic_bytes(result.work),
-                       .tolerance_percent = default_tolerance(result.work, device.kind)};
+                       .tolerance_percent = default_tolerance(result.work, device.kind),
+                       .needs_a_second_device = has_peer(result.work) || result.work.together};
   const auto figures = figures_of(result);
   if (!figures) {
     row.status_text = result.status_text();
@@ -32,13 +33,13 @@ FleetMember::Row row_of(const Result& result, const Record& record) {
 }
 
 // Host, spec, and a device. Containers share a host name, so the cards must agree too.
-using Claim = std::tuple<std::string, std::string, std::string>;
+using Claim = std::tuple<std::string, std::size_t, std::string>;
 
 std::vector<Claim> claims_of(const FleetMember& member) {
   std::vector<Claim> claims;
   for (const DeviceInfo& device : member.report.record.devices) {
     if (device.kind != DeviceKind::cpu) {
-      claims.emplace_back(member.report.host.name, member.spec_name, device.card());
+      claims.emplace_back(member.report.host.name, member.spec_hash, device.card());
     }
   }
   return claims;
@@ -46,7 +47,10 @@ std::vector<Claim> claims_of(const FleetMember& member) {
 
 }  // namespace
 
-FleetMember::FleetMember(Report full) : spec_name(full.spec_name()), report(std::move(full)) {
+FleetMember::FleetMember(Report full)
+    : spec_name(full.spec_name()),
+      spec_hash(std::hash<std::string>{}(to_text(full.spec))),
+      report(std::move(full)) {
   add_missing_diagnoses(report.record);
   rows.reserve(report.record.results.size());
   for (const Result& result : report.record.results) {
@@ -60,11 +64,11 @@ std::size_t keep_newest(std::vector<FleetMember>& members) {
   std::ranges::stable_sort(members, {},
                            [](const FleetMember& each) { return each.report.started; });
   std::set<Claim> claimed;
-  std::map<std::pair<std::string, std::string>, std::size_t> kept_by_name;
+  std::map<std::pair<std::string, std::size_t>, std::size_t> kept_by_name;
   std::vector<FleetMember> kept;
   for (auto member = members.rbegin(); member != members.rend(); ++member) {
     const std::vector<Claim> claims = claims_of(*member);
-    std::size_t& namesakes = kept_by_name[{member->report.host.name, member->spec_name}];
+    std::size_t& namesakes = kept_by_name[{member->report.host.name, member->spec_hash}];
     const bool is_outdated =
         claims.empty() ? namesakes == 1 : std::ranges::any_of(claims, [&](const Claim& claim) {
           return claimed.contains(claim);

@@ -22,6 +22,7 @@ struct FleetMember {
     // How far that figure may be off by its rounds' noise, as a fraction.
     double standard_error = 0;
     double tolerance_percent = 0;
+    bool needs_a_second_device = false;
   };
 
   explicit FleetMember(Report full);
@@ -31,12 +32,14 @@ struct FleetMember {
   ~FleetMember() = default;
 
   std::string spec_name;
+  // The same for runs of the same spec with the same flags.
+  std::size_t spec_hash = 0;
   std::vector<Row> rows;
   // With neither results nor spec.
   Report report;
 };
 
-// Leaves each machine's newest report of each spec, by host name. Returns how many others went.
+// Leaves each machine's newest report of the same work, by host name. Returns how many others went.
 std::size_t keep_newest(std::vector<FleetMember>& members);
 
 enum class OutlierKind : std::uint8_t {
@@ -74,6 +77,8 @@ struct Outlier {
   // Of the worst such copy.
   std::optional<Lag> lag;
   std::string reason;
+  // A slow copy between devices, where too few hosts have the same pair.
+  bool is_against_all_pairs = false;
 };
 
 inline Outlier outlier_of(const FleetMember& member, OutlierKind kind, std::string reason) {

@@ -6,7 +6,6 @@
 #include <set>
 #include <unordered_map>
 
-#include "analysis/student.hpp"
 #include "analysis/tolerance.hpp"
 #include "core/statistics.hpp"
 
@@ -15,12 +14,11 @@ namespace {
 
 using Row = FleetMember::Row;
 
-// The chance that a healthy fleet with normal noise has any row named.
-constexpr double false_alarm_chance = 0.05;
-// Student's t grows without bound for a handful of devices, where the tolerance guards instead.
-constexpr double most_deviations = 6;
-// Turns a median absolute deviation into a standard one.
-constexpr double deviation_per_mad = 1.4826;
+// Normal noise goes this far in three of a million figures.
+constexpr double slow_deviations = 4.5;
+// What lies beyond both of these is no part of the healthy devices' spread.
+constexpr double odd_deviations = 3;
+constexpr double odd_tolerances = 1.5;
 
 std::string model_of(const DeviceInfo& device) {
   return fmt::format("{} ({})", device.name, device.backend);
@@ -31,42 +29,48 @@ class Group {
  public:
   void add(const Row& row) {
     ++rows_;
+    tolerance_ = log_slowdown(row.tolerance_percent);
     if (row.status == Status::ok) {
       logs_.push_back(std::log(row.seconds));
       errors_.push_back(row.standard_error);
     }
   }
 
-  // The median and its absolute deviation hold until half the devices are bad.
-  void settle(std::size_t all_rows) {
+  // The median's own deviation is too unsteady for a handful of devices, and the standard one too
+  // easily swayed by bad ones. So the first finds the odd ones, and the second is that of the rest.
+  void settle() {
     if (!can_judge()) {
       return;
     }
     centre_ = low_median(logs_);
-    std::vector<double> deviations;
-    deviations.reserve(logs_.size());
-    for (const double each : logs_) {
-      deviations.push_back(std::abs(each - centre_));
-    }
+    const double odd =
+        std::max(odd_deviations * robust_deviation(logs_, centre_), odd_tolerances * tolerance_);
+    std::vector<double> rest = logs_;
+    std::erase_if(rest, [&](double each) { return std::abs(each - centre_) > odd; });
     // A few devices can agree by chance better than their own rounds do.
-    const double spread = std::max(deviation_per_mad * low_median(deviations), median(errors_));
-    const double tail = false_alarm_chance / static_cast<double>(all_rows);
-    reach_ = spread * std::min(most_deviations, student_t(logs_.size() - 1, tail));
+    const double spread =
+        std::max(rest.size() > 1 ? std::sqrt(variance(rest)) : 0, median(errors_));
+    reach_ = std::min(std::max(slow_deviations * spread, tolerance_), std::log(near_half_speed));
   }
 
   [[nodiscard]] bool can_judge() const { return logs_.size() >= fewest_alike; }
-  [[nodiscard]] bool mostly_has_figures() const { return 2 * logs_.size() >= rows_; }
+  // Whether a row without a figure is the device's doing. What one device has had the memory for,
+  // all must; but not every machine has a second device, nor every driver each feature.
+  [[nodiscard]] bool misses(const Row& row) const {
+    const bool could_have_run = row.status == Status::skipped && !row.needs_a_second_device;
+    return could_have_run ? !logs_.empty() : 2 * logs_.size() > rows_;
+  }
   [[nodiscard]] double usual_seconds() const { return std::exp(centre_); }
 
   [[nodiscard]] bool is_slow(const Row& row) const {
-    const double bound = std::max(reach_, log_slowdown(row.tolerance_percent));
-    return std::log(row.seconds) - centre_ > std::min(bound, std::log(near_half_speed));
+    return std::log(row.seconds) - centre_ > reach_;
   }
 
  private:
   std::size_t rows_ = 0;
   std::vector<double> logs_;
   std::vector<double> errors_;
+  double tolerance_ = 0;
   double centre_ = 0;
   double reach_ = 0;
 };
@@ -90,13 +94,13 @@ class RowJudge {
       }
     }
     for (auto& [key, group] : groups_) {
-      group.settle(places_.size());
+      group.settle();
     }
   }
 
   RowFindings judge() && {
     for (const Place& place : places_) {
-      judge_row(*place.member, *place.row, place.narrow->can_judge() ? *place.narrow : *place.wide);
+      judge_row(place);
     }
     return std::move(findings_);
   }
@@ -124,20 +128,27 @@ class RowJudge {
     places_.push_back({.member = &member, .row = &row, .narrow = narrow, .wide = &wide});
   }
 
-  void judge_row(const FleetMember& member, const Row& row, const Group& group) {
+  void judge_row(const Place& place) {
+    const FleetMember& member = *place.member;
+    const Row& row = *place.row;
+    const Group& group = place.narrow->can_judge() ? *place.narrow : *place.wide;
     if (row.status == Status::failed) {
       findings_.outliers.push_back(outlier_of(member, row, OutlierKind::failed));
     } else if (row.status != Status::ok) {
       // An unfinished run is named once, not for each case that it did not reach.
-      if (group.mostly_has_figures() && member.report.complete) {
+      if (place.narrow->misses(row) && member.report.complete) {
         findings_.outliers.push_back(outlier_of(member, row, OutlierKind::no_figure));
       }
     } else if (!group.can_judge()) {
       ++findings_.unjudged[model_of(*row.device)];
     } else {
+      const bool is_against_all_pairs = &group != place.narrow;
       ++findings_.judged;
+      findings_.judged_devices.insert(row.device);
+      findings_.compared_all_pairs |= is_against_all_pairs;
       if (group.is_slow(row)) {
         findings_.outliers.push_back(outlier_of(member, row, OutlierKind::slow));
+        findings_.outliers.back().is_against_all_pairs = is_against_all_pairs;
         findings_.outliers.back().lag = {.traffic_bytes = row.traffic_bytes,
                                          .seconds = row.seconds,
                                          .usual_seconds = group.usual_seconds()};
@@ -150,22 +161,23 @@ class RowJudge {
   RowFindings findings_;
 };
 
-// Devices that lack a row which most of their like have from the same spec.
+// Devices that lack a case which most of their like have from the same spec.
 void add_absent_rows(std::span<const FleetMember> members, std::vector<Outlier>& outliers) {
   struct Kind {
     std::size_t devices = 0;
     std::map<std::string, std::size_t> figures_by_case;
   };
-  std::map<std::pair<std::string, std::string>, Kind> kinds;
+  std::map<std::pair<std::size_t, std::string>, Kind> kinds;
   const auto kind_of = [&](const FleetMember& member, const DeviceInfo& device) -> Kind& {
-    return kinds[{member.spec_name, model_of(device)}];
+    return kinds[{member.spec_hash, model_of(device)}];
   };
   for (const FleetMember& member : members) {
     for (const DeviceInfo& device : member.report.record.devices) {
       ++kind_of(member, device).devices;
     }
+    std::set<std::pair<const DeviceInfo*, std::string_view>> counted_once;
     for (const Row& row : member.rows) {
-      if (row.status == Status::ok && row.peer == nullptr) {
+      if (row.status == Status::ok && counted_once.emplace(row.device, row.case_name).second) {
         ++kind_of(member, *row.device).figures_by_case[row.case_name];
       }
     }

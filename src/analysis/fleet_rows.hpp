@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/fleet_member.hpp"
 
 namespace gpubench {
@@ -10,6 +12,8 @@ struct RowFindings {
   // Rows that are slow or failed, or that lack a figure which most of their like have.
   std::vector<Outlier> outliers;
   std::size_t judged = 0;
+  std::set<const DeviceInfo*> judged_devices;
+  bool compared_all_pairs = false;
   // The figures that have too few of their like, by back end and model.
   std::map<std::string, std::size_t> unjudged;
 };

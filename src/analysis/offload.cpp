@@ -118,26 +118,34 @@ std::vector<Prediction> predictions_for(const DeviceCosts& costs, const OffloadJ
   return predictions;
 }
 
-void note_doubts(const Record& record, const DeviceInfo& device, const DeviceCosts& costs,
-                 Offload& offload) {
+// Takes out what cannot be done, and says what the rest stands on.
+void qualify(const Record& record, const DeviceCosts& costs, Offload& offload) {
   const OffloadJob& job = offload.job;
+  DevicePredictions& last = offload.devices.back();
+  const DeviceInfo& device = *last.device;
   const std::string id = device.id();
-  if (device.memory_bytes &&
-      std::max(job.upload_bytes, job.download_bytes) > *device.memory_bytes) {
-    offload.notes.push_back(fmt::format("{} has only {}, so the data cannot be kept on it", id,
-                                        rounded_size(*device.memory_bytes)));
-  }
-  if (device.cache_bytes && job.traffic_bytes > *device.cache_bytes &&
-      costs.kernel.largest() <= static_cast<double>(*device.cache_bytes)) {
+  const std::uint64_t larger = std::max(job.upload_bytes, job.download_bytes);
+  if (device.memory_bytes && job.upload_bytes + job.download_bytes > *device.memory_bytes) {
+    const bool fits_in_place = larger <= *device.memory_bytes;
     offload.notes.push_back(
-        fmt::format("{} was measured in its cache alone, so the kernel will take longer", id));
+        fmt::format("{} has {}, so the data {}", id, rounded_size(*device.memory_bytes),
+                    fits_in_place ? "can be kept on it only if the output replaces the input"
+                                  : "cannot be kept on it"));
+    std::erase_if(last.predictions, [&](const Prediction& each) {
+      return each.strategy.keeps_data && !fits_in_place;
+    });
+  }
+  if (costs.kernel.is_short_of(static_cast<double>(job.traffic_bytes)) ||
+      std::ranges::any_of(costs.upload, [&](const auto& each) {
+        return each.second.is_short_of(static_cast<double>(larger));
+      })) {
+    offload.notes.push_back(id + " was measured only at sizes too small to tell of this job");
   }
   if (device.kind == DeviceKind::cpu) {
     offload.notes.push_back(id + " is a CPU itself");
   }
   for (const Finding& finding : record.findings) {
-    if (finding.severity != Severity::info && finding.device.value_or(id) == id &&
-        !contains(offload.notes, finding.message)) {
+    if (finding.severity != Severity::info && !contains(offload.notes, finding.message)) {
       offload.notes.push_back(finding.message);
     }
   }
@@ -153,10 +161,17 @@ Offload predict_offload(const Record& record, std::span<const DeviceInfo* const>
           : kernel_costs_of(record, "host:0").seconds(static_cast<double>(job.traffic_bytes));
   Offload offload{.job = job, .cpu_seconds = cpu_seconds_once * static_cast<double>(job.repeats)};
   for (const DeviceInfo* device : devices) {
-    const DeviceCosts costs = costs_of(record, *device);
-    offload.devices.push_back(
-        {.device = device, .predictions = predictions_for(costs, job, cpu_seconds_once)});
-    note_doubts(record, *device, costs, offload);
+    try {
+      const DeviceCosts costs = costs_of(record, *device);
+      offload.devices.push_back(
+          {.device = device, .predictions = predictions_for(costs, job, cpu_seconds_once)});
+      qualify(record, costs, offload);
+    } catch (const InputError& error) {
+      offload.notes.emplace_back(error.what());
+    }
+  }
+  if (offload.devices.empty()) {
+    throw InputError(offload.notes.at(0));
   }
   return offload;
 }

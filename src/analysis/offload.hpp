@@ -53,7 +53,8 @@ struct Offload {
   std::vector<std::string> notes;
 };
 
-// `devices` are the record's. Throws InputError if it lacks a case.
+// `devices` are the record's, and at least one. One that lacks a case gets a note; if all do, or
+// the CPU does, that is an InputError.
 Offload predict_offload(const Record& record, std::span<const DeviceInfo* const> devices,
                         const OffloadJob& job);
 

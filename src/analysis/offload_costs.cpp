@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "core/size.hpp"
+
 namespace gpubench {
 namespace {
 
@@ -31,6 +33,10 @@ CostCurve curve_of(const Record& record, const std::string& device, const Case& 
     if (const auto figures = figures_of(result)) {
       const auto [bytes, seconds] = place(sized, *figures);
       curve.add(bytes, seconds);
+    } else if (result.status == Status::failed) {
+      throw InputError(
+          fmt::format("{} {}; mend the machine, and measure again with: gpubench run offload",
+                      result.title(), result.status_text()));
     } else {
       unmeasured = &result;
     }
@@ -76,6 +82,10 @@ double CostCurve::seconds(double bytes) const {
     return low_seconds * bytes / low_bytes;
   }
   return std::lerp(low_seconds, above->second, (bytes - low_bytes) / (above->first - low_bytes));
+}
+
+bool CostCurve::is_short_of(double bytes) const {
+  return seconds_by_bytes_.rbegin()->first < std::min<double>(bytes, 256 * mib);
 }
 
 CostCurve kernel_costs_of(const Record& record, const std::string& device) {

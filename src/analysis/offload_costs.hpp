@@ -17,7 +17,8 @@ class CostCurve {
   [[nodiscard]] double seconds(double bytes) const;
 
   [[nodiscard]] std::size_t sizes() const { return seconds_by_bytes_.size(); }
-  [[nodiscard]] double largest() const { return seconds_by_bytes_.rbegin()->first; }
+  // Whether it ends below that size, and before rates have levelled off outside the caches.
+  [[nodiscard]] bool is_short_of(double bytes) const;
 
  private:
   std::map<double, double> seconds_by_bytes_;
@@ -39,7 +40,8 @@ struct DeviceCosts {
   double launch_seconds = 0;
 };
 
-// Both throw InputError, which names the spec to run, if the record lacks a case.
+// Both throw InputError, which names the spec to run, if the record lacks a case or
+// has a failed one.
 DeviceCosts costs_of(const Record& record, const DeviceInfo& device);
 CostCurve kernel_costs_of(const Record& record, const std::string& device);
 

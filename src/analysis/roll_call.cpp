@@ -8,12 +8,6 @@
 namespace gpubench {
 namespace {
 
-// "node17" for "node17.cluster.example"; an address stays whole.
-std::string short_name(const std::string& host) {
-  const bool is_address = host.find_first_not_of("0123456789.") == std::string::npos;
-  return is_address ? host : host.substr(0, host.find('.'));
-}
-
 // The spec, and the model of which the host has the most; none without a GPU.
 std::optional<std::pair<std::string, std::string>> kind_of(const FleetMember& member) {
   std::map<std::string, std::size_t> counts;
@@ -35,17 +29,52 @@ struct Census {
   std::size_t hosts = 0;
   std::map<std::string, std::map<std::size_t, std::size_t>> hosts_by_backend_and_count;
 
-  // The commonest count, and in a tie the higher.
-  [[nodiscard]] std::size_t usual(const std::string& backend) const {
+  // The commonest count, and in a tie the higher. But machines come with half or a quarter of the
+  // most, not with one less: a host with such a count has lost a GPU even if most have.
+  [[nodiscard]] std::size_t expected(const std::string& backend, std::size_t own) const {
+    const auto& tally = hosts_by_backend_and_count.at(backend);
+    const std::size_t most = tally.rbegin()->first;
+    if (own > 0 && most % own != 0) {
+      return most;
+    }
     std::size_t without = hosts;
     std::pair<std::size_t, std::size_t> best;
-    for (const auto& [count, hosts_with_it] : hosts_by_backend_and_count.at(backend)) {
+    for (const auto& [count, hosts_with_it] : tally) {
       without -= hosts_with_it;
       best = std::max(best, {hosts_with_it, count});
     }
     return without > best.first ? 0 : best.second;
   }
 };
+
+std::map<std::pair<std::string, std::string>, Census> take_census(
+    std::span<const FleetMember> members) {
+  std::map<std::pair<std::string, std::string>, Census> kinds;
+  for (const FleetMember& member : members) {
+    if (const auto kind = kind_of(member)) {
+      Census& census = kinds[*kind];
+      ++census.hosts;
+      for (const auto& [backend, count] : member.report.record.gpus_by_backend()) {
+        ++census.hosts_by_backend_and_count[backend][count];
+      }
+    }
+  }
+  return kinds;
+}
+
+// In a folder that is used again, an old report stands in for a dead node.
+std::vector<std::string> hosts_with_old_reports(std::span<const FleetMember> members) {
+  constexpr std::time_t day = 86'400;
+  const auto start_of = [](const FleetMember& member) { return member.report.started.value_or(0); };
+  const std::time_t newest = start_of(*std::ranges::max_element(members, {}, start_of));
+  std::vector<std::string> hosts;
+  for (const FleetMember& member : members) {
+    if (member.report.started && newest - start_of(member) > day) {
+      hosts.push_back(member.report.host.name);
+    }
+  }
+  return hosts;
+}
 
 }  // namespace
 
@@ -82,12 +111,13 @@ std::vector<Outlier> hosts_without_report(std::span<const FleetMember> members,
   std::set<std::string> full_names;
   std::set<std::string> short_names;
   for (const FleetMember& member : members) {
-    short_names.insert(short_name(*full_names.insert(normalized(member.report.host.name)).first));
+    short_names.insert(
+        short_host_name(*full_names.insert(normalized(member.report.host.name)).first));
   }
   std::vector<Outlier> outliers;
   for (const std::string& host : expected.names) {
     if (!full_names.contains(host) && !short_names.contains(host) &&
-        !full_names.contains(short_name(host))) {
+        !full_names.contains(short_host_name(host))) {
       outliers.push_back({.kind = OutlierKind::no_report, .host = host, .reason = "no report"});
     }
   }
@@ -100,21 +130,12 @@ std::vector<Outlier> hosts_without_report(std::span<const FleetMember> members,
 }
 
 std::vector<Outlier> hosts_with_fewer_gpus(std::span<const FleetMember> members) {
-  std::map<std::pair<std::string, std::string>, Census> kinds;
-  for (const FleetMember& member : members) {
-    if (const auto kind = kind_of(member)) {
-      Census& census = kinds[*kind];
-      ++census.hosts;
-      for (const auto& [backend, count] : member.report.record.gpus_by_backend()) {
-        ++census.hosts_by_backend_and_count[backend][count];
-      }
-    }
-  }
+  const auto kinds = take_census(members);
   std::vector<Outlier> outliers;
   for (const FleetMember& member : members) {
     const auto kind = kind_of(member);
     if (!kind) {
-      if (!kinds.empty()) {
+      if (!kinds.empty() || member.report.record.devices.empty()) {
         outliers.push_back(outlier_of(member, OutlierKind::fewer_gpus, "no GPU"));
       }
       continue;
@@ -122,15 +143,39 @@ std::vector<Outlier> hosts_with_fewer_gpus(std::span<const FleetMember> members)
     const Census& census = kinds.at(*kind);
     auto counts = member.report.record.gpus_by_backend();
     for (const auto& [backend, tally] : census.hosts_by_backend_and_count) {
-      if (const std::size_t usual = census.usual(backend); counts[backend] < usual) {
+      if (const std::size_t usual = census.expected(backend, counts[backend]);
+          counts[backend] < usual) {
         outliers.push_back(
             outlier_of(member, OutlierKind::fewer_gpus,
-                       fmt::format("{} in {}, where the others have {}",
+                       fmt::format("{} in {}, where others have {}",
                                    counted(counts[backend], "GPU"), backend, usual)));
       }
     }
   }
   return outliers;
+}
+
+std::vector<std::string> doubts_about(std::span<const FleetMember> members) {
+  std::vector<std::string> notes;
+  if (members.empty()) {
+    return notes;
+  }
+  const auto kinds = take_census(members);
+  if (kinds.empty()) {
+    notes.emplace_back("no report has a GPU; run with --device gpu to make that an error");
+  }
+  for (const auto& [kind, census] : kinds) {
+    for (const auto& [backend, tally] : census.hosts_by_backend_and_count) {
+      if (tally.size() > 1) {
+        notes.push_back(fmt::format("hosts have from {} to {} of {} ({})", tally.begin()->first,
+                                    tally.rbegin()->first, kind.second, backend));
+      }
+    }
+  }
+  if (const auto old = hosts_with_old_reports(members); !old.empty()) {
+    notes.push_back("reports that are more than a day older than the newest: " + listed(old, 5));
+  }
+  return notes;
 }
 
 }  // namespace gpubench

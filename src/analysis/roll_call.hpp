@@ -18,4 +18,7 @@ std::vector<Outlier> hosts_without_report(std::span<const FleetMember> members,
 
 std::vector<Outlier> hosts_with_fewer_gpus(std::span<const FleetMember> members);
 
+// What makes no outlier, but may hide one: no GPU at all, old reports, mixed numbers of GPUs.
+std::vector<std::string> doubts_about(std::span<const FleetMember> members);
+
 }  // namespace gpubench

@@ -25,6 +25,9 @@ std::string name_without_size(const Result& result) {
 
 bool is_level(const std::vector<Point>& points) {
   const Point& last = points.back();
+  if (&*std::ranges::max_element(points, {}, &Point::gb_per_s) != &last) {
+    return true;
+  }
   const auto half = std::ranges::find_if(points.rbegin(), points.rend(), [&](const Point& point) {
     return 2 * point.bytes <= last.bytes;
   });
@@ -70,7 +73,10 @@ std::optional<SweepShape> shape_of(const Series& series) {
   if (points.size() < fewest_sizes || points.front().gb_per_s == 0) {
     return std::nullopt;
   }
-  SweepShape shape{.plateau_gb_per_s = points.back().gb_per_s, .is_level = is_level(points)};
+  SweepShape shape{
+      .plateau_gb_per_s = points.back().gb_per_s,
+      .is_level = is_level(points),
+      .is_in_cache = fits_in_cache(points.back().result->work, series.device->cache_bytes) == true};
   const double half = shape.plateau_gb_per_s / 2;
   const auto reached =
       std::ranges::find_if(points, [&](const Point& point) { return point.gb_per_s >= half; });

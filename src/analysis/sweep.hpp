@@ -34,6 +34,8 @@ struct SweepShape {
   double plateau_gb_per_s = 0;
   // False if the rate is still rising there, so that the plateau and its half lie higher.
   bool is_level = false;
+  // Then the plateau is the cache's, and says nothing of the memory's.
+  bool is_in_cache = false;
   // Where the rate first reaches half the plateau. Null if that is below the smallest size.
   std::optional<double> half_bytes;
 };

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/findings.hpp"
 #include "cli/exit_code.hpp"
 #include "core/size.hpp"
 #include "output/markdown.hpp"
@@ -71,9 +72,10 @@ std::vector<const DeviceInfo*> chosen_devices(const Record& record,
       }
     }
     if (!matches) {
-      throw InputError(fmt::format(
-          "the report has no device{} to offload to; measure one with: gpubench run offload",
-          flags.empty() ? "" : " " + in_quotes(text)));
+      throw InputError(
+          fmt::format("the report has no device{} to offload to from the CPU; measure one with: "
+                      "gpubench run offload",
+                      flags.empty() ? "" : " " + in_quotes(text)));
     }
   };
   for (const std::string& flag : flags.empty() ? std::vector<std::string>{"all"} : flags) {
@@ -87,9 +89,13 @@ std::vector<const DeviceInfo*> chosen_devices(const Record& record,
 int offload_command(const OffloadArguments& arguments, Console& console) {
   const auto format = parse_name<OffloadFormat>("--format", arguments.format);
   const OffloadJob job = job_of(arguments);
-  const Report report = read_report(arguments.report);
-  const Offload offload =
+  Report report = read_report(arguments.report);
+  add_missing_diagnoses(report.record);
+  Offload offload =
       predict_offload(report.record, chosen_devices(report.record, arguments.devices), job);
+  if (!report.complete) {
+    offload.notes.emplace_back("the report is incomplete");
+  }
   if (format == OffloadFormat::json) {
     console.print(lay_out(offload_json(offload)));
   } else if (format == OffloadFormat::markdown) {

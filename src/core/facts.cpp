@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <tuple>
 
 namespace gpubench {
 namespace {
@@ -21,12 +20,6 @@ std::optional<double> pcie_gb_per_s(std::optional<unsigned> generation,
   return lane_gbit_per_s.at(*generation - 1) * *width / 8;
 }
 
-void keep_lowest(std::optional<unsigned>& kept, std::optional<unsigned> reading) {
-  if (reading && reading < kept) {
-    kept = reading;
-  }
-}
-
 }  // namespace
 
 void Facts::absorb(const Facts& reading) {
@@ -36,12 +29,14 @@ void Facts::absorb(const Facts& reading) {
     }
   });
   // Some cards lower even the speed that they advertise while they idle.
-  for (const auto member : {&Facts::link_generation, &Facts::link_width, &Facts::link_max_width,
-                            &Facts::link_max_generation, &Facts::other_processes}) {
+  for (const auto member :
+       {&Facts::link_generation, &Facts::link_width, &Facts::link_max_width,
+        &Facts::link_max_generation, &Facts::memory_clock_mhz, &Facts::other_processes}) {
     this->*member = std::max(this->*member, reading.*member);
   }
-  keep_lowest(clock_mhz, reading.clock_mhz);
-  keep_lowest(memory_clock_mhz, reading.memory_clock_mhz);
+  if (reading.clock_mhz) {
+    clock_mhz = std::min(clock_mhz, reading.clock_mhz);
+  }
   if (throttle_reasons && reading.throttle_reasons) {
     throttle_reasons->insert(reading.throttle_reasons->begin(), reading.throttle_reasons->end());
   }
@@ -65,6 +60,11 @@ std::optional<std::string> link_text(std::optional<unsigned> generation,
     return std::nullopt;
   }
   return fmt::format("PCIe {} x{}", *generation, *width);
+}
+
+std::string clock_text(unsigned mhz, std::optional<unsigned> max_mhz) {
+  return max_mhz && mhz < *max_mhz ? fmt::format("{} of {} MHz", mhz, *max_mhz)
+                                   : fmt::format("{} MHz", mhz);
 }
 
 Json facts_to_json(const Facts& facts) {

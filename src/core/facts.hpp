@@ -11,7 +11,9 @@ namespace gpubench {
 // What the driver and the kernel say of a card. Nothing here is inferred from a measured speed.
 struct Facts {
   std::optional<bool> integrated;
+  // What card and slot both offer, and what the card would in a newer slot.
   std::optional<unsigned> link_max_generation;
+  std::optional<unsigned> card_max_generation;
   std::optional<unsigned> link_max_width;
   std::optional<double> memory_limit_gb_per_s;
   std::optional<unsigned> memory_bus_bits;
@@ -30,8 +32,8 @@ struct Facts {
   std::optional<std::set<std::string>> throttle_reasons;
   std::optional<unsigned> other_processes;
 
-  // Adds a later reading. It keeps the best link, since one that has slowed down to save power is
-  // no fault; and the lowest clocks, every throttle reason and the most processes.
+  // Adds a later reading. It keeps the best link and memory clock, which slow down to save power;
+  // and the lowest clock, every throttle reason and the most processes.
   void absorb(const Facts& reading);
 
   // One way, at its best and as it ran.
@@ -45,6 +47,9 @@ struct Facts {
 std::optional<std::string> link_text(std::optional<unsigned> generation,
                                      std::optional<unsigned> width);
 
+// "1980 MHz", or "900 of 1980 MHz"
+std::string clock_text(unsigned mhz, std::optional<unsigned> max_mhz);
+
 // Calls visit(key, member) for each. The same keys serve the runner protocol and the report.
 template <class Visit>
 void for_each_fact(Visit visit) {
@@ -53,6 +58,7 @@ void for_each_fact(Visit visit) {
   visit("link_width", &Facts::link_width);
   visit("link_max_generation", &Facts::link_max_generation);
   visit("link_max_width", &Facts::link_max_width);
+  visit("card_max_generation", &Facts::card_max_generation);
   visit("memory_limit_gb_per_s", &Facts::memory_limit_gb_per_s);
   visit("memory_bus_bits", &Facts::memory_bus_bits);
   visit("clock_mhz", &Facts::clock_mhz);

@@ -29,7 +29,7 @@ std::optional<double> percent_of_limit(const Result& result, const DeviceInfo& d
   const auto limit = limit_gb_per_s(result.work, device);
   const auto figures = limit ? figures_of(result) : std::nullopt;
   if (!limit || !figures || !figures->gb_per_s) {
-    return result.saved.percent_of_limit;
+    return device.facts == Facts{} ? result.saved.percent_of_limit : std::nullopt;
   }
   return 100 * *figures->gb_per_s / *limit;
 }

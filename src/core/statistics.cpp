@@ -27,6 +27,16 @@ double low_median(std::span<const double> values) {
   return *middle;
 }
 
+double robust_deviation(std::span<const double> values, double centre) {
+  constexpr double deviation_per_median_distance = 1.4826;
+  std::vector<double> distances;
+  distances.reserve(values.size());
+  for (const double value : values) {
+    distances.push_back(std::abs(value - centre));
+  }
+  return deviation_per_median_distance * low_median(distances);
+}
+
 double mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }

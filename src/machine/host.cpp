@@ -34,6 +34,11 @@ std::map<std::string, std::string> steering_environment() {
 
 }  // namespace
 
+std::string short_host_name(const std::string& host) {
+  const bool is_address = host.find_first_not_of("0123456789.") == std::string::npos;
+  return is_address ? host : host.substr(0, host.find('.'));
+}
+
 std::optional<bool> is_virtual_machine(const SystemFiles& files) {
   // Only x86 has the flag.
   if (const auto flags = files.field("/proc/cpuinfo", "flags")) {

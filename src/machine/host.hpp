@@ -20,6 +20,9 @@ struct HostInfo {
 
 HostInfo describe_host(const SystemFiles& files);
 
+// "node17" for "node17.cluster.example"; an address stays whole.
+std::string short_host_name(const std::string& host);
+
 // Null where the machine does not tell.
 std::optional<bool> is_virtual_machine(const SystemFiles& files);
 

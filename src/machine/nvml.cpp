@@ -81,11 +81,16 @@ class Nvml::Card {
   // looked for. An empty list is one that is being withheld.
   [[nodiscard]] std::optional<unsigned> other_processes() const {
     std::vector<ProcessInfo> processes(most_processes);
-    unsigned count = most_processes;
-    if (!call("nvmlDeviceGetComputeRunningProcesses_v3", &count, processes.data()) || count == 0) {
-      return std::nullopt;
+    unsigned most = 0;
+    // Under MPS the first list may have only the server.
+    for (const char* list : {"nvmlDeviceGetComputeRunningProcesses_v3",
+                             "nvmlDeviceGetMPSComputeRunningProcesses_v3"}) {
+      unsigned count = most_processes;
+      if (call(list, &count, processes.data())) {
+        most = std::max(most, count);
+      }
     }
-    return count - 1;
+    return most == 0 ? std::nullopt : std::optional{most - 1};
   }
 
  private:
@@ -108,6 +113,7 @@ Nvml::~Nvml() {
 Facts Nvml::describe(const DeviceInfo& device) const {
   const Card card(*this, device);
   Facts facts{.link_max_generation = card.positive("nvmlDeviceGetMaxPcieLinkGeneration"),
+              .card_max_generation = card.positive("nvmlDeviceGetGpuMaxPcieLinkGeneration"),
               .link_max_width = card.positive("nvmlDeviceGetMaxPcieLinkWidth"),
               .max_clock_mhz = card.positive("nvmlDeviceGetMaxClockInfo", sm_clock),
               .max_memory_clock_mhz = card.positive("nvmlDeviceGetMaxClockInfo", memory_clock),

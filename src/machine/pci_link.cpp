@@ -63,6 +63,7 @@ Facts read_pci_link(const SystemFiles& files, const DeviceInfo& device) {
               .link_max_width = width_in(files, *card / "max_link_width"),
               .link_generation = generation_in(files, *card / "current_link_speed"),
               .link_width = width_in(files, *card / "current_link_width")};
+  facts.card_max_generation = facts.link_max_generation;
   // A newer card in an older slot is no fault. But a virtual machine's slots are made up.
   if (const auto slot = generation_in(files, *card / ".." / "max_link_speed");
       slot && slot < facts.link_max_generation && is_virtual_machine(files) != true) {

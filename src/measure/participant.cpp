@@ -60,7 +60,8 @@ void Participant::warm_up(double min_seconds) {
   }
   auto reading = std::async(std::launch::async, [&] {
     std::this_thread::sleep_for(std::chrono::duration<double>(min_seconds / 2));
-    return host_->read_under_load(device, crosses_a_link(*work_));
+    // A copy between devices may take NVLink, and leave the link to the host idle.
+    return host_->read_under_load(device, has_host_buffer(*work_));
   });
   trial().warm_up(min_seconds);
   while (reading.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {

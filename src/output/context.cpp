@@ -23,10 +23,11 @@ std::vector<std::string> state_of(const DeviceInfo& device) {
   const Facts& facts = device.facts;
   std::vector<std::string> phrases;
   if (facts.clock_mhz) {
-    phrases.push_back(fmt::format("clock {} MHz", *facts.clock_mhz));
+    phrases.push_back("clock " + clock_text(*facts.clock_mhz, facts.max_clock_mhz));
   }
   if (facts.memory_clock_mhz) {
-    phrases.push_back(fmt::format("memory clock {} MHz", *facts.memory_clock_mhz));
+    phrases.push_back("memory clock " +
+                      clock_text(*facts.memory_clock_mhz, facts.max_memory_clock_mhz));
   }
   if (facts.ecc) {
     phrases.emplace_back(*facts.ecc ? "ECC on" : "ECC off");

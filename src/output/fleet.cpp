@@ -128,6 +128,12 @@ Json to_json(const Outlier& outlier) {
                                                 : Json(nullptr)}};
 }
 
+bool is_judged(const Line& line, const Subject& subject, const Fleet& fleet) {
+  return std::ranges::any_of(line.ids, [&](const std::string& id) {
+    return fleet.judged_devices.contains(&subject.member->report.record.device(id));
+  });
+}
+
 std::string conclusion_of(const Fleet& fleet, std::size_t lines) {
   if (lines > 0) {
     return counted(lines, "outlier");
@@ -193,7 +199,7 @@ TestSuite FleetView::tests() const {
     }
     if (!line.outliers.empty()) {
       test.ending = TestCase::Ending::failure;
-    } else if (line.device != nullptr && fleet->figures_judged == 0) {
+    } else if (line.device != nullptr && !is_judged(line, subject, *fleet)) {
       test.ending = TestCase::Ending::skipped;
       test.message += ": too few devices to judge";
     }

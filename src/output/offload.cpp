@@ -9,7 +9,7 @@ namespace gpubench {
 namespace {
 
 std::string speedup_text(double speedup) {
-  return fmt::format("{:.{}f} x", speedup, speedup < 0.1 ? 3 : 2);
+  return speedup < 0.01 ? "under 0.01 x" : fmt::format("{:.2f} x", speedup);
 }
 
 std::string strategy_text(const Strategy& strategy) {

@@ -20,14 +20,16 @@ void add_sweep(Grid& grid, std::string name, const Series& series) {
   const auto size_text = [](double bytes) {
     return rounded_size(static_cast<std::uint64_t>(bytes));
   };
-  const std::string bound = shape->is_level ? "" : "over ";
+  const std::string bound = shape->is_level || shape->is_in_cache ? "" : "over ";
   std::string half = shape->is_level ? "under " + size_text(series.points.front().bytes) : "-";
   if (shape->half_bytes) {
     half = bound + size_text(*shape->half_bytes);
   }
   grid.rows.push_back(
       {.cells = {std::move(name), shape->fixed_seconds ? duration_text(*shape->fixed_seconds) : "-",
-                 bound + figure_text(shape->plateau_gb_per_s) + " GB/s", half}});
+                 bound + figure_text(shape->plateau_gb_per_s) + " GB/s" +
+                     (shape->is_in_cache ? " in the cache" : ""),
+                 half}});
 }
 
 }  // namespace gpubench

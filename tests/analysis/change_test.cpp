@@ -85,6 +85,10 @@ TEST(Change, DriftBetweenReportsIsNoiseHoweverManyThereAre) {
 
 TEST(Change, ABrokenDayInThePoolDoesNotHideTheNext) {
   EXPECT_EQ(judge({steady(), steady(2), steady()}, steady(1.25)).verdict, slower);
+  EXPECT_EQ(judge({steady(), steady(2)}, steady(2)).verdict, slower);
+  const Change change = judge({steady(), steady(), steady(1.45), steady()}, steady(1.45));
+  EXPECT_EQ(change.verdict, slower);
+  EXPECT_EQ(change.reports_left_out, 1);
 }
 
 TEST(Change, ABaselineWhoseSamplesScatterWidensTheInterval) {

@@ -159,6 +159,44 @@ TEST(Comparison, AFolderDoesNotAskForTheCasesOfAnotherSpec) {
   EXPECT_THAT(against_pool({sweep, sweep, healthy_report("a")}, healthy_report("a")), IsEmpty());
 }
 
+TEST(Comparison, SevenGpusAreEightLessOne) {
+  EXPECT_THAT(against_pool({healthy_report("a", 4), healthy_report("b", 4), healthy_report("c", 8)},
+                           healthy_report("d", 7)),
+              testing::Contains(HasSubstr("has vanished")));
+}
+
+TEST(Comparison, AFolderHoldsAMachineAgainstItsHistoryOrItsLink) {
+  const auto at_half_speed = [](const std::string& host, unsigned generation) {
+    Report report = healthy_report(host);
+    report.record.devices[0].facts = {.link_max_generation = generation, .link_max_width = 16};
+    slow_down(report.record.results[0], 2);
+    return report;
+  };
+  std::vector folder(4, at_half_speed("older", 4));
+  folder.push_back(healthy_report("newer"));
+  EXPECT_THAT(against_pool(folder, at_half_speed("stranger", 4)), IsEmpty());
+  EXPECT_THAT(against_pool(folder, at_half_speed("stranger", 5)), ElementsAre("cuda:0 h2d slower"));
+  EXPECT_THAT(against_pool(folder, at_half_speed("newer", 4)), ElementsAre("cuda:0 h2d slower"));
+  folder.insert(folder.end(), 3, at_half_speed("weak_cpu", 5));
+  EXPECT_THAT(against_pool(folder, at_half_speed("weak_cpu", 5)), IsEmpty());
+}
+
+TEST(Comparison, AFolderDoesNotAskForWhatTheMachineNeverCouldDo) {
+  Report own = healthy_report("a");
+  fail(own.record.results[0], Status::unsupported);
+  EXPECT_THAT(against_pool({own, healthy_report("b")}, own), IsEmpty());
+}
+
+TEST(Comparison, AnUnsureSpeedUpPassesUnderStrict) {
+  const Report old = healthy_report("a");
+  Report fresh = old;
+  fresh.record.results[0].rounds = {{0.0036}, {0.004}, {0.0044}};
+  const Comparison comparison =
+      compare_reports(std::array{single_baseline(old, fresh, {})}, fresh, {.is_strict = true});
+  EXPECT_THAT(complaints(comparison), ElementsAre("cuda:0 h2d inconclusive"));
+  EXPECT_TRUE(comparison.passes());
+}
+
 TEST(Comparison, TellsWhatDiffers) {
   const Report old = healthy_report("a");
   Report fresh = of_model(healthy_report("b"), "H200");

@@ -53,17 +53,45 @@ TEST_F(Diagnosing, ANarrowLinkIsToldOnceForTheCard) {
 
 TEST_F(Diagnosing, ASlowLinkMustHaveBeenReadUnderLoad) {
   facts().link_generation = 3;
+  slow_down(upload(), 4);
   EXPECT_THAT(found(), ElementsAre("warning link_slow"));
   facts().link_generation = facts().link_width = std::nullopt;
+  slow_down(upload(), 0.25);
   EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(Diagnosing, AFigureAboveTheLinkAsItRanContradictsTheReading) {
+  facts().link_width = 8;
+  EXPECT_THAT(found(), ElementsAre("warning link_narrow", "warning above_limit"));
+}
+
+TEST_F(Diagnosing, ASlotOlderThanTheCard) {
+  facts().card_max_generation = 5;
+  EXPECT_THAT(found(), IsEmpty());
+  facts().link_max_generation = facts().link_generation = 4;
+  slow_down(upload(), 2);
+  EXPECT_THAT(found(), ElementsAre("info slot_slow"));
+  facts().link_max_generation = facts().link_generation = 3;
+  slow_down(upload(), 2);
+  EXPECT_THAT(found(), ElementsAre("warning slot_slow"));
+}
+
+TEST_F(Diagnosing, ALowMemoryClock) {
+  facts().max_memory_clock_mhz = 10501;
+  facts().memory_clock_mhz = 10251;
+  EXPECT_THAT(found(), IsEmpty());
+  facts().memory_clock_mhz = 5001;
+  EXPECT_THAT(found(), ElementsAre("warning memory_clock_low"));
 }
 
 TEST_F(Diagnosing, FarUnderTheLink) {
   slow_down(upload(), 2);
-  EXPECT_THAT(found(), IsEmpty());
+  EXPECT_THAT(found(), ElementsAre("info far_under_link"));
   slow_down(upload(), 2);
   EXPECT_THAT(found(), ElementsAre("warning far_under_link"));
   EXPECT_EQ(evidence(), "h2d/pinned/api/256MiB reaches 13.4 GB/s, 21% of what the link allows");
+  upload().work.benchmark = Benchmark::duplex;
+  EXPECT_THAT(found(), ElementsAre("warning far_under_link"));
   upload().work.memory = Memory::pageable;
   EXPECT_THAT(found(), IsEmpty());
   upload().work = transfer(Benchmark::h2d, 4096);
@@ -79,7 +107,7 @@ TEST_F(Diagnosing, FarUnderTheMemory) {
 
 TEST_F(Diagnosing, AboveTheLimitBeyondWhatTheCacheExplains) {
   slow_down(copy(), 0.78);
-  EXPECT_THAT(found(), IsEmpty());
+  EXPECT_THAT(found(), ElementsAre("info above_limit"));
   slow_down(upload(), 0.8);
   EXPECT_THAT(found(), ElementsAre("warning above_limit"));
   slow_down(copy(), 0.5);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <random>
+
 #include "support/reports.hpp"
 
 namespace gpubench::test {
@@ -100,6 +102,74 @@ TEST(Fleet, BlamesNoGpuWhereThereIsNoneInCommon) {
   EXPECT_THAT(named(reports), ElementsAre("n0 cuda:1 slow cuda:3", "n1 - slow"));
 }
 
+TEST(Fleet, ASlowPathBetweenSocketsBlamesTheHost) {
+  auto reports = nodes(4, 8);
+  slow_peer_copies(reports[0], [](const std::string& from, const std::string& to) {
+    return from < "cuda:4" && to >= "cuda:4" && from + to != "cuda:0cuda:4";
+  });
+  EXPECT_THAT(named(reports), ElementsAre("n0 - slow"));
+}
+
+TEST(Fleet, OfTwoGpusTheOneThatAilsIsBlamed) {
+  auto reports = nodes(4, 2);
+  slow_down(reports[0].record.results[2], 2);
+  slow_peer_copies(reports[0], [](const std::string&, const std::string&) { return true; });
+  EXPECT_THAT(named(reports), ElementsAre("n0 cuda:1 slow", "n0 cuda:1 slow cuda:0"));
+}
+
+TEST(Fleet, ALoneHostsTopologyIsNoOutlier) {
+  auto reports = nodes(1, 4);
+  slow_peer_copies(reports[0], [](const std::string& from, const std::string& to) {
+    return (from.back() + to.back()) % 2 == 0;
+  });
+  EXPECT_THAT(named(reports), IsEmpty());
+  EXPECT_THAT(fleet_of(reports).notes, ElementsAre(HasSubstr("all pairs")));
+}
+
+TEST(Fleet, SmallFleetsSeldomCryWolf) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp): to be repeatable
+  std::mt19937 random(1);
+  std::lognormal_distribution<double> noise(0, 0.03);
+  for (const std::size_t hosts : {3U, 4U, 5U, 8U, 16U}) {
+    int alarms = 0;
+    for (int trial = 0; trial < 100; ++trial) {
+      auto reports = nodes(hosts);
+      for (Report& report : reports) {
+        slow_down(report.record.results[0], noise(random));
+      }
+      alarms += named(reports).empty() ? 0 : 1;
+    }
+    EXPECT_LE(alarms, 2) << hosts;
+  }
+}
+
+TEST(Fleet, ALostGpuShowsEvenIfMostHaveLostOne) {
+  const std::vector reports{healthy_report("a", 8), healthy_report("b", 7), healthy_report("c", 7)};
+  EXPECT_THAT(named(reports), ElementsAre("b - fewer_gpus", "c - fewer_gpus"));
+  EXPECT_THAT(named({healthy_report("a", 8), healthy_report("b", 4), healthy_report("c", 4)}),
+              IsEmpty());
+}
+
+TEST(Fleet, SkippedCasesAndAbsentPeerCopiesAreOutliers) {
+  auto reports = nodes(4, 2);
+  reports[3] = healthy_report("n3", 2);
+  EXPECT_THAT(named(reports), ElementsAre("n3 cuda:0 no_figure", "n3 cuda:1 no_figure"));
+  reports = nodes(3);
+  fail(reports[0].record.results[1], Status::skipped);
+  fail(reports[1].record.results[1], Status::skipped);
+  EXPECT_THAT(named(reports), ElementsAre("n0 cuda:0 no_figure", "n1 cuda:0 no_figure"));
+}
+
+TEST(Fleet, ALaterRunOfOtherCasesHidesNoFailure) {
+  std::vector reports(2, healthy_report("a"));
+  reports[0].spec = {{"name", "command-line"}, {"benchmarks", "h2d"}};
+  reports[1].spec = {{"name", "command-line"}, {"benchmarks", "d2d"}};
+  fail(reports[0].record.results[0]);
+  reports[1].started.value() += 100'000;
+  EXPECT_THAT(named(reports), ElementsAre("a cuda:0 failed"));
+  EXPECT_THAT(fleet_of(reports).notes, testing::Contains(HasSubstr("more than a day older")));
+}
+
 TEST(Fleet, APairThatIsSlowInEveryMachineIsItsTopology) {
   auto reports = nodes(3, 4);
   for (Report& report : reports) {
@@ -120,9 +190,10 @@ TEST(Fleet, NodesWithoutFiguresAreOutliers) {
   fail(reports[4].record.results[0], Status::skipped);
   reports[5].record.findings = {{.severity = Severity::error}};
   reports[6].record.results.erase(reports[6].record.results.begin());
-  EXPECT_THAT(named(reports), ElementsAre("n0 - fewer_gpus", "n1 - fewer_gpus", "n2 cuda:0 failed",
-                                          "n3 cuda:0 no_figure", "n4 - incomplete", "n5 - error",
-                                          "n6 cuda:0 no_figure"));
+  EXPECT_THAT(
+      named(reports),
+      ElementsAre("n0 - fewer_gpus", "n0 cuda:0 no_figure", "n1 - fewer_gpus", "n2 cuda:0 failed",
+                  "n3 cuda:0 no_figure", "n4 - incomplete", "n5 - error", "n6 cuda:0 no_figure"));
 }
 
 TEST(Fleet, WhatNoDeviceCanDoIsNoOutlier) {

@@ -88,6 +88,27 @@ TEST(Offload, TakesTheCpusTimeAsGiven) {
   EXPECT_EQ(predict(job, {pinned, true, true}, record).break_even_repeats, std::nullopt);
 }
 
+TEST(Offload, DoesNotKeepWhatDoesNotFit) {
+  Record record = ideal_machine();
+  record.devices[0].memory_bytes = gb;
+  const Offload offload =
+      predict_offload(record, std::array{&record.device("cuda:0")}, ten_repeats);
+  EXPECT_EQ(offload.devices.at(0).predictions.size(), 6);
+  EXPECT_THAT(offload.notes, testing::ElementsAre(testing::HasSubstr("cannot be kept"),
+                                                  testing::HasSubstr("too small")));
+}
+
+TEST(Offload, RefusesADeviceThatFailedAndGoesOnWithTheOthers) {
+  Record record = ideal_machine();
+  record.devices.push_back(gpu("a", 0, "opencl"));
+  const std::array both{&record.device("cuda:0"), &record.device("opencl:0")};
+  EXPECT_THAT(predict_offload(record, both, ten_repeats).notes,
+              testing::Contains(testing::HasSubstr("lacks h2d/pinned/api on opencl:0")));
+  fail(record.results.emplace_back(measured("cuda:0", transfer(Benchmark::h2d, gb), 1)));
+  EXPECT_THAT([&] { predict_offload(record, both, ten_repeats); },
+              is_refused_with("failed: it broke"));
+}
+
 TEST(Offload, PredictsRecordedRoundTripsWithoutSeeingThem) {
   Record record = read_report(SOURCE_DIR "/results/reference/h100-offload.json").record;
   const auto is_a_trip = [](const Result& each) {

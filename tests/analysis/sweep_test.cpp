@@ -31,6 +31,17 @@ TEST(Sweep, DoesNotClaimWhatItsSizesCannotShow) {
   EXPECT_FALSE(shape_from(1 << 28, 1 << 30));
 }
 
+TEST(Sweep, KnowsWhenItEndsInTheCacheOrPastItsPeak) {
+  Record record = healthy_report("a").record;
+  record.results = {measured("cuda:0", d2d(1 << 12), 4e-6), measured("cuda:0", d2d(1 << 18), 4e-6),
+                    measured("cuda:0", d2d(1 << 24), 7e-6)};
+  EXPECT_TRUE(shape_of(series_of(record).at(0)).value().is_in_cache);
+  record.results.push_back(measured("cuda:0", d2d(1 << 26), 6e-5));
+  record.results.push_back(measured("cuda:0", d2d(1 << 30), 7e-4));
+  EXPECT_FALSE(shape_of(series_of(record).at(0)).value().is_in_cache);
+  EXPECT_TRUE(shape_of(series_of(record).at(0)).value().is_level);
+}
+
 TEST(Sweep, KeepsOtherAxesApart) {
   Record record = healthy_report("a").record;
   record.results.push_back(record.results[0]);

@@ -134,6 +134,7 @@ TEST_F(Gates, FleetCountsTheHosts) {
   EXPECT_EQ(run("fleet all all/a.json --hosts 3").exit_code, 0);
   EXPECT_THAT(run("fleet all --hosts hosts.txt").out, ContainsRegex("d +- +- +- +no report"));
   EXPECT_EQ(run("fleet none --hosts 3").exit_code, 1);
+  EXPECT_THAT(run("fleet all/a.json --format junit").out, HasSubstr("skipped=\"1\""));
   EXPECT_THAT(run("fleet all/a.json").out, HasSubstr("Too few devices to judge"));
 }
 

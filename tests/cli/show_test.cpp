@@ -65,7 +65,7 @@ TEST_F(Showing, CsvHasOneHeaderAndTheLabelsOfAll) {
 TEST_F(Showing, EveryFormatThatPeopleReadHasASweepsShape) {
   for (const std::string format : {"table", "markdown", "html"}) {
     EXPECT_THAT(run("show " SOURCE_DIR "/results/reference/h100-sweep.json --format " + format).out,
-                ContainsRegex("fixed cost.*plateau.*half of it at.* us.* GB/s.* KiB"));
+                ContainsRegex("fixed cost.*plateau.*half of it at.*s.* GB/s.* KiB"));
   }
 }
 

@@ -13,6 +13,7 @@ struct Card {
   std::string_view pci;
   unsigned generation = 5;
   unsigned width = 16;
+  unsigned max_width = 16;
   unsigned clock = 1980;
   unsigned long long reasons = 0;
   unsigned processes = 1;
@@ -34,7 +35,8 @@ constexpr std::array cards{Card{.pci = "0000:00:00.0", .reasons = 0x1},
                            Card{.pci = "0000:03:00.0", .c2c = 1},
                            Card{.pci = "0000:04:00.0", .native_atomics = 1},
                            Card{.pci = "0000:05:00.0", .integrated = 1},
-                           Card{.pci = "0000:06:00.0", .answers_nvml = false}};
+                           Card{.pci = "0000:06:00.0", .answers_nvml = false},
+                           Card{.pci = "0000:07:00.0", .width = 8, .max_width = 8}};
 
 template <class Value>
 int answer(const Card* card, Value* result, Value value) {
@@ -61,7 +63,7 @@ int nvmlDeviceGetMaxPcieLinkGeneration(const Card* card, unsigned* generation) {
 }
 
 int nvmlDeviceGetMaxPcieLinkWidth(const Card* card, unsigned* width) {
-  return answer(card, width, 16U);
+  return answer(card, width, card->max_width);
 }
 
 int nvmlDeviceGetCurrPcieLinkGeneration(const Card* card, unsigned* generation) {

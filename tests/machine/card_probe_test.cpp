@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // The places in fake_driver/driver.cpp.
-enum Bus : std::uint8_t { healthy, sick, sliced, c2c, nvlink, integrated, mute };
+enum Bus : std::uint8_t { healthy, sick, sliced, c2c, nvlink, integrated, mute, in_narrow_slot };
 
 class Probing : public testing::Test {
  protected:
@@ -75,6 +75,13 @@ TEST_F(Probing, ReadsASickCardsState) {
   EXPECT_EQ(facts.other_processes, 2);
 }
 
+TEST_F(Probing, ANarrowSlotDoesNotLowerTheLimit) {
+  plug("port/0000:07:00.0", full);
+  const Facts facts = probe(in_narrow_slot, FAKE_DRIVER_PATH).facts;
+  EXPECT_EQ(facts.link_width, 8);
+  EXPECT_EQ(facts.link_max_width, 16);
+}
+
 TEST_F(Probing, KnowsNoLimitThatDoesNotApply) {
   for (const Bus bus : {c2c, nvlink, integrated}) {
     const Facts facts = probe(bus, FAKE_DRIVER_PATH).facts;
@@ -111,6 +118,7 @@ TEST_F(Probing, SysfsStandsInForNvml) {
   plug(card, {"8 GT/s", "4", "32.0 GT/s PCIe", "16"});
   root.write(fs::path{"sys/devices/pci0000:00"} / card / "numa_node", "1\n");
   EXPECT_EQ(from_sysfs(), (Facts{.link_max_generation = 5,
+                                 .card_max_generation = 5,
                                  .link_max_width = 16,
                                  .numa_node = 1,
                                  .link_generation = 3,
@@ -121,6 +129,7 @@ TEST_F(Probing, AnOlderSlotIsTheLimitUnlessItIsVirtual) {
   plug(card, {"16.0 GT/s PCIe", "16", "32.0 GT/s PCIe", "16"});
   plug("port", {"16.0 GT/s PCIe", "16", "16.0 GT/s PCIe", "16"});
   EXPECT_NEAR(from_sysfs().link_limit_gb_per_s().value(), 31.508, 0.001);
+  EXPECT_EQ(from_sysfs().card_max_generation, 5);
   root.write("proc/cpuinfo", "flags\t\t: fpu hypervisor\n");
   EXPECT_EQ(from_sysfs().link_max_generation, 5);
 }

@@ -25,7 +25,7 @@ TEST(Html, HasEveryPartWithTheFindingsFirstAndFetchesNothing) {
   const std::string page = to_html({&report, 1});
   EXPECT_THAT(page,
               ContainsRegex("<h1>2 × H100.*link_narrow.*Against the limit.*>85%<.*By size.*"
-                            "<svg.*limit 63.0.*10.00 us.*49.98 GB/s.*class=\"heat\".*>.268<"));
+                            "<svg.*limit 63.0.*10.00 µs.*49.98 GB/s.*class=\"heat\".*>.268<"));
   EXPECT_THAT(page, Not(ContainsRegex("<script|<link|src=|href=|url[(]|@import|http:|https:")));
   EXPECT_THAT(page, Not(ContainsRegex("[^a-z](nan|inf)[^a-z]")));
 }
@@ -37,6 +37,15 @@ TEST(Html, NamesTheLinesThatFallBehindACrowd) {
     reports.push_back(with_sweep("n" + std::to_string(node), node == 13 ? 25 : 50));
   }
   EXPECT_THAT(to_html(reports), HasSubstr(">Behind their like: n13 cuda:0<"));
+}
+
+TEST(Html, MarksTheBarsOfSlowAndFailedDevices) {
+  std::vector reports{healthy_report("a.example.org"), healthy_report("b.example.org")};
+  slow_down(reports[0].record.results[1], 2);
+  fail(reports[1].record.results[0]);
+  const std::string page = to_html(reports);
+  EXPECT_THAT(page, ContainsRegex("bar suspect[^\n]*>a cuda:0<[^\n]*>40%<"));
+  EXPECT_THAT(page, ContainsRegex("bar suspect[^\n]*>b cuda:0<[^\n]*>failed<"));
 }
 
 TEST(Html, DoesNotCallABrokenRunFine) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/figure_findings.hpp"
 #include "analysis/sweep.hpp"
 #include "core/limits.hpp"
 #include "output/html/parts.hpp"
@@ -18,21 +19,10 @@ struct Bar {
   double length = 0;
   bool is_latency = false;
   std::optional<double> percent;
-  // The report warns of this device's link or of this figure.
   bool is_suspect = false;
 
   [[nodiscard]] double limit() const { return percent > 0.0 ? 100 * length / percent.value() : 0; }
 };
-
-bool is_suspect(const Record& record, const DeviceInfo& device, const Result& result) {
-  const Facts& facts = device.facts;
-  const auto running = facts.link_gb_per_s();
-  return (has_host_buffer(result.work) && running && running < facts.link_limit_gb_per_s()) ||
-         std::ranges::any_of(record.findings, [&](const Finding& finding) {
-           return finding.severity != Severity::info && finding.device == result.device &&
-                  finding.case_name == result.name();
-         });
-}
 
 std::string row(const Bar& bar, double scale) {
   return fmt::format(
@@ -40,21 +30,23 @@ std::string row(const Bar& bar, double scale) {
       "<i class=\"limit\" style=\"width:{:.1f}%\"></i><i style=\"width:{:.1f}%\"></i></span>"
       "<span class=\"number\">{}</span><span class=\"number share\">{}</span></div>\n",
       bar.is_suspect ? " suspect" : "", xml_text(bar.label + ", " + bar.device_name),
-      xml_text(bar.label), 100 * bar.limit() / scale, 100 * bar.length / scale, bar.figure,
-      bar.percent ? fmt::format("{:.0f}%", *bar.percent) : "");
+      xml_text(bar.label), 100 * bar.limit() / scale, 100 * bar.length / scale,
+      with_micro_sign(bar.figure), bar.percent ? fmt::format("{:.0f}%", *bar.percent) : "");
 }
 
 std::string card(const std::string& name, std::vector<Bar>& bars) {
+  const char* const unit = bars.front().is_latency ? "time" : "GB/s";
   double scale = 0;
   for (const Bar& bar : bars) {
     scale = std::max({scale, bar.length, bar.limit()});
   }
   if (bars.size() > most_shown + 1) {
     // The worst first: by the share of the limit, if all have one, since models differ.
-    const bool by_share = std::ranges::all_of(bars, [](const Bar& bar) { return !!bar.percent; });
+    const bool by_share =
+        std::ranges::all_of(bars, [](const Bar& bar) { return bar.percent || bar.length == 0; });
     std::ranges::stable_sort(bars, {}, [&](const Bar& bar) {
       const double speed = bar.is_latency ? -bar.length : bar.length;
-      return by_share ? bar.percent.value() : speed;
+      return std::pair{bar.length > 0, by_share ? bar.percent.value_or(0) : speed};
     });
   }
   std::vector<std::string> rows;
@@ -63,7 +55,7 @@ std::string card(const std::string& name, std::vector<Bar>& bars) {
     rows.push_back(row(bar, scale));
   }
   return fmt::format("<div class=\"card\"><h3>{}<small>{}</small></h3>\n{}</div>\n", xml_text(name),
-                     bars.front().is_latency ? "time" : "GB/s", first_few(rows, most_shown));
+                     unit, first_few(rows, most_shown));
 }
 
 }  // namespace
@@ -85,7 +77,19 @@ std::string bars(std::span<const Source> sources) {
              .is_latency = is_latency,
              .percent =
                  is_latency ? std::nullopt : percent_of_limit(*largest.result, *series.device),
-             .is_suspect = is_suspect(record, *series.device, *largest.result)});
+             .is_suspect = is_out_of_line(*largest.result, *series.device)});
+      }
+    }
+  }
+  for (const Source& source : sources) {
+    const Record& record = source.report->record;
+    for (const Result& result : record.results) {
+      if (result.status == Status::failed && groups.has(result.name())) {
+        const DeviceInfo& device = record.device(result.device);
+        groups.add(result.name(), {.label = source.label(device),
+                                   .device_name = device.name,
+                                   .figure = "failed",
+                                   .is_suspect = true});
       }
     }
   }

@@ -94,7 +94,7 @@ std::string axes(const LogScale& x, const LogScale& y, Chart::Quantity quantity)
   for (const double bytes : sizes.size() < 2 ? std::vector{x.low(), x.high()} : sizes) {
     markup += fmt::format(
         R"(<path class="rule" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}" class="x">{4}</text>)",
-        x.place(bytes), top, bottom, bottom + 17, exact_size(static_cast<std::uint64_t>(bytes)));
+        x.place(bytes), top, bottom, bottom + 17, rounded_size(static_cast<std::uint64_t>(bytes)));
   }
   return markup;
 }

@@ -40,11 +40,12 @@ std::string cell(const Result* result, double scale) {
                        result->status == Status::failed ? "fail" : "n/a");
   }
   const double rate = figures->gb_per_s.value_or(0);
-  const double heat = scale > 0 ? rate / scale : 0;
-  return fmt::format(R"(<td class="{}" style="--heat:{:.0f}%" title="{}: {} GB/s">{}{:.{}f}</td>)",
-                     heat > 0.7 ? "hot" : "cool", 100 * heat, xml_text(result->title()),
-                     figure_text(rate), figures->extras.direct_peer_access == true ? "" : "*", rate,
-                     rate < 100 ? 1 : 0);
+  // Half the fastest rate, and less, is wholly the colour of a warning.
+  const double heat = scale > 0 ? std::max(0.0, (2 * rate / scale) - 1) : 0;
+  return fmt::format(
+      R"(<td class="rate" style="--heat:{:.0f}%" title="{}: {} GB/s">{}{:.{}f}</td>)", 100 * heat,
+      xml_text(result->title()), figure_text(rate),
+      figures->extras.direct_peer_access == true ? "" : "*", rate, rate < 100 ? 1 : 0);
 }
 
 std::string card(const HeatMap& map, double scale) {
@@ -94,7 +95,8 @@ std::string heat_maps(std::span<const Source> sources) {
     }
   }
   return section("Between devices",
-                 "From the row's device to the column's; the fainter, the slower. A star marks a "
+                 "From the row's device to the column's; blue is the fastest, and amber half of "
+                 "that or less. A star marks a "
                  "copy without direct peer access. Hosts with the slowest copy come first.",
                  markup);
 }

@@ -5,14 +5,18 @@
 
 namespace gpubench::html {
 
+std::string with_micro_sign(std::string figure) {
+  return figure.ends_with(" us") ? figure.replace(figure.size() - 2, 1, "µ") : figure;
+}
+
 std::string table(const Grid& grid) {
   if (grid.rows.empty()) {
     return "";
   }
   const auto cell = [&](const char* tag, std::size_t column, const std::string& text) {
-    return fmt::format("<{0}{1}>{2}</{0}>", tag,
-                       grid.columns.at(column).is_number ? " class=\"number\"" : "",
-                       xml_text(text));
+    const bool is_number = grid.columns.at(column).is_number;
+    return fmt::format("<{0}{1}>{2}</{0}>", tag, is_number ? " class=\"number\"" : "",
+                       xml_text(is_number ? with_micro_sign(text) : text));
   };
   std::string markup = "<div class=\"scroll\"><table><thead><tr>";
   for (std::size_t column = 0; column < grid.columns.size(); ++column) {

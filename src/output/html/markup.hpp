@@ -23,6 +23,9 @@ struct Source {
   }
 };
 
+// "9.2 µs" for "9.2 us", which is for terminals.
+std::string with_micro_sign(std::string figure);
+
 std::string table(const Grid& grid);
 
 // Closed until the reader opens it.
@@ -46,6 +49,7 @@ class Groups {
     groups_[known->second].second.push_back(std::move(item));
   }
 
+  [[nodiscard]] bool has(const std::string& key) const { return index_.contains(key); }
   auto begin() { return groups_.begin(); }
   auto end() { return groups_.end(); }
 

@@ -17,16 +17,20 @@ using html::Source;
 
 std::vector<Source> sources_of(std::span<const Report> reports) {
   std::map<std::string, std::size_t> reports_by_host;
+  std::set<std::string> short_names;
   for (const Report& report : reports) {
+    short_names.insert(short_host_name(report.host.name));
     ++reports_by_host[report.host.name];
   }
   std::map<std::string, std::size_t> numbers;
   std::vector<Source> sources;
   for (const Report& report : reports) {
     const std::string& host = report.host.name;
+    const std::string name =
+        short_names.size() == reports_by_host.size() ? short_host_name(host) : host;
     sources.push_back(
         {.report = &report,
-         .name = reports_by_host[host] == 1 ? host : fmt::format("{} #{}", host, ++numbers[host]),
+         .name = reports_by_host[host] == 1 ? name : fmt::format("{} #{}", name, ++numbers[host]),
          .is_alone = reports.size() == 1});
   }
   return sources;
