@@ -35,8 +35,6 @@ def draw(panel: Axes, rows: pd.DataFrame) -> None:
     for where, rates in table.items():
         panel.loglog(rates.dropna(), marker=".", label=where)
     panel.set(title=rows["work"].iloc[0], xlabel="bytes", ylabel="GB/s")
-    panel.xaxis.set_major_formatter("{x:.0e}")
-    panel.yaxis.set_major_formatter("{x:g}")
     if len(table.columns) <= MOST_IN_LEGEND:
         panel.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
@@ -53,11 +51,10 @@ def main() -> None:
     rows = rows[rows["gb_per_s"].notna()].astype({"gb_per_s": float})
     source = "host" if rows["host"].nunique() == rows["file"].nunique() else "file"
     peer = rows["peer"].map(lambda name: f" to {name}" if isinstance(name, str) else "")
-    rows["where"] = rows[source] + " " + rows["device"] + peer
+    rows["where"] = (rows[source] + " " + rows["device"] + peer).str.replace("$", r"\$")
     rows["work"] = rows["case"].str.replace(r"/\d+\w?i?B", "", regex=True)
     works = [group for _, group in rows.groupby("work", sort=False)]
     heights = [3 if work["bytes"].nunique() > 1 else 1 + len(work) / 5 for work in works]
-    plt.rcParams["text.parse_math"] = False
     figure = plt.figure(figsize=(9, sum(heights)), layout="constrained")
     panels = figure.subplots(len(works), squeeze=False, height_ratios=heights)
     for panel, work in zip(panels.flat, works, strict=True):

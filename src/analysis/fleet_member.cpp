@@ -66,9 +66,10 @@ std::size_t keep_newest(std::vector<FleetMember>& members) {
   std::set<Claim> claimed;
   std::map<std::pair<std::string, std::size_t>, std::size_t> kept_by_name;
   std::vector<FleetMember> kept;
-  for (auto member = members.rbegin(); member != members.rend(); ++member) {
-    const std::vector<Claim> claims = claims_of(*member);
-    std::size_t& namesakes = kept_by_name[{member->report.host.name, member->spec_hash}];
+  std::ranges::reverse(members);
+  for (FleetMember& member : members) {
+    const std::vector<Claim> claims = claims_of(member);
+    std::size_t& namesakes = kept_by_name[{member.report.host.name, member.spec_hash}];
     const bool is_outdated =
         claims.empty() ? namesakes == 1 : std::ranges::any_of(claims, [&](const Claim& claim) {
           return claimed.contains(claim);
@@ -76,7 +77,7 @@ std::size_t keep_newest(std::vector<FleetMember>& members) {
     if (!is_outdated) {
       claimed.insert(claims.begin(), claims.end());
       ++namesakes;
-      kept.push_back(std::move(*member));
+      kept.push_back(std::move(member));
     }
   }
   std::ranges::stable_sort(kept, {}, [](const FleetMember& each) -> const std::string& {

@@ -37,7 +37,7 @@ std::optional<fs::path> end_of_slot(const SystemFiles& files, const DeviceInfo& 
   if (!device.pci || (device.vendor_id != nvidia_vendor_id && device.vendor_id != amd_vendor_id)) {
     return std::nullopt;
   }
-  const fs::path own = folder_of(*device.pci);
+  fs::path own = folder_of(*device.pci);
   if (device.vendor_id == nvidia_vendor_id) {
     return own;
   }

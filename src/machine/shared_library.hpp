@@ -19,7 +19,7 @@ class SharedLibrary {
   // arguments must have exactly the parameters' types.
   template <class... Parameters>
   [[nodiscard]] bool call(const char* function, Parameters... arguments) const {
-    void* const address = handle_ ? dlsym(handle_.get(), function) : nullptr;
+    const void* const address = handle_ ? dlsym(handle_.get(), function) : nullptr;
     return address != nullptr && std::bit_cast<int (*)(Parameters...)>(address)(arguments...) == 0;
   }
 

@@ -58,7 +58,9 @@ std::string Fields::place_of(std::string_view key) const {
 
 void Fields::require(bool holds, const Json& json, std::string_view kind) {
   if (!holds) {
-    throw InputError(fmt::format("{} is needed, not {}", kind, in_quotes(to_text(json))));
+    throw InputError(fmt::format("{} is needed, not {}", kind,
+                                 json.is_string() ? "the text " + in_quotes(json.get<std::string>())
+                                                  : in_quotes(to_text(json))));
   }
 }
 

@@ -52,6 +52,7 @@ class Fields {
 
   // Gives an InputError from `read` the key's place.
   template <class Read>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): `read` may return nothing
   auto at(std::string_view key, Read read) const -> decltype(read()) {
     try {
       return read();

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <ctime>
-#include <tuple>
 
 #include "core/axes.hpp"
 #include "core/text_file.hpp"
@@ -28,16 +27,25 @@ void require_known_format(const JsonDocument& document) {
   }
 }
 
+// Tools that load and save JSON rewrite a time with fractions, a blank or their own zone.
 std::optional<std::time_t> read_start(const Fields& report) {
-  const auto text = report.optional<std::string>("started");
+  auto text = report.optional<std::string>("started");
   if (!text) {
     return std::nullopt;
   }
-  std::tm time{};
-  if (strptime(text->c_str(), "%Y-%m-%dT%H:%M:%S", &time) == nullptr) {
-    report.fail("started", "a time like 2026-12-25T10:00:00Z is needed");
+  if (const auto point = text->find('.'); point != std::string::npos) {
+    text->erase(point, text->find_first_not_of("0123456789", point + 1) - point);
   }
-  return timegm(&time);
+  std::ranges::replace(*text, 'T', ' ');
+  for (const char* layout : {"%Y-%m-%d %H:%M:%S %z", "%Y-%m-%d %H:%M:%S"}) {
+    std::tm time{};
+    if (const char* rest = strptime(text->c_str(), layout, &time);
+        rest != nullptr && *rest == '\0') {
+      const auto zone_seconds = time.tm_gmtoff;
+      return timegm(&time) - zone_seconds;
+    }
+  }
+  report.fail("started", "a time like 2026-12-25T10:00:00Z is needed");
 }
 
 HostInfo read_host(const Fields& host) {

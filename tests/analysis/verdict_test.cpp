@@ -28,8 +28,8 @@ TEST(Verdict, NeedsOneMeasuredCaseAndNoFailedOne) {
 }
 
 TEST(Verdict, WarnsOfADeviceWithNoFigure) {
-  Record record{.devices = {{.backend = "cuda"}, {.backend = "opencl"}},
-                .results = {measured(), {.device = "opencl:0"}}};
+  const Record record{.devices = {{.backend = "cuda"}, {.backend = "opencl"}},
+                      .results = {measured(), {.device = "opencl:0"}}};
   EXPECT_THAT(closing_findings(record),
               testing::ElementsAre(testing::Field(&Finding::device, "opencl:0")));
 }

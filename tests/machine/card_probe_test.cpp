@@ -12,15 +12,27 @@ namespace {
 namespace fs = std::filesystem;
 
 // The places in fake_driver/driver.cpp.
-enum Bus : std::uint8_t { healthy, sick, sliced, c2c, nvlink, integrated, mute, in_narrow_slot };
+enum class Bus : std::uint8_t {
+  healthy,
+  sick,
+  sliced,
+  c2c,
+  nvlink,
+  integrated,
+  mute,
+  in_narrow_slot,
+  empty
+};
+using enum Bus;
 
 class Probing : public testing::Test {
  protected:
   // Described, and then read under load.
-  DeviceInfo probe(unsigned bus, const char* library, std::uint32_t vendor = nvidia_vendor_id,
+  DeviceInfo probe(Bus bus, const char* library, std::uint32_t vendor = nvidia_vendor_id,
                    const std::string& name = "H100") const {
     CardProbe cards(SystemFiles(root.path()), {.nvml = library, .cuda = library});
-    DeviceInfo device{.name = name, .pci = pci_address(0, bus, 0, 0), .vendor_id = vendor};
+    DeviceInfo device{
+        .name = name, .pci = pci_address(0, static_cast<unsigned>(bus), 0, 0), .vendor_id = vendor};
     cards.describe(device);
     EXPECT_EQ(device.facts.link_width, std::nullopt);
     EXPECT_EQ(cards.read_under_load(device, false).link_width, std::nullopt);
@@ -29,7 +41,7 @@ class Probing : public testing::Test {
   }
 
   Facts from_sysfs(std::uint32_t vendor = nvidia_vendor_id) const {
-    return probe(0, "libabsent.so", vendor).facts;
+    return probe(healthy, "libabsent.so", vendor).facts;
   }
 
   // `path` is below the host bridge, and `link` the speeds and widths: now, then at most.
@@ -85,7 +97,7 @@ TEST_F(Probing, ANarrowSlotDoesNotLowerTheLimit) {
 TEST_F(Probing, KnowsNoLimitThatDoesNotApply) {
   for (const Bus bus : {c2c, nvlink, integrated}) {
     const Facts facts = probe(bus, FAKE_DRIVER_PATH).facts;
-    EXPECT_EQ(facts.link_limit_gb_per_s(), std::nullopt) << bus;
+    EXPECT_EQ(facts.link_limit_gb_per_s(), std::nullopt) << static_cast<int>(bus);
     EXPECT_EQ(facts.link_width, std::nullopt);
     EXPECT_EQ(facts.memory_limit_gb_per_s.has_value(), bus != integrated);
   }
@@ -94,13 +106,13 @@ TEST_F(Probing, KnowsNoLimitThatDoesNotApply) {
   EXPECT_EQ(limit_gb_per_s(transfer(Benchmark::h2d, large), slice), std::nullopt);
   EXPECT_EQ(slice.facts.other_processes, std::nullopt);
   plug(card, {"16.0 GT/s PCIe", "1", "16.0 GT/s PCIe", "1"});
-  EXPECT_EQ(probe(0, "libabsent.so", nvidia_vendor_id, "NVIDIA GH200 480GB").facts, Facts{});
+  EXPECT_EQ(probe(healthy, "libabsent.so", nvidia_vendor_id, "NVIDIA GH200 480GB").facts, Facts{});
 }
 
 TEST_F(Probing, WhatNobodyTellsIsNull) {
   EXPECT_EQ(from_sysfs(), Facts{});
-  EXPECT_EQ(probe(0, "libm.so.6").facts, Facts{});
-  EXPECT_EQ(probe(77, FAKE_DRIVER_PATH).facts, Facts{});
+  EXPECT_EQ(probe(healthy, "libm.so.6").facts, Facts{});
+  EXPECT_EQ(probe(empty, FAKE_DRIVER_PATH).facts, Facts{});
   const Facts facts = probe(mute, FAKE_DRIVER_PATH).facts;
   EXPECT_EQ(facts.link_max_width, std::nullopt);
   EXPECT_EQ(facts.clock_mhz, std::nullopt);

@@ -46,6 +46,16 @@ TEST(ReadReport, TakesTheSecondsOfARowWithoutRounds) {
   EXPECT_EQ(figures_of(parse_report(json.dump(), "r").record.results.at(0)).value().seconds, 0.25);
 }
 
+TEST(ReadReport, TakesATimeInAnyZone) {
+  for (const char* time :
+       {"2026-12-25T15:30:00+05:30", "2026-12-25 10:00:00", "2026-12-25T05:00:00.123-0500"}) {
+    Json json = saved();
+    json["started"] = time;
+    EXPECT_EQ(start_text(parse_report(json.dump(), "r")), "2026-12-25T10:00:00Z") << time;
+  }
+  expect_refusal("/started", "2026-12-25T10:00:00 CET", "started: a time like");
+}
+
 TEST(ReadReport, RefusesWhatWouldGiveAWrongFigure) {
   expect_refusal("/format_version", 2, "r.json:3: format_version: format_version 2 is newer");
   expect_refusal("/format", "other", "not a gpubench report");

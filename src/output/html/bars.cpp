@@ -58,49 +58,56 @@ std::string card(const std::string& name, std::vector<Bar>& bars) {
                      unit, first_few(rows, most_shown));
 }
 
+Bar bar_of(const Series& series, const Source& source) {
+  const Series::Point& largest = series.points.back();
+  const Result& result = *largest.result;
+  const bool is_latency = largest.gb_per_s == 0 || result.work.wait == Wait::each;
+  return {.label = source.label(*series.device),
+          .device_name = series.device->name,
+          .figure = is_latency ? duration_text(largest.seconds) : figure_text(largest.gb_per_s),
+          .length = is_latency ? largest.seconds : largest.gb_per_s,
+          .is_latency = is_latency,
+          .percent = is_latency ? std::nullopt : percent_of_limit(result, *series.device),
+          .is_suspect = is_out_of_line(result, *series.device)};
+}
+
+// To the cases that have a card.
+void add_failures(const Source& source, Groups<Bar>& groups) {
+  const Record& record = source.report->record;
+  for (const Result& result : record.results) {
+    if (result.status == Status::failed && groups.has(result.name())) {
+      const DeviceInfo& device = record.device(result.device);
+      groups.add(result.name(), {.label = source.label(device),
+                                 .device_name = device.name,
+                                 .figure = "failed",
+                                 .is_suspect = true});
+    }
+  }
+}
+
 }  // namespace
 
 std::string bars(std::span<const Source> sources) {
   Groups<Bar> groups;
   for (const Source& source : sources) {
-    const Record& record = source.report->record;
-    for (const Series& series : series_of(record)) {
-      const Series::Point& largest = series.points.back();
-      const bool is_latency = largest.gb_per_s == 0 || largest.result->work.wait == Wait::each;
+    for (const Series& series : series_of(source.report->record)) {
       if (!series.peer) {
-        groups.add(
-            largest.result->name(),
-            {.label = source.label(*series.device),
-             .device_name = series.device->name,
-             .figure = is_latency ? duration_text(largest.seconds) : figure_text(largest.gb_per_s),
-             .length = is_latency ? largest.seconds : largest.gb_per_s,
-             .is_latency = is_latency,
-             .percent =
-                 is_latency ? std::nullopt : percent_of_limit(*largest.result, *series.device),
-             .is_suspect = is_out_of_line(*largest.result, *series.device)});
+        groups.add(series.points.back().result->name(), bar_of(series, source));
       }
     }
   }
   for (const Source& source : sources) {
-    const Record& record = source.report->record;
-    for (const Result& result : record.results) {
-      if (result.status == Status::failed && groups.has(result.name())) {
-        const DeviceInfo& device = record.device(result.device);
-        groups.add(result.name(), {.label = source.label(device),
-                                   .device_name = device.name,
-                                   .figure = "failed",
-                                   .is_suspect = true});
-      }
-    }
+    add_failures(source, groups);
   }
   std::string cards;
   for (auto& [name, alike] : groups) {
     cards += card(name, alike);
   }
-  return section("Against the limit",
-                 "Each case at its largest size. The pale bar is what the link or the memory "
-                 "allows, where that is known. Long lists begin with the worst.",
-                 cards.empty() ? "" : "<div class=\"cards bars\">\n" + cards + "</div>\n");
+  return section(
+      "Against the limit",
+      "Each case at its largest size. The pale bar is what the link or the memory "
+      "allows, where that is known; amber marks a fault. Long lists begin with the worst.",
+      cards.empty() ? "" : "<div class=\"cards bars\">\n" + cards + "</div>\n");
 }
 
 }  // namespace gpubench::html

@@ -40,7 +40,7 @@ std::string folded(std::string_view summary, std::string_view markup) {
 std::string first_few(std::span<const std::string> markup, std::size_t most) {
   // Folding one away saves no room.
   const std::size_t shown = markup.size() <= most + 1 ? markup.size() : most;
-  const std::string first = fmt::to_string(fmt::join(markup.first(shown), ""));
+  std::string first = fmt::to_string(fmt::join(markup.first(shown), ""));
   if (shown == markup.size()) {
     return first;
   }
