@@ -191,17 +191,12 @@ void weigh(const Evidence& evidence, Change& change) {
 }  // namespace
 
 Timing timing_of(const Result& result) {
-  if (result.rounds.empty()) {
-    return {.rounds = {result.saved.seconds.value()}};
-  }
-  Timing timing;
   std::vector<double> scatters;
+  scatters.reserve(result.rounds.size());
   for (const Samples& round : result.rounds) {
-    timing.rounds.push_back(median(round));
     scatters.push_back(std::log(quantile(round, 0.75) / quantile(round, 0.25)) / quartile_distance);
   }
-  timing.scatter = median(scatters);
-  return timing;
+  return {.rounds = round_medians(result), .scatter = scatters.empty() ? 0 : median(scatters)};
 }
 
 Change judge_change(std::span<const Timing> baseline, const Timing& fresh, Tolerance tolerance) {

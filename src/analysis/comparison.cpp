@@ -62,11 +62,7 @@ class Comparer {
       throw InputError(
           "the reports have no case in common; gpubench run BASELINE measures the baseline's");
     }
-    if (cases_with_bad_days_ > 0) {
-      comparison_.notes.push_back(fmt::format(
-          "in {}, figures of the baseline that are far slower than its others were left out",
-          counted(cases_with_bad_days_, "case")));
-    }
+    note_broken_days();
     look_at_the_rest();
     return std::move(comparison_);
   }
@@ -157,7 +153,6 @@ class Comparer {
                        {.usual_percent = default_tolerance(fresh->work, compared.device->kind),
                         .chosen_percent = options_.tolerance_percent});
       compared.baseline_seconds = compared.change->baseline_seconds;
-      cases_with_bad_days_ += compared.change->reports_left_out > 0 ? 1 : 0;
     } else {
       std::vector<double> seconds;
       for (const Timing& timing : row.timings) {
@@ -168,6 +163,17 @@ class Comparer {
     }
     compared.fails = !compared.change || fails(*compared.change);
     comparison_.cases.push_back(std::move(compared));
+  }
+
+  void note_broken_days() {
+    const auto cases = std::ranges::count_if(comparison_.cases, [](const ComparedCase& each) {
+      return each.change && each.change->reports_left_out > 0;
+    });
+    if (cases > 0) {
+      comparison_.notes.push_back(fmt::format(
+          "in {}, figures of the baseline that are far slower than its others were left out",
+          counted(static_cast<std::size_t>(cases), "case")));
+    }
   }
 
   void note_vanished_devices() {
@@ -230,7 +236,6 @@ class Comparer {
   std::map<RowKey, std::size_t> index_by_key_;
   std::size_t templates_ = 0;
   std::size_t common_cases_ = 0;
-  std::size_t cases_with_bad_days_ = 0;
 };
 
 }  // namespace

@@ -205,8 +205,7 @@ std::optional<Finding> apply(const Check& check, std::span<const Row> rows,
   }
   Finding finding = diagnosis(
       check.code, worst.severity, *subject.device,
-      fmt::format("{}{} {}{}", example->name(), example->peer ? " to " + *example->peer : "",
-                  worst.evidence,
+      fmt::format("{} {}{}", with_peer(example->name(), example->peer), worst.evidence,
                   count > 1 ? fmt::format(" (and {})", counted(count - 1, "more case")) : ""),
       check.remedy);
   finding.case_name = example->name();

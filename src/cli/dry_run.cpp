@@ -85,9 +85,8 @@ Section as_section(const Record& plan, unsigned rounds) {
   for (const Result& result : plan.results) {
     const Footprint memory = memory_of(plan, result);
     section.grid.rows.push_back(
-        {.cells = {result.device + (result.peer ? " to " + *result.peer : ""),
-                   case_name(result.work), rounded_size(memory.host_bytes),
-                   rounded_size(memory.device_bytes)}});
+        {.cells = {with_peer(result.device, result.peer), case_name(result.work),
+                   rounded_size(memory.host_bytes), rounded_size(memory.device_bytes)}});
   }
   return section;
 }

@@ -34,6 +34,13 @@ int exit_code_of(const Record& record) {
   return exit_code::machine_failed;
 }
 
+// The other findings have been on stderr, as they came up.
+std::vector<Finding> diagnoses_in(const Record& record) {
+  std::vector<Finding> findings = record.findings;
+  std::erase_if(findings, [](const Finding& finding) { return !finding.evidence; });
+  return findings;
+}
+
 std::string render(const Report& report, Format format, bool with_colour) {
   switch (format) {
     case Format::json:
@@ -45,8 +52,7 @@ std::string render(const Report& report, Format format, bool with_colour) {
     case Format::table:
       break;
   }
-  // The other findings have been on stderr, as they came up.
-  return to_table(Document{.sections = result_sections(report, diagnose(report.record))},
+  return to_table(Document{.sections = result_sections(report, diagnoses_in(report.record))},
                   with_colour);
 }
 
@@ -86,8 +92,8 @@ void measure(const Spec& spec, Supervision supervision, RunMonitor& monitor, Rep
 
 // For the formats that go to a program, where nobody would see them.
 void tell_warnings(const Record& record, Console& console) {
-  for (const Finding& finding : record.findings) {
-    if (finding.evidence && finding.severity == Severity::warning) {
+  for (const Finding& finding : diagnoses_in(record)) {
+    if (finding.severity == Severity::warning) {
       console.tell(finding.severity, finding.message);
     }
   }

@@ -37,6 +37,10 @@ Extras combined(const std::vector<Extras>& rounds) {
 
 }  // namespace
 
+std::string with_peer(const std::string& text, const std::optional<std::string>& peer) {
+  return peer ? text + " to " + *peer : text;
+}
+
 std::string Result::name() const {
   return saved.case_name.empty() ? case_name(work) : saved.case_name;
 }
@@ -46,7 +50,19 @@ std::string Result::status_text() const {
 }
 
 std::string Result::title() const {
-  return device + (peer ? " to " + *peer : "") + " " + name();
+  return with_peer(device, peer) + " " + name();
+}
+
+std::vector<double> round_medians(const Result& result) {
+  if (result.rounds.empty()) {
+    return {result.saved.seconds.value()};
+  }
+  std::vector<double> medians;
+  medians.reserve(result.rounds.size());
+  for (const Samples& round : result.rounds) {
+    medians.push_back(median(round));
+  }
+  return medians;
 }
 
 std::optional<double> gb_per_s(std::uint64_t traffic_bytes, double seconds) {
@@ -60,12 +76,8 @@ std::optional<Figures> figures_of(const Result& result) {
   if (result.status != Status::ok) {
     return std::nullopt;
   }
-  std::vector<double> medians;
-  medians.reserve(result.rounds.size());
-  for (const Samples& round : result.rounds) {
-    medians.push_back(median(round));
-  }
-  const double seconds = medians.empty() ? result.saved.seconds.value() : median(medians);
+  const std::vector<double> medians = round_medians(result);
+  const double seconds = median(medians);
   const auto deviation = relative_deviation(medians);
   return Figures{.seconds = seconds,
                  .gb_per_s = gb_per_s(traffic_bytes(result.work), seconds),

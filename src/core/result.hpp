@@ -56,6 +56,9 @@ struct Expectation {
   bool operator==(const Expectation&) const = default;
 };
 
+// "cuda:0 to cuda:1"; without a peer, just the text.
+std::string with_peer(const std::string& text, const std::optional<std::string>& peer);
+
 // One case on one device, over all rounds. It starts as what a report must say if the run ends now.
 struct Result {
   std::string device;
@@ -96,6 +99,9 @@ struct Figures {
   // Rates are the rounds' median. A yes holds for every round, and the nodes are those of any.
   Extras extras;
 };
+
+// Of a result that is ok. A figure without rounds counts as one.
+std::vector<double> round_medians(const Result& result);
 
 // Null for a latency, where nothing moves.
 std::optional<double> gb_per_s(std::uint64_t traffic_bytes, double seconds);

@@ -37,7 +37,7 @@ std::string remark_on(const ComparedCase& each) {
 }
 
 std::string case_title(const ComparedCase& each) {
-  return each.case_name + (each.peer ? " to " + *each.peer : "");
+  return with_peer(each.case_name, each.peer);
 }
 
 std::string interval_text(const Change& change) {

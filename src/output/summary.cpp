@@ -38,7 +38,7 @@ std::string remarks_on(const Result& result, const Extras& extras, const DeviceI
 }
 
 Grid::Row row_of(const Result& result, const DeviceInfo& device) {
-  const std::string name = result.name() + (result.peer ? " to " + *result.peer : "");
+  const std::string name = with_peer(result.name(), result.peer);
   const auto figures = figures_of(result);
   if (!figures) {
     return {.cells = {name, "-", "-", "-", "-", result.status_text()},
@@ -66,9 +66,7 @@ void drop_if_blank(Grid& grid, std::string_view title) {
 Section sweeps_of(const Record& record) {
   Section section{.title = "Sweeps", .grid = sweep_grid("case")};
   for (const Series& series : series_of(record)) {
-    add_sweep(section.grid,
-              fmt::format("{}{} {}", series.device->id(), series.peer ? " to " + *series.peer : "",
-                          series.name),
+    add_sweep(section.grid, with_peer(series.device->id(), series.peer) + " " + series.name,
               series);
   }
   return section;

@@ -43,11 +43,15 @@ void gather_into_crowds(std::vector<Curve>& curves) {
   for (const Curve& curve : curves) {
     paces[kind_of(curve)].push_back(seconds_per_byte(curve));
   }
+  std::map<std::string, double> usual;
+  for (const auto& [kind, values] : paces) {
+    usual[kind] = low_median(values);
+  }
   std::vector<std::string> stragglers;
   for (Curve& curve : curves) {
     const double tolerance =
         default_tolerance(curve.series.points.back().result->work, curve.series.device->kind);
-    const double lag = seconds_per_byte(curve) / low_median(paces.at(kind_of(curve)));
+    const double lag = seconds_per_byte(curve) / usual.at(kind_of(curve));
     curve.role = std::log(lag) > log_slowdown(2 * tolerance) ? Role::behind : Role::in_a_crowd;
     if (curve.role == Role::behind) {
       stragglers.push_back(curve.label);
@@ -132,8 +136,7 @@ std::string sweeps(std::span<const Source> sources) {
   Groups<Curve> groups;
   for (const Source& source : sources) {
     for (const Series& series : series_of(source.report->record)) {
-      const std::string label =
-          source.label(*series.device) + (series.peer ? " to " + *series.peer : "");
+      const std::string label = with_peer(source.label(*series.device), series.peer);
       if (series.points.front().bytes > 0 &&
           series.points.front().bytes < series.points.back().bytes) {
         groups.add(series.name, {.label = label, .series = series, .legend = label});
