@@ -12,6 +12,7 @@
 #include "output/table.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"
+#include "spec/overrides.hpp"
 #include "spec/selector.hpp"
 
 namespace gpubench {
@@ -26,17 +27,13 @@ constexpr double most_repeats = 1e12;
 constexpr double most_cpu_seconds = 1e9;
 
 std::uint64_t size_flag(std::string_view flag, const std::string& text, std::uint64_t least) {
-  try {
-    return parse_size(text, least);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", flag, error.what()));
-  }
+  return for_flag(flag, [&] { return parse_size(text, least); });
 }
 
 OffloadJob job_of(const OffloadArguments& arguments) {
-  OffloadJob job{.upload_bytes = size_flag("--upload", arguments.upload, 0),
-                 .download_bytes = size_flag("--download", arguments.download, 0),
-                 .traffic_bytes = size_flag("--traffic", arguments.traffic, 1)};
+  OffloadJob job{.upload_bytes = size_flag("upload", arguments.upload, 0),
+                 .download_bytes = size_flag("download", arguments.download, 0),
+                 .traffic_bytes = size_flag("traffic", arguments.traffic, 1)};
   if (arguments.repeat) {
     const double repeats = parse_number(*arguments.repeat).value_or(0);
     if (repeats < 1 || repeats > most_repeats || repeats != std::floor(repeats)) {

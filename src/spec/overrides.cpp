@@ -9,15 +9,6 @@
 namespace gpubench {
 namespace {
 
-template <class Action>
-void for_flag(std::string_view flag, Action action) {
-  try {
-    action();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("--{}: {}", flag, error.what()));
-  }
-}
-
 template <class Parse>
 auto parse_each(const std::vector<std::string>& flags, Parse parse) {
   std::vector<std::invoke_result_t<Parse, std::string_view>> values;

@@ -25,4 +25,14 @@ Spec spec_of_defaults();
 // Throws InputError, naming the flag.
 Spec apply_overrides(Spec spec, const Overrides& overrides);
 
+// Puts the flag's name in front of an InputError from the action.
+template <class Action>
+auto for_flag(std::string_view flag, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError("--" + std::string{flag} + ": " + error.what());
+  }
+}
+
 }  // namespace gpubench
