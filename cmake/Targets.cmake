@@ -48,6 +48,7 @@ function(gpubench_runner api)
   set_target_properties(gpubench-runner-${api} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_RUNNER_DIR}")
   add_dependencies(gpubench gpubench-runner-${api})
+  install(TARGETS gpubench-runner-${api} DESTINATION libexec/gpubench)
 endfunction()
 
 # gpubench_embed(<target> <file> <variable>): gives the target the header <variable>.hpp, which

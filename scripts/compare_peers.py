@@ -26,6 +26,8 @@ Measure = Callable[[], Figures]
 TYPES = ("f32", "f64", "c64")
 GIB = 2**30
 BOTH_WAYS = "nvbandwidth bidirectional_memcpy_ce, sum"
+TABLE_HEAD = """| gpubench | figure | beside | figure | median ratio | range | bar |
+|---|---:|---|---:|---:|---:|---:|"""
 ONE_GPU_TESTS = [
     "host_to_device_memcpy_ce",
     "device_to_host_memcpy_ce",
@@ -314,8 +316,7 @@ def main() -> int:
         parser.error("--pairs must be at least 1")
     try:
         contests = choose_contests(arguments.gpubench)
-        print("| gpubench | figure | beside | figure | median ratio | range | bar |")
-        print("|---|---:|---|---:|---:|---:|---:|")
+        print(TABLE_HEAD)
         verdicts = [hold(each, arguments.pairs) for each in contests if each.name in arguments.only]
         if "default" in arguments.only:
             time_default_run(arguments.gpubench, arguments.pairs)

@@ -53,15 +53,25 @@ gpubench_library(output FOLDER output
   PUBLIC gpubench_analysis)
 gpubench_embed(gpubench_output "${CMAKE_CURRENT_SOURCE_DIR}/output/html/style.css" style_sheet)
 
+gpubench_library(compat FOLDER compat
+  SOURCES bandwidth_test_flags.cpp bandwidth_test_log.cpp bandwidth_test_text.cpp foreign_run.cpp
+    import.cpp log.cpp nvbandwidth_cases.cpp nvbandwidth_json.cpp nvbandwidth_text.cpp
+  PUBLIC gpubench_report gpubench_spec)
+
 gpubench_library(cli FOLDER cli
-  SOURCES command_line.cpp compare.cpp console.cpp dry_run.cpp fleet.cpp list.cpp offload.cpp
-    run.cpp run_monitor.cpp run_request.cpp show.cpp
-  PUBLIC gpubench_dispatch gpubench_output
+  SOURCES bandwidth_test.cpp command_line.cpp compare.cpp console.cpp dry_run.cpp fleet.cpp
+    import.cpp list.cpp measurement.cpp offload.cpp run.cpp run_monitor.cpp run_request.cpp show.cpp
+  PUBLIC gpubench_compat gpubench_dispatch gpubench_output
   PRIVATE CLI11::CLI11)
 
 add_executable(gpubench cli/main.cpp)
 target_link_libraries(gpubench PRIVATE gpubench_cli)
 set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_BIN_DIR}")
+add_custom_command(TARGET gpubench POST_BUILD
+  COMMAND "${CMAKE_COMMAND}" -E create_symlink gpubench "${GPUBENCH_BIN_DIR}/bandwidthTest")
+install(TARGETS gpubench DESTINATION bin)
+install(FILES "${GPUBENCH_BIN_DIR}/bandwidthTest" DESTINATION bin)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/configs" DESTINATION share/gpubench)
 
 # The runners.
 

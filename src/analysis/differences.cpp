@@ -44,7 +44,9 @@ class Differences {
   void add_hosts(const Report& old, const Report& fresh) {
     add("host", old.host.name, fresh.host.name);
     add("CPU", old.host.cpu, fresh.host.cpu);
-    add("OS", old.host.os, fresh.host.os);
+    if (!old.host.os.empty() && !fresh.host.os.empty()) {
+      add("OS", old.host.os, fresh.host.os);
+    }
     add("gpubench", old.version, fresh.version);
     add("virtual machine", yes_or_no(old.host.virtual_machine),
         yes_or_no(fresh.host.virtual_machine));

@@ -74,7 +74,8 @@ std::size_t keep_newest(std::vector<FleetMember>& members) {
         claims.empty() ? namesakes == 1 : std::ranges::any_of(claims, [&](const Claim& claim) {
           return claimed.contains(claim);
         });
-    if (!is_outdated) {
+    // Without a time, as in an imported report, none is known to be the older.
+    if (!is_outdated || !member.report.started) {
       claimed.insert(claims.begin(), claims.end());
       ++namesakes;
       kept.push_back(std::move(member));

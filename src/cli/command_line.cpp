@@ -9,9 +9,11 @@
 #include <memory>
 #include <sstream>
 
+#include "cli/bandwidth_test.hpp"
 #include "cli/compare.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/fleet.hpp"
+#include "cli/import.hpp"
 #include "cli/list.hpp"
 #include "cli/offload.hpp"
 #include "cli/run.hpp"
@@ -29,6 +31,7 @@ constexpr const char* examples = R"(Examples:
   gpubench show results --format html > report.html
   gpubench compare old.json new.json
   gpubench fleet results --hosts 64
+  gpubench import nvbandwidth.log > old.json
 
 Exit codes: 0 passed, 1 a regression, an outlier or an unmet expectation, 2 bad input,
 3 the machine failed, 128+N ended by signal N.)";
@@ -131,6 +134,18 @@ void add_options(CLI::App& fleet, FleetArguments& arguments) {
   add_format(fleet, arguments.format, gate_formats);
 }
 
+void add_options(CLI::App& import, ImportArguments& arguments) {
+  import.add_option("FILE", arguments.file, "Output of nvbandwidth or bandwidthTest; - for stdin")
+      ->required()
+      ->type_name("");
+  add_optional(import, "--size", "SIZE", arguments.size,
+               "nvbandwidth's buffer size, which it does not record (its version's default)");
+  add_optional(import, "--host", "NAME", arguments.host, "The host's name (the log's, if any)");
+  add_optional(import, "--gpu", "NAME", arguments.gpu, "The GPUs' model, if the log names none");
+  add_optional(import, "--run", "N", arguments.run, "Only that one of the file's runs, from 1");
+  import.add_flag("--excerpt", arguments.is_excerpt, "Accept a run that lacks its closing line");
+}
+
 // Each command's arguments, and the call that uses them once they are parsed.
 class Commands {
  public:
@@ -142,6 +157,12 @@ class Commands {
     add_options(*app_->add_subcommand(name, help), *arguments);
     calls_[name] = [=](Console& console) { return command(*arguments, console); };
     names_.emplace_back(name);
+  }
+
+  // For a command with a parser of its own.
+  void announce(std::string_view name, const char* help) {
+    app_->add_subcommand(std::string{name}, help);
+    names_.push_back(name);
   }
 
   [[nodiscard]] std::span<const std::string_view> names() const { return names_; }
@@ -196,6 +217,9 @@ void supply_switch_value(std::vector<std::string>& arguments) {
 }  // namespace
 
 int execute(std::vector<std::string> arguments, Console& console) {
+  if (!arguments.empty() && normalized(arguments.front()) == bandwidth_test_name) {
+    return bandwidth_test_command(std::span{arguments}.subspan(1), console);
+  }
   CLI::App app("Measures how fast data moves to, from and inside a GPU.", "gpubench");
   app.footer(examples);
   app.set_version_flag("--version", fmt::format("gpubench {}", gpubench_version()));
@@ -207,6 +231,8 @@ int execute(std::vector<std::string> arguments, Console& console) {
   commands.add("compare", "Fail if a new report is slower than a baseline", compare_command);
   commands.add("fleet", "Name the devices that fall behind their like", fleet_command);
   commands.add("offload", "Predict whether a job gains from the device", offload_command);
+  commands.add("import", "Turn another tool's saved output into a report", import_command);
+  commands.announce(bandwidth_test_name, "Take the flags, and give the output, of bandwidthTest");
 
   supply_command(arguments, commands.names());
   const std::string name = arguments.front();

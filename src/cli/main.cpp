@@ -1,7 +1,9 @@
 #include <csignal>
+#include <filesystem>
 #include <span>
 #include <tuple>
 
+#include "cli/bandwidth_test.hpp"
 #include "cli/command_line.hpp"
 #include "cli/exit_code.hpp"
 #include "dispatch/signal_watch.hpp"
@@ -16,8 +18,12 @@ int main(int argc, char** argv) {
 
   Console console;
   try {
-    const auto arguments = std::span{argv, static_cast<std::size_t>(argc)}.subspan(1);
-    return execute({arguments.begin(), arguments.end()}, console);
+    const std::span words{argv, static_cast<std::size_t>(argc)};
+    const std::vector<std::string> arguments(words.begin() + 1, words.end());
+    if (normalized(std::filesystem::path{words.front()}.stem().string()) == bandwidth_test_name) {
+      return bandwidth_test_command(arguments, console);
+    }
+    return execute(arguments, console);
   } catch (const Interrupted& interruption) {
     return exit_code::of_signal(interruption.signal());
   } catch (const InputError& error) {

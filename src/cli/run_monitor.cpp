@@ -35,6 +35,7 @@ void RunMonitor::on_result(const Result& result) {
     console_->tell(Severity::error, fmt::format("{} failed: {}", result.title(), result.reason));
   }
   has_unsaved_results_ = true;
+  after_results_();
   on_tick();
 }
 

@@ -17,6 +17,9 @@ class RunMonitor {
   RunMonitor(Report& report, std::optional<ReportFile> file, unsigned rounds, Console& console)
       : report_(&report), file_(std::move(file)), rounds_(rounds), console_(&console) {}
 
+  // Called after each result, and the telling of its failure.
+  void also_after_results(std::function<void()> action) { after_results_ = std::move(action); }
+
   void on_step(const Step& step);
   void on_result(const Result& result);
   void on_tick();
@@ -32,6 +35,7 @@ class RunMonitor {
   std::optional<ReportFile> file_;
   unsigned rounds_;
   Console* console_;
+  std::function<void()> after_results_ = [] {};
 
   Stopwatch since_start_;
   std::size_t findings_told_ = 0;

@@ -126,7 +126,8 @@ std::string encode(const Request& request) {
   Json json{{"serial", request.serial},
             {"devices", request.devices},
             {"benchmark", name_of(request.work.benchmark)},
-            {"bytes", request.work.bytes}};
+            {"bytes", request.work.bytes},
+            {"batch_seconds", request.batch_seconds}};
   for (const Axis& axis : axes()) {
     json[std::string{axis.name}] = or_null(axis.get(request.work));
   }
@@ -166,7 +167,8 @@ Request decode_request(std::string_view line) {
     Request request{.serial = json.at("serial").get<std::uint64_t>(),
                     .devices = json.at("devices").get<std::vector<std::size_t>>(),
                     .work = {.benchmark = enum_at<Benchmark>(json, "benchmark"),
-                             .bytes = json.at("bytes").get<std::uint64_t>()}};
+                             .bytes = json.at("bytes").get<std::uint64_t>()},
+                    .batch_seconds = json.at("batch_seconds").get<double>()};
     for (const Axis& axis : axes()) {
       if (const Json& value = json.at(std::string{axis.name}); !value.is_null()) {
         axis.set(axis, request.work, value.get<std::string>());

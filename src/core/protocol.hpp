@@ -24,6 +24,7 @@ struct Request {
   // One; or source and destination; or all that work together.
   std::vector<std::size_t> devices;
   Case work;
+  double batch_seconds = default_batch_seconds;
 };
 
 struct Reply {

@@ -16,6 +16,8 @@ constexpr auto enum_names(Status /*tag*/) {
 }
 
 inline constexpr unsigned most_rounds = 1000;
+// A wait costs about 10 us, which is 0.2% of this.
+inline constexpr double default_batch_seconds = 0.005;
 
 // Seconds for one operation, a value for each timed batch.
 using Samples = std::vector<double>;
@@ -72,6 +74,8 @@ struct Result {
   std::optional<bool> verified;
   std::vector<Samples> rounds;
   std::vector<Extras> extras_of_rounds;
+  // The other tool whose output it was imported from.
+  std::optional<std::string> tool;
   // The plan has given it its status, and no runner will be asked.
   bool is_settled = false;
 

@@ -54,7 +54,10 @@ RunnerClient::RunnerClient(std::string backend, const Supervision& supervision)
 
 std::vector<Outcome> RunnerClient::measure(std::vector<std::size_t> devices, const Case& work) {
   recent_output_.clear();
-  const protocol::Request request{.serial = ++serial_, .devices = std::move(devices), .work = work};
+  const protocol::Request request{.serial = ++serial_,
+                                  .devices = std::move(devices),
+                                  .work = work,
+                                  .batch_seconds = supervision_->batch_seconds};
   const std::string line = protocol::encode(request);
   // One short line always fits. If the runner has died, reading its answer tells how.
   if (send(process_.socket(), line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {

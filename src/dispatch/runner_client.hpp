@@ -24,6 +24,7 @@ struct Supervision {
   std::filesystem::path runner_folder;
   // For a runner's start, for each case, and for its exit.
   double timeout_seconds = 0;
+  double batch_seconds = default_batch_seconds;
   SignalWatch* signals = nullptr;
   // Called several times a second during a wait.
   std::function<void()> on_tick = [] {};

@@ -12,7 +12,6 @@
 namespace gpubench {
 namespace {
 
-constexpr double warm_up_seconds = 0.008;
 // An idle GPU has lowered its clocks and slowed its link, and needs load to raise them. Filling the
 // first case's buffers has begun that.
 constexpr double wake_up_seconds = 0.03;
@@ -38,8 +37,8 @@ Station Harness::OpenDevice::station_for(const Case& work) {
 // One case, from opening its devices to its outcomes. Each step returns whether all can go on.
 class Harness::Measurement {
  public:
-  Measurement(Harness& harness, Case work, std::span<const std::size_t> devices)
-      : harness_(&harness), work_(std::move(work)), devices_(devices) {
+  Measurement(Harness& harness, Case work, std::span<const std::size_t> devices, Pace pace)
+      : harness_(&harness), work_(std::move(work)), devices_(devices), pace_(pace) {
     for (const std::size_t device : has_peer(work_) ? devices.first(1) : devices) {
       participants_.emplace_back(work_, device, *harness.host_);
     }
@@ -135,7 +134,7 @@ class Harness::Measurement {
           each.bind();
         }
         each.start(std::exchange(reused_bytes, 0));
-        each.warm_up(are_awake ? warm_up_seconds : wake_up_seconds);
+        each.warm_up(std::max(pace_.warm_up_seconds(), are_awake ? 0 : wake_up_seconds), pace_);
       }
     });
     if (is_warm) {
@@ -147,7 +146,8 @@ class Harness::Measurement {
   // The lanes are the participants', in order and as many for each.
   std::vector<LaneResult> overlap(const std::vector<Lane>& lanes) {
     // The first device has idled while the others got ready.
-    std::vector<LaneResult> results = sample_together(lanes, work_.together ? wake_up_seconds : 0);
+    std::vector<LaneResult> results =
+        sample_together(lanes, work_.together ? wake_up_seconds : 0, pace_);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].error) {
         participants_[i * participants_.size() / results.size()].attempt(
@@ -193,7 +193,7 @@ class Harness::Measurement {
     }
     if (!work_.together) {
       return for_each([&](Participant& alone) {
-        alone.outcome.samples = take_samples(lanes[0].time_batch, lanes[0].operations);
+        alone.outcome.samples = take_samples(lanes[0].time_batch, lanes[0].operations, pace_);
       });
     }
     const auto results = overlap(lanes);
@@ -210,13 +210,15 @@ class Harness::Measurement {
   Harness* harness_;
   Case work_;
   std::span<const std::size_t> devices_;
+  Pace pace_;
   std::array<OpenDevice, 2> pair_;
   std::deque<Participant> participants_;
   double together_gb_per_s_ = 0;
 };
 
-std::vector<Outcome> Harness::measure(const Case& work, std::span<const std::size_t> devices) {
-  return Measurement(*this, work, devices).run();
+std::vector<Outcome> Harness::measure(const Case& work, std::span<const std::size_t> devices,
+                                      Pace pace) {
+  return Measurement(*this, work, devices, pace).run();
 }
 
 }  // namespace gpubench

@@ -5,6 +5,7 @@
 
 #include "core/result.hpp"
 #include "measure/host.hpp"
+#include "measure/sampling.hpp"
 #include "measure/workload.hpp"
 
 namespace gpubench {
@@ -16,7 +17,8 @@ class Harness {
 
   // `devices` is one device; or source and destination, which give one outcome; or, for a case with
   // `together`, all that take part, which give one each. Whatever goes wrong is in the outcomes.
-  std::vector<Outcome> measure(const Case& work, std::span<const std::size_t> devices);
+  std::vector<Outcome> measure(const Case& work, std::span<const std::size_t> devices,
+                               Pace pace = {});
 
  private:
   struct OpenDevice {

@@ -7,7 +7,8 @@
 
 namespace gpubench {
 
-std::vector<LaneResult> sample_together(std::span<const Lane> lanes, double warm_up_seconds) {
+std::vector<LaneResult> sample_together(std::span<const Lane> lanes, double warm_up_seconds,
+                                        Pace pace) {
   std::vector<LaneResult> results(lanes.size());
   std::atomic<std::size_t> running = 0;
   std::atomic<std::size_t> satisfied = 0;
@@ -32,7 +33,7 @@ std::vector<LaneResult> sample_together(std::span<const Lane> lanes, double warm
       const double elapsed = window.seconds();
       result.operations_per_second =
           static_cast<double>(result.samples.size() * lane.operations) / elapsed;
-      if (!has_enough && are_enough(result.samples, elapsed)) {
+      if (!has_enough && are_enough(result.samples, elapsed, pace)) {
         has_enough = true;
         if (++satisfied == lanes.size()) {
           is_over = true;

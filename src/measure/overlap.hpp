@@ -24,6 +24,7 @@ struct LaneResult {
 };
 
 // Runs all lanes at once, untimed at first, and keeps each running until the last has its samples.
-std::vector<LaneResult> sample_together(std::span<const Lane> lanes, double warm_up_seconds);
+std::vector<LaneResult> sample_together(std::span<const Lane> lanes, double warm_up_seconds,
+                                        Pace pace = {});
 
 }  // namespace gpubench

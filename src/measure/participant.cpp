@@ -53,9 +53,9 @@ void Participant::start(std::uint64_t reused_bytes) {
   may_lack_memory_ = false;
 }
 
-void Participant::warm_up(double min_seconds) {
+void Participant::warm_up(double min_seconds, Pace pace) {
   if (!host_->can_read(device)) {
-    trial().warm_up(min_seconds);
+    trial().warm_up(min_seconds, pace);
     return;
   }
   auto reading = std::async(std::launch::async, [&] {
@@ -63,7 +63,7 @@ void Participant::warm_up(double min_seconds) {
     // A copy between devices may take NVLink, and leave the link to the host idle.
     return host_->read_under_load(device, has_host_buffer(*work_));
   });
-  trial().warm_up(min_seconds);
+  trial().warm_up(min_seconds, pace);
   while (reading.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
     trial().run_a_batch();
   }

@@ -25,7 +25,7 @@ class Participant {
   // Checks that the buffers fit, of which `reused_bytes` are there already, and starts the trial.
   void start(std::uint64_t reused_bytes);
   // Meanwhile reads the device's state, which is under load then and not being timed.
-  void warm_up(double min_seconds);
+  void warm_up(double min_seconds, Pace pace);
   // Verifies the data, and records where the host's pages were.
   void conclude();
 

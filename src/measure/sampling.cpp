@@ -9,16 +9,12 @@
 namespace gpubench {
 namespace {
 
-// A wait costs about 10 us, which is 0.2% of this.
-constexpr double batch_seconds = 0.005;
 // Only a CPU gets near this, with a few bytes at a time.
 constexpr double most_operations = 1 << 23;
 // A first estimate includes the wait, or may be a fluke, so batches grow towards their size.
 constexpr double fastest_growth = 16;
 
 constexpr std::size_t fewest_samples = 5;
-// Past a dozen samples a round's median hardly steadies: what remains lies between processes.
-constexpr double budget_seconds = 0.07;
 constexpr double settled_within = 0.005;
 
 // Half the width of the median's 95% interval is about 1.58 interquartile ranges over the root of
@@ -30,40 +26,40 @@ bool median_is_settled(std::span<const double> samples) {
 }
 
 // How many operations the next batch gets, after so many took so long.
-std::size_t grown(std::size_t operations, double wall) {
-  const double growth = std::clamp(1.1 * batch_seconds / wall, 1.0, fastest_growth);
+std::size_t grown(std::size_t operations, double wall, Pace pace) {
+  const double growth = std::clamp(1.1 * pace.batch_seconds / wall, 1.0, fastest_growth);
   return static_cast<std::size_t>(
       std::min(most_operations, std::ceil(static_cast<double>(operations) * growth)));
 }
 
 }  // namespace
 
-std::size_t warmed_up_batch(const TimeBatch& time_batch, double min_seconds) {
+std::size_t warmed_up_batch(const TimeBatch& time_batch, double min_seconds, Pace pace) {
   std::size_t operations = 1;
   for (double spent = 0;;) {
     const double wall = time_batch(operations).wall;
     spent += wall;
-    if (wall < batch_seconds && grown(operations, wall) > operations) {
-      operations = grown(operations, wall);
+    if (wall < pace.batch_seconds && grown(operations, wall, pace) > operations) {
+      operations = grown(operations, wall, pace);
     } else if (spent >= min_seconds) {
       return operations;
     }
   }
 }
 
-bool are_enough(std::span<const double> samples, double seconds_spent) {
+bool are_enough(std::span<const double> samples, double seconds_spent, Pace pace) {
   return samples.size() >= fewest_samples &&
-         (seconds_spent >= budget_seconds || median_is_settled(samples));
+         (seconds_spent >= pace.budget_seconds() || median_is_settled(samples));
 }
 
-Samples take_samples(const TimeBatch& time_batch, std::size_t operations) {
+Samples take_samples(const TimeBatch& time_batch, std::size_t operations, Pace pace) {
   Samples samples;
   double spent = 0;
-  while (!are_enough(samples, spent)) {
+  while (!are_enough(samples, spent, pace)) {
     const BatchTime time = time_batch(operations);
     // A stall in the warm-up has made batches look longer than they are: start again.
-    if (time.wall < batch_seconds / 2 && grown(operations, time.wall) > operations) {
-      operations = grown(operations, time.wall);
+    if (time.wall < pace.batch_seconds / 2 && grown(operations, time.wall, pace) > operations) {
+      operations = grown(operations, time.wall, pace);
       samples.clear();
       spent = 0;
       continue;

@@ -18,13 +18,22 @@ struct BatchTime {
 // Runs the operation so many times and waits for it.
 using TimeBatch = std::function<BatchTime(std::size_t operations)>;
 
-// Warms up for at least `min_seconds`, and returns how many operations make a batch long enough to
-// bury the cost of the wait.
-std::size_t warmed_up_batch(const TimeBatch& time_batch, double min_seconds);
+// How long a case is given. All of it scales with the length of a batch.
+struct Pace {
+  // Long enough to bury the cost of the wait.
+  double batch_seconds = default_batch_seconds;
+
+  [[nodiscard]] double warm_up_seconds() const { return 1.6 * batch_seconds; }
+  // Past a dozen samples a round's median hardly steadies: what remains lies between processes.
+  [[nodiscard]] double budget_seconds() const { return 14 * batch_seconds; }
+};
+
+// Warms up for at least `min_seconds`, and returns how many operations make a batch.
+std::size_t warmed_up_batch(const TimeBatch& time_batch, double min_seconds, Pace pace = {});
 
 // Whether sampling can stop, after these samples have taken so long.
-bool are_enough(std::span<const double> samples, double seconds_spent);
+bool are_enough(std::span<const double> samples, double seconds_spent, Pace pace = {});
 
-Samples take_samples(const TimeBatch& time_batch, std::size_t operations);
+Samples take_samples(const TimeBatch& time_batch, std::size_t operations, Pace pace = {});
 
 }  // namespace gpubench

@@ -37,9 +37,9 @@ void Trial::start() {
   time_batch(std::max<std::size_t>(1, workload_.priming_operations));
 }
 
-void Trial::warm_up(double min_seconds) {
+void Trial::warm_up(double min_seconds, Pace pace) {
   batch_operations_ =
-      warmed_up_batch([&](std::size_t count) { return time_batch(count); }, min_seconds);
+      warmed_up_batch([&](std::size_t count) { return time_batch(count); }, min_seconds, pace);
 }
 
 void Trial::poison() const {

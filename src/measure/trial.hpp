@@ -13,7 +13,7 @@ class Trial {
 
   // Fills the sources, and runs the first operation, which may compile code and claim memory.
   void start();
-  void warm_up(double min_seconds);
+  void warm_up(double min_seconds, Pace pace);
   // Untimed, to keep the device busy.
   void run_a_batch() { time_batch(batch_operations_); }
   // All that the operation writes.

@@ -5,14 +5,10 @@
 #include <limits>
 
 namespace gpubench {
-namespace {
 
-constexpr std::string_view remedy = "use the report as gpubench wrote it, or update gpubench";
-
-}  // namespace
-
-Fields::Fields(const JsonDocument& document, const Json& object, std::string place)
-    : document_(&document), object_(&object), place_(std::move(place)) {
+Fields::Fields(const JsonDocument& document, const Json& object, std::string place,
+               std::string_view remedy)
+    : document_(&document), object_(&object), place_(std::move(place)), remedy_(remedy) {
   if (!object.is_object()) {
     document.fail(place_, fmt::format("an object is needed here; {}", remedy));
   }
@@ -32,7 +28,7 @@ Fields Fields::object(std::string_view key) const {
   if (json == nullptr) {
     fail(key, "it is missing or null");
   }
-  return {*document_, *json, place_of(key)};
+  return {*document_, *json, place_of(key), remedy_};
 }
 
 std::vector<Fields> Fields::objects(std::string_view key) const {
@@ -40,7 +36,8 @@ std::vector<Fields> Fields::objects(std::string_view key) const {
   if (const Json* const list = find(key)) {
     at(key, [&] { require(list->is_array(), *list, "a list"); });
     for (const Json& item : *list) {
-      items.emplace_back(*document_, item, fmt::format("{}[{}]", place_of(key), items.size()));
+      items.emplace_back(*document_, item, fmt::format("{}[{}]", place_of(key), items.size()),
+                         remedy_);
     }
   }
   return items;
@@ -49,7 +46,7 @@ std::vector<Fields> Fields::objects(std::string_view key) const {
 void Fields::fail(std::string_view key, std::string_view message) const {
   const bool is_there = object_->contains(std::string{key});
   document_->fail(is_there ? place_of(key) : place_,
-                  fmt::format("{}{}; {}", is_there ? "" : in_quotes(key) + ": ", message, remedy));
+                  fmt::format("{}{}; {}", is_there ? "" : in_quotes(key) + ": ", message, remedy_));
 }
 
 std::string Fields::place_of(std::string_view key) const {

@@ -15,7 +15,12 @@ namespace gpubench {
 // the wrong kind is an InputError that gives its place.
 class Fields {
  public:
-  Fields(const JsonDocument& document, const Json& object, std::string place);
+  static constexpr std::string_view for_a_report =
+      "use the report as gpubench wrote it, or update gpubench";
+
+  // `remedy` ends every error, and must outlive the object.
+  Fields(const JsonDocument& document, const Json& object, std::string place,
+         std::string_view remedy = for_a_report);
 
   // Null if the value is.
   [[nodiscard]] const Json* find(std::string_view key) const;
@@ -95,6 +100,7 @@ class Fields {
   const JsonDocument* document_;
   const Json* object_;
   std::string place_;
+  std::string_view remedy_;
 };
 
 }  // namespace gpubench

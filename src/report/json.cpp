@@ -44,10 +44,14 @@ Json to_json(const Finding& finding) {
           {"remedy", or_null(finding.remedy)}};
 }
 
+Json null_if_empty(const std::string& text) {
+  return text.empty() ? Json(nullptr) : Json(text);
+}
+
 Json to_json(const HostInfo& host) {
-  return {{"name", host.name},
+  return {{"name", null_if_empty(host.name)},
           {"cpu", or_null(host.cpu)},
-          {"os", host.os},
+          {"os", null_if_empty(host.os)},
           {"virtual_machine", or_null(host.virtual_machine)},
           {"environment", host.environment}};
 }
@@ -97,12 +101,9 @@ std::optional<std::string> start_text(const Report& report) {
 
 Json result_row(const std::string& host, const DeviceInfo& device, const Result& result) {
   const Case& work = result.work;
-  Json row{{"host", host},
-           {"device", result.device},
-           {"device_name", device.name},
-           {"backend", device.backend},
-           {"peer", or_null(result.peer)},
-           {"case", result.name()},
+  Json row{{"host", null_if_empty(host)},         {"device", result.device},
+           {"device_name", device.name},          {"backend", device.backend},
+           {"peer", or_null(result.peer)},        {"case", result.name()},
            {"benchmark", name_of(work.benchmark)}};
   for (const Axis& axis : axes()) {
     row[std::string{axis.name}] = axis_cell(axis.get(work));
@@ -121,6 +122,7 @@ Json result_row(const std::string& host, const DeviceInfo& device, const Result&
   row.update(extras_to_json(figures ? figures->extras : Extras{}));
   row["together_devices"] =
       result.together_devices.empty() ? Json(nullptr) : Json(result.together_devices);
+  row["tool"] = or_null(result.tool);
   row["rounds"] = result.rounds;
   return row;
 }
@@ -131,7 +133,7 @@ std::string to_json_text(const Report& report) {
             {"format_version", report_format_version},
             {"gpubench_version", report.version},
             {"started", or_null(start_text(report))},
-            {"elapsed_seconds", report.elapsed_seconds},
+            {"elapsed_seconds", or_null(report.elapsed_seconds)},
             {"complete", report.complete},
             {"labels", report.labels},
             {"spec", report.spec},

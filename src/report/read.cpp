@@ -132,6 +132,7 @@ Result read_result(const Fields& row) {
                 .status = row.required<Status>("status"),
                 .reason = row.or_empty<std::string>("reason"),
                 .verified = row.optional<bool>("verified"),
+                .tool = row.optional<std::string>("tool"),
                 .saved = {.case_name = row.required<std::string>("case")}};
   if (result.status == Status::ok && result.verified == false) {
     row.fail("verified", "a row with wrong data cannot be ok");
@@ -194,7 +195,7 @@ Report parse_report(std::string text, const std::string& file) {
   const Json* const spec = report.find("spec");
   return {.version = report.or_empty<std::string>("gpubench_version"),
           .started = read_start(report),
-          .elapsed_seconds = report.or_empty<double>("elapsed_seconds"),
+          .elapsed_seconds = report.optional<double>("elapsed_seconds"),
           .complete = report.required<bool>("complete"),
           .labels = report.or_empty<Labels>("labels"),
           .spec = spec == nullptr ? Json(nullptr) : *spec,
@@ -203,7 +204,12 @@ Report parse_report(std::string text, const std::string& file) {
 }
 
 Report read_report(const std::filesystem::path& file) {
-  return parse_report(read_text_file(file), file.string());
+  Report report = parse_report(read_text_file(file), file.string());
+  // Another tool's output need not name its host.
+  if (report.host.name.empty()) {
+    report.host.name = file.stem().string();
+  }
+  return report;
 }
 
 }  // namespace gpubench

@@ -17,7 +17,7 @@ struct Report {
   // Of the gpubench that wrote it.
   std::string version{gpubench_version()};
   std::optional<std::time_t> started;
-  double elapsed_seconds = 0;
+  std::optional<double> elapsed_seconds;
   bool complete = false;
   Labels labels;
   Json spec;

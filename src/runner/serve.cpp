@@ -19,8 +19,10 @@ void serve(Backend& backend, int socket) {
   while (read_some(socket, input)) {
     while (const auto line = take_line(input)) {
       const auto request = protocol::decode_request(*line);
-      const protocol::Reply reply{.serial = request.serial,
-                                  .outcomes = harness.measure(request.work, request.devices)};
+      const protocol::Reply reply{
+          .serial = request.serial,
+          .outcomes = harness.measure(request.work, request.devices,
+                                      {.batch_seconds = request.batch_seconds})};
       write_all(socket, protocol::encode(reply));
     }
   }

@@ -196,8 +196,8 @@ std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>&
 }
 
 Spec read_top_level(const Node& object, const std::string& default_name) {
-  const auto members = object.members(
-      names("benchmarks", "name", "description", "devices", "rounds", "timeout", "$schema"));
+  const auto members = object.members(names("benchmarks", "name", "description", "devices",
+                                            "rounds", "timeout", "batch_seconds", "$schema"));
   Spec spec{.name = default_name};
   if (const Node* name = find(members, "name")) {
     spec.name = name->text();
@@ -210,6 +210,9 @@ Spec read_top_level(const Node& object, const std::string& default_name) {
   }
   if (const Node* timeout = find(members, "timeout")) {
     spec.timeout_seconds = timeout->as(parse_timeout);
+  }
+  if (const Node* batch = find(members, "batch_seconds")) {
+    spec.batch_seconds = batch->as(parse_batch_seconds);
   }
   const Node* const device_list = find(members, "devices");
   const auto devices =

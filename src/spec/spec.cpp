@@ -15,6 +15,9 @@ namespace {
 
 constexpr double most_cases = 20'000;
 constexpr double longest_timeout_seconds = 1e6;
+// Below this, the wait at the end of a batch costs a figure more than 2%.
+constexpr double shortest_batch_seconds = 0.0005;
+constexpr double longest_batch_seconds = 1;
 
 [[noreturn]] void refuse_value(std::span<const Entry> entries, const Axis& axis,
                                std::string_view value) {
@@ -172,6 +175,15 @@ double parse_timeout(std::string_view text) {
   return seconds;
 }
 
+double parse_batch_seconds(std::string_view text) {
+  const double seconds = parse_number(text).value_or(0);
+  if (seconds < shortest_batch_seconds || seconds > longest_batch_seconds) {
+    throw InputError(fmt::format("{} is not a number of seconds from {} to {}", in_quotes(text),
+                                 shortest_batch_seconds, longest_batch_seconds));
+  }
+  return seconds;
+}
+
 double count_combinations(std::span<const Entry> entries) {
   double count = 0;
   for (const Entry& entry : entries) {
@@ -191,6 +203,7 @@ Spec merge(std::span<const Spec> specs) {
     merged.description.clear();
     merged.rounds = std::max(merged.rounds, spec.rounds);
     merged.timeout_seconds = std::max(merged.timeout_seconds, spec.timeout_seconds);
+    merged.batch_seconds = std::max(merged.batch_seconds, spec.batch_seconds);
     merged.entries.insert(merged.entries.end(), spec.entries.begin(), spec.entries.end());
   }
   return merged;

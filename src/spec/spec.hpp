@@ -31,6 +31,7 @@ struct Spec {
   std::string description;
   unsigned rounds = default_rounds;
   double timeout_seconds = default_timeout_seconds;
+  double batch_seconds = default_batch_seconds;
   std::vector<Entry> entries;
 };
 
@@ -51,11 +52,12 @@ void require_a_case(std::span<const Entry> entries);
 void require_few_enough_cases(double count);
 unsigned parse_rounds(std::string_view text);
 double parse_timeout(std::string_view text);
+double parse_batch_seconds(std::string_view text);
 
 // An upper bound on the cases, found without making them.
 double count_combinations(std::span<const Entry> entries);
 
-// One spec that does the work of all, with the most rounds and the longest time-out among them.
+// One spec that does the work of all, with the most rounds and the longest times among them.
 Spec merge(std::span<const Spec> specs);
 
 }  // namespace gpubench

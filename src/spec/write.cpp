@@ -60,6 +60,9 @@ Json spec_to_json(const Spec& spec) {
   }
   json["rounds"] = spec.rounds;
   json["timeout"] = spec.timeout_seconds;
+  if (spec.batch_seconds != default_batch_seconds) {
+    json["batch_seconds"] = spec.batch_seconds;
+  }
   for (const Entry& entry : spec.entries) {
     if (!expand(entry).cases.empty()) {
       json["benchmarks"].push_back(to_json(entry, !share_devices));

@@ -1,0 +1,91 @@
+#include "cli/bandwidth_test.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/exit_code.hpp"
+#include "cli/measurement.hpp"
+#include "compat/bandwidth_test_text.hpp"
+
+namespace gpubench {
+namespace {
+
+constexpr int exit_code_of_failure = 1;
+constexpr double seconds_between_prints = 0.05;
+
+// The original has no words for these, so they fail the test.
+bool tell_cases_without_figures(const Record& record, Console& console) {
+  const auto lacking = std::ranges::find_if(record.results, [](const Result& result) {
+    return result.status == Status::unsupported || result.status == Status::skipped;
+  });
+  if (lacking != record.results.end()) {
+    console.tell(Severity::error,
+                 fmt::format("{} is {}", lacking->title(), lacking->status_text()));
+  }
+  return lacking != record.results.end();
+}
+
+// Notes are kept off stderr, but these say why an API has no device.
+void tell_why_there_is_no_device(const Record& record, Console& console) {
+  for (const Finding& finding : record.findings) {
+    if (record.devices.empty() && finding.severity == Severity::info) {
+      console.tell(Severity::error, finding.message);
+    }
+  }
+}
+
+bool passes(const BandwidthTestRequest& request, Console& console) {
+  const Spec spec = spec_of(request);
+  SignalWatch signals;
+  Report report = begin_report(spec, {});
+  RunMonitor monitor(report, open_output(request.output, report), spec.rounds, console);
+
+  std::size_t printed = 0;
+  const auto print_news = [&] {
+    const std::string text = bandwidth_test_text(request, report.record);
+    console.print(text.substr(std::min(printed, text.size())));
+    printed = text.size();
+  };
+  monitor.also_after_results([&, since_print = Stopwatch{}]() mutable {
+    if (since_print.seconds() >= seconds_between_prints) {
+      print_news();
+      since_print = {};
+    }
+  });
+  measure_spec(spec, supervision_for(spec, signals, false, console), monitor, report);
+  print_news();
+
+  const bool was_saved = monitor.finish();
+  signals.throw_if_received();
+  tell_warnings(report.record, console);
+  tell_why_there_is_no_device(report.record, console);
+  return !tell_cases_without_figures(report.record, console) && was_saved &&
+         exit_code_of(report.record) == exit_code::success;
+}
+
+}  // namespace
+
+int bandwidth_test_command(std::span<const std::string> arguments, Console& console) {
+  if (asks_for_help(arguments)) {
+    console.print(bandwidth_test_help());
+    return exit_code::success;
+  }
+  // Scripts read stdout and stderr as one.
+  console.be_quiet();
+  console.print(bandwidth_test_opening);
+  int code = exit_code_of_failure;
+  try {
+    const BandwidthTestRequest request = parse_bandwidth_test_flags(arguments);
+    for (const std::string& warning : request.warnings) {
+      console.tell(Severity::warning, warning);
+    }
+    code = passes(request, console) ? exit_code::success : exit_code_of_failure;
+  } catch (const Interrupted& interruption) {
+    code = exit_code::of_signal(interruption.signal());
+  } catch (const std::exception& error) {
+    console.tell(Severity::error, error.what());
+  }
+  console.print(bandwidth_test_closing(code == exit_code::success));
+  return code;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,58 @@
+#include "cli/import.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/exit_code.hpp"
+#include "compat/import.hpp"
+#include "core/size.hpp"
+#include "core/text_file.hpp"
+#include "report/json.hpp"
+#include "spec/overrides.hpp"
+
+namespace gpubench {
+namespace {
+
+std::uint64_t parse_nvbandwidth_size(const std::string& text) {
+  const std::uint64_t bytes = parse_buffer_size(text);
+  // Its -b counts in MiB, so a bare 64 or "64MB" is a slip.
+  if (bytes % mib != 0) {
+    throw InputError(
+        fmt::format("nvbandwidth's buffers are whole MiB, and {} is not; for -b 64, write 64MiB",
+                    in_quotes(text)));
+  }
+  return bytes;
+}
+
+ImportOptions options_of(const ImportArguments& arguments) {
+  ImportOptions options{
+      .host = arguments.host, .gpu = arguments.gpu, .is_excerpt = arguments.is_excerpt};
+  if (arguments.size) {
+    options.bytes = for_flag("size", [&] { return parse_nvbandwidth_size(*arguments.size); });
+  }
+  if (arguments.run) {
+    options.run = parse_unsigned(*arguments.run).value_or(0);
+    if (options.run == 0U) {
+      throw InputError("--run: give a number from 1 up, not " + in_quotes(*arguments.run));
+    }
+  }
+  return options;
+}
+
+}  // namespace
+
+int import_command(const ImportArguments& arguments, Console& console) {
+  const ImportOptions options = options_of(arguments);
+  const std::string file = arguments.file == "-" ? "/dev/stdin" : arguments.file;
+  const Report report = import_report(read_text_file(file), file, options);
+  for (const Finding& finding : report.record.findings) {
+    console.tell(finding.severity, finding.message);
+  }
+  if (report.record.results.empty()) {
+    throw InputError(fmt::format(
+        "{} has no figure that can be imported; give a log with one device's figures", file));
+  }
+  console.print(to_json_text(report));
+  return exit_code::success;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/console.hpp"
+
+namespace gpubench {
+
+// As typed.
+struct ImportArguments {
+  std::string file;
+  std::optional<std::string> size;
+  std::optional<std::string> host;
+  std::optional<std::string> gpu;
+  std::optional<std::string> run;
+  bool is_excerpt = false;
+};
+
+int import_command(const ImportArguments& arguments, Console& console);
+
+}  // namespace gpubench
