@@ -17,6 +17,7 @@ set(GPUBENCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Dependencies)
 include(Targets)
+include(Models)
 
 add_subdirectory(kernels)
 add_subdirectory(src)

@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 find_path(GPUBENCH_BOOST_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 
 # GPUBENCH_<PART> is AUTO (build it if its dependencies are there), ON (insist) or OFF.
-foreach(part CUDA OPENCL HWLOC TESTS)
+foreach(part CUDA OPENCL HWLOC OFFLOAD OPENMP OPENACC SYCL MPI TESTS)
   set(GPUBENCH_${part} AUTO CACHE STRING "Build the ${part} part: AUTO, ON or OFF")
   set_property(CACHE GPUBENCH_${part} PROPERTY STRINGS AUTO ON OFF)
 endforeach()
@@ -65,6 +65,12 @@ if(GPUBENCH_HWLOC)
   endif()
 endif()
 gpubench_settle_part(HWLOC hwloc_found "install hwloc 2 (libhwloc-dev), which NUMA placement needs")
+
+if(GPUBENCH_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's withdrawn C++ bindings")
+  find_package(MPI 3.0 QUIET COMPONENTS CXX)
+endif()
+gpubench_settle_part(MPI MPI_CXX_FOUND "install Open MPI or MPICH (libopenmpi-dev, libmpich-dev)")
 
 if(GPUBENCH_TESTS)
   find_package(GTest CONFIG QUIET)

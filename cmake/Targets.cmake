@@ -21,7 +21,7 @@ if(GPUBENCH_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
 
-# gpubench_library(<name> FOLDER <dir> SOURCES <file>... [PUBLIC <dep>...] [PRIVATE <dep>...])
+# gpubench_library(<name> FOLDER <dir> [SOURCES <file>...] [PUBLIC <dep>...] [PRIVATE <dep>...])
 #
 # Makes the target gpubench_<name> from one folder. Its headers are reached through an include root
 # that holds that folder alone, so including a folder that a target does not link fails to compile.
@@ -35,6 +35,11 @@ function(gpubench_library name)
   file(MAKE_DIRECTORY "${link_parent}")
   file(CREATE_LINK "${folder}" "${root}/${include_path}" SYMBOLIC)
 
+  if(NOT arg_SOURCES)
+    add_library(gpubench_${name} INTERFACE)
+    target_include_directories(gpubench_${name} INTERFACE "${root}")
+    return()
+  endif()
   list(TRANSFORM arg_SOURCES PREPEND "${folder}/")
   add_library(gpubench_${name} STATIC ${arg_SOURCES})
   target_include_directories(gpubench_${name} PUBLIC "${root}")
@@ -49,6 +54,15 @@ function(gpubench_runner api)
     RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_RUNNER_DIR}")
   add_dependencies(gpubench gpubench-runner-${api})
   install(TARGETS gpubench-runner-${api} DESTINATION libexec/gpubench)
+endfunction()
+
+# gpubench_mpi_program(<name> <mpi>): gpubench-mpi under that name, on that MPI's target.
+function(gpubench_mpi_program name mpi)
+  set(folder "${PROJECT_SOURCE_DIR}/src/mpi")
+  add_executable(${name} "${folder}/main.cpp" "${folder}/world.cpp")
+  target_link_libraries(${name} PRIVATE gpubench_mpi ${mpi})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_BIN_DIR}")
+  add_dependencies(${name} gpubench)
 endfunction()
 
 # gpubench_embed(<target> <file> <variable>): gives the target the header <variable>.hpp, which

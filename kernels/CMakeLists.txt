@@ -1,4 +1,5 @@
 gpubench_library(kernels_host FOLDER host SOURCES memory.cpp square.cpp)
+gpubench_library(kernels_common FOLDER common)
 
 if(GPUBENCH_HAVE_CUDA)
   gpubench_library(kernels_cuda FOLDER cuda SOURCES memory.cu square.cu

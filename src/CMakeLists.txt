@@ -9,8 +9,8 @@ set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUBENCH_VERSION="${PROJECT_VERSION}")
 
 gpubench_library(machine FOLDER machine
-  SOURCES card_probe.cpp host.cpp installation.cpp memory.cpp nvml.cpp pci.cpp pci_link.cpp
-    system_files.cpp
+  SOURCES card_probe.cpp host.cpp identity.cpp installation.cpp memory.cpp nvml.cpp pci.cpp
+    pci_link.cpp system_files.cpp
   PUBLIC gpubench_core ${CMAKE_DL_LIBS})
 
 # Apart from the rest of machine/, so that only the runners link hwloc.
@@ -48,8 +48,8 @@ target_include_directories(gpubench_analysis SYSTEM PRIVATE "${GPUBENCH_BOOST_IN
 gpubench_library(output FOLDER output
   SOURCES comparison.cpp context.cpp csv.cpp fleet.cpp html/bars.cpp html/chart.cpp
     html/findings.cpp html/heat_maps.cpp html/markup.cpp html/page.cpp html/sweeps.cpp junit.cpp
-    markdown.cpp matrix.cpp numbers.cpp offload.cpp summary.cpp sweeps.cpp table.cpp unreadable.cpp
-    xml.cpp
+    markdown.cpp matrix.cpp numbers.cpp offload.cpp side_by_side.cpp summary.cpp sweeps.cpp table.cpp
+    unreadable.cpp xml.cpp
   PUBLIC gpubench_analysis)
 gpubench_embed(gpubench_output "${CMAKE_CURRENT_SOURCE_DIR}/output/html/style.css" style_sheet)
 
@@ -60,7 +60,8 @@ gpubench_library(compat FOLDER compat
 
 gpubench_library(cli FOLDER cli
   SOURCES bandwidth_test.cpp command_line.cpp compare.cpp console.cpp dry_run.cpp fleet.cpp
-    import.cpp list.cpp measurement.cpp offload.cpp run.cpp run_monitor.cpp run_request.cpp show.cpp
+    import.cpp list.cpp measurement.cpp offload.cpp program.cpp run.cpp run_monitor.cpp
+    run_request.cpp show.cpp
   PUBLIC gpubench_compat gpubench_dispatch gpubench_output
   PRIVATE CLI11::CLI11)
 
@@ -72,6 +73,18 @@ add_custom_command(TARGET gpubench POST_BUILD
 install(TARGETS gpubench DESTINATION bin)
 install(FILES "${GPUBENCH_BIN_DIR}/bandwidthTest" DESTINATION bin)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/configs" DESTINATION share/gpubench)
+
+# All of gpubench-mpi but the calls of MPI, so that it is tested without one.
+gpubench_library(mpi FOLDER mpi
+  SOURCES baton.cpp deputy.cpp harvest.cpp host_view.cpp turn.cpp
+  PUBLIC gpubench_cli)
+
+if(GPUBENCH_HAVE_MPI)
+  gpubench_mpi_program(gpubench-mpi MPI::MPI_CXX)
+  install(TARGETS gpubench-mpi DESTINATION bin)
+else()
+  file(REMOVE "${GPUBENCH_BIN_DIR}/gpubench-mpi")
+endif()
 
 # The runners.
 
@@ -121,3 +134,10 @@ if(GPUBENCH_HAVE_OPENCL)
 else()
   file(REMOVE "${GPUBENCH_RUNNER_DIR}/gpubench-runner-opencl")
 endif()
+
+gpubench_library(backend_pointers FOLDER backends/pointers
+  SOURCES buffer.cpp directives.cpp
+  PUBLIC gpubench_device gpubench_kernels_common gpubench_machine)
+foreach(api openmp openacc sycl)
+  gpubench_model(${api})
+endforeach()

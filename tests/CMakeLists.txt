@@ -26,6 +26,7 @@ gpubench_tests(unit
     analysis/change_test.cpp analysis/comparison_test.cpp analysis/findings_test.cpp
     analysis/fleet_test.cpp analysis/offload_test.cpp analysis/real_noise_test.cpp
     analysis/sweep_test.cpp analysis/verdict_test.cpp
+    compat/bandwidth_test_flags_test.cpp compat/import_test.cpp compat/nvbandwidth_test.cpp
     core/case_test.cpp core/descriptor_test.cpp core/limits_test.cpp core/protocol_test.cpp
     core/size_test.cpp
     device/staging_test.cpp device/thread_pool_test.cpp
@@ -33,11 +34,12 @@ gpubench_tests(unit
     machine/card_probe_test.cpp machine/machine_test.cpp
     measure/harness_test.cpp measure/overlap_test.cpp measure/pattern_test.cpp
     measure/sampling_test.cpp
+    mpi/host_view_test.cpp
     output/formats_test.cpp output/html_test.cpp
     report/read_test.cpp report/report_file_test.cpp
     runner/real_host_test.cpp
     spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
-  LIBRARIES gpubench_dispatch gpubench_faulty_device gpubench_output gpubench_runner)
+  LIBRARIES gpubench_faulty_device gpubench_mpi gpubench_runner)
 
 add_library(fake_driver MODULE fake_driver/driver.cpp)
 add_dependencies(unit_tests fake_driver)
@@ -58,19 +60,43 @@ if(GPUBENCH_HAVE_CUDA)
   gpubench_conformance(cuda gpu backends/cuda_diagnosis_test.cpp)
   target_link_libraries(cuda_tests PRIVATE CUDA::toolkit)
 endif()
+foreach(api openmp openacc sycl)
+  if(TARGET gpubench_backend_${api})
+    gpubench_conformance(${api} cpu,gpu)
+  endif()
+endforeach()
 
 add_executable(fake_runner fake_runner/main.cpp)
 target_link_libraries(fake_runner PRIVATE gpubench_faulty_device gpubench_measure)
 
 gpubench_tests(cli
   SOURCES cli/bad_input_test.cpp cli/faults_test.cpp cli/gates_test.cpp cli/list_test.cpp
-    cli/real_runners_test.cpp cli/run_test.cpp cli/sandbox.cpp cli/several_devices_test.cpp
-    cli/show_test.cpp
+    cli/migrating_test.cpp cli/models_test.cpp cli/real_runners_test.cpp cli/run_test.cpp
+    cli/sandbox.cpp cli/several_devices_test.cpp cli/show_test.cpp mpi/ranks_test.cpp
   LIBRARIES gpubench_machine)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE
   GPUBENCH_PATH="$<TARGET_FILE:gpubench>" FAKE_RUNNER_PATH="$<TARGET_FILE:fake_runner>"
   REFERENCE_REPORT="${PROJECT_SOURCE_DIR}/results/reference/h100.json")
+
+# Debian and Ubuntu can have MPICH beside Open MPI, and then both are tested.
+if(GPUBENCH_HAVE_MPI)
+  set(mpi_launches "${MPIEXEC_EXECUTABLE},$<TARGET_FILE:gpubench-mpi>")
+  add_dependencies(cli_tests gpubench-mpi)
+  find_program(GPUBENCH_MPICH_LAUNCHER mpiexec.mpich)
+  find_package(PkgConfig QUIET)
+  if(GPUBENCH_MPICH_LAUNCHER AND PkgConfig_FOUND AND NOT MPI_CXX_LIBRARIES MATCHES "mpich")
+    pkg_check_modules(MPICH QUIET IMPORTED_TARGET mpich)
+  endif()
+  if(TARGET PkgConfig::MPICH)
+    gpubench_mpi_program(gpubench-mpi.mpich PkgConfig::MPICH)
+    target_compile_definitions(gpubench-mpi.mpich PRIVATE MPICH_SKIP_MPICXX)
+    string(APPEND mpi_launches "|${GPUBENCH_MPICH_LAUNCHER},$<TARGET_FILE:gpubench-mpi.mpich>")
+    add_dependencies(cli_tests gpubench-mpi.mpich)
+  endif()
+endif()
+set_source_files_properties(mpi/ranks_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "MPI_LAUNCHES=\"${mpi_launches}\"")
 
 function(gpubench_python_test name modules)
   add_test(NAME python.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/python/run" "${modules}"

@@ -47,6 +47,7 @@ class Differences {
     if (!old.host.os.empty() && !fresh.host.os.empty()) {
       add("OS", old.host.os, fresh.host.os);
     }
+    add("CPU binding", old.host.cpu_binding, fresh.host.cpu_binding);
     add("gpubench", old.version, fresh.version);
     add("virtual machine", yes_or_no(old.host.virtual_machine),
         yes_or_no(fresh.host.virtual_machine));

@@ -5,6 +5,7 @@
 
 #include "analysis/card_findings.hpp"
 #include "analysis/tolerance.hpp"
+#include "core/apis.hpp"
 #include "core/limits.hpp"
 #include "core/size.hpp"
 
@@ -77,7 +78,7 @@ std::optional<Symptom> far_under_link(const Row& row, const Subject& subject) {
   const bool fills_the_link = has_host_buffer(work) && work.memory != Memory::pageable &&
                               !kernel_touches_host(work) && work.bytes >= large_transfer &&
                               !work.together && work.offset == 0 && work.numa == "near";
-  if (!row.percent || !fills_the_link) {
+  if (!row.percent || !fills_the_link || is_portable_model(subject.device->backend)) {
     return std::nullopt;
   }
   return below(row, percent_as_it_ran(row, subject),
@@ -85,10 +86,11 @@ std::optional<Symptom> far_under_link(const Row& row, const Subject& subject) {
                "link");
 }
 
-std::optional<Symptom> far_under_memory(const Row& row, const Subject& /*subject*/) {
+std::optional<Symptom> far_under_memory(const Row& row, const Subject& subject) {
   const Case& work = row.result->work;
   if (!row.percent || crosses_a_link(work) || work.method == Method::naive ||
-      work.method == Method::scalar || work.bytes < 128 * mib) {
+      work.method == Method::scalar || work.bytes < 128 * mib ||
+      is_portable_model(subject.device->backend)) {
     return std::nullopt;
   }
   return below(row, *row.percent, least_percent_of_memory, "memory");

@@ -214,15 +214,38 @@ void supply_switch_value(std::vector<std::string>& arguments) {
   }
 }
 
+void introduce(CLI::App& app, const Program& program) {
+  app.name(program.name)->description(program.description)->footer(program.examples);
+  app.set_version_flag("--version", fmt::format("{} {}", program.name, gpubench_version()));
+}
+
+// False if the help or the version was asked for, and is printed.
+bool parse(CLI::App& app, std::vector<std::string> arguments, const std::string& command,
+           Console& console) {
+  supply_switch_value(arguments);
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+    return true;
+  } catch (const CLI::Success& help_or_version) {
+    std::ostringstream text;
+    app.exit(help_or_version, text);
+    console.print(text.str());
+    return false;
+  } catch (const CLI::ParseError& error) {
+    refuse_unknown_flags(app.get_subcommands().empty() ? app : *app.get_subcommands().front());
+    throw InputError(fmt::format("{}; see {} --help", error.what(), command));
+  }
+}
+
 }  // namespace
 
 int execute(std::vector<std::string> arguments, Console& console) {
   if (!arguments.empty() && normalized(arguments.front()) == bandwidth_test_name) {
     return bandwidth_test_command(std::span{arguments}.subspan(1), console);
   }
-  CLI::App app("Measures how fast data moves to, from and inside a GPU.", "gpubench");
-  app.footer(examples);
-  app.set_version_flag("--version", fmt::format("gpubench {}", gpubench_version()));
+  CLI::App app;
+  introduce(app, {"gpubench", "Measures how fast data moves to, from and inside a GPU.", examples});
   app.require_subcommand(1);
   Commands commands(app);
   commands.add("run", "Measure, print a table and save a report (the default)", run_command);
@@ -236,22 +259,23 @@ int execute(std::vector<std::string> arguments, Console& console) {
 
   supply_command(arguments, commands.names());
   const std::string name = arguments.front();
-  supply_switch_value(arguments);
-  std::ranges::reverse(arguments);
-  try {
-    app.parse(arguments);
-  } catch (const CLI::Success& help_or_version) {
-    std::ostringstream text;
-    app.exit(help_or_version, text);
-    console.print(text.str());
-    return exit_code::success;
-  } catch (const CLI::ParseError& error) {
-    for (const CLI::App* command : app.get_subcommands()) {
-      refuse_unknown_flags(*command);
-    }
-    throw InputError(fmt::format("{}; see gpubench {} --help", error.what(), name));
+  const bool has_work = parse(app, std::move(arguments), "gpubench " + name, console);
+  return has_work ? commands.call(name, console) : exit_code::success;
+}
+
+std::optional<RunArguments> parse_run_arguments(std::vector<std::string> arguments,
+                                                const Program& program, Console& console) {
+  CLI::App app;
+  introduce(app, program);
+  RunArguments parsed;
+  add_options(app, parsed);
+  if (!arguments.empty() && arguments.front() == "run") {
+    arguments.erase(arguments.begin());
   }
-  return commands.call(name, console);
+  if (!parse(app, std::move(arguments), program.name, console)) {
+    return std::nullopt;
+  }
+  return parsed;
 }
 
 }  // namespace gpubench

@@ -64,7 +64,7 @@ void Console::tell(Severity severity, std::string_view message) {
   const std::string_view word = severity == Severity::info ? "note" : name_of(severity);
   std::cerr << fmt::format(stderr_has_colour_ ? style_of(severity) : fmt::text_style{},
                            "{}:", word) +
-                   fmt::format(" {}\n", printable(message));
+                   fmt::format(" {}\n", printable(speaker_ + std::string{message}));
 }
 
 void Console::pass_on(std::string_view runner_output) {

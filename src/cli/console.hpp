@@ -15,6 +15,8 @@ class Console {
 
   // Leaves only warnings and errors on stderr.
   void be_quiet() { is_quiet_ = true; }
+  // Puts the name before each message, for a stderr that many hosts share.
+  void speak_for(const std::string& host) { speaker_ = host + ": "; }
 
   [[nodiscard]] bool stdout_has_colour() const { return stdout_has_colour_; }
 
@@ -32,6 +34,7 @@ class Console {
   bool stderr_has_colour_;
   bool can_show_progress_;
   bool is_quiet_ = false;
+  std::string speaker_;
   std::string progress_on_screen_;
 };
 

@@ -52,7 +52,8 @@ struct DeviceListing {
 DeviceListing list_devices(Supervision supervision) {
   SignalWatch signals;
   supervision.signals = &signals;
-  const auto backends = take_inventory(std::array{Selector::parse("all")}, supervision).backends;
+  const auto backends =
+      finish_inventory(take_inventory(std::array{Selector::parse("all")}, supervision));
 
   DeviceListing listing{.section = {.title = "Devices",
                                     .grid = {.columns = {{.title = "device"},

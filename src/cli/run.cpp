@@ -32,9 +32,9 @@ std::string render(const Report& report, Format format, bool with_colour) {
 }
 
 int dry_run(const RunRequest& request, const Supervision& supervision, Console& console) {
-  const Record plan =
-      make_plan(request.spec, take_inventory(selectors_of(request.spec), supervision).backends,
-                take_census());
+  const Record plan = make_plan(
+      request.spec, finish_inventory(take_inventory(selectors_of(request.spec), supervision)),
+      take_census());
   for (const Finding& finding : plan.findings) {
     console.tell(finding.severity, finding.message);
   }

@@ -53,15 +53,19 @@ void RunMonitor::on_tick() {
       since_first_step_ ? fmt::format("{} left  {}", estimate_text(left), progress_) : progress_);
 }
 
-bool RunMonitor::finish() {
+bool RunMonitor::finish(std::string_view consolation) {
   tell_new_findings();
   save();
   if (save_error_) {
-    console_->tell(Severity::error, *save_error_ + "; the results are on stdout");
+    console_->tell(Severity::error, fmt::format("{}; {}", *save_error_, consolation));
   } else if (file_) {
     console_->tell(Severity::info, "the report is in " + file_->path().string());
   }
   return !save_error_;
+}
+
+std::optional<std::filesystem::path> RunMonitor::saved_path() const {
+  return file_ && !save_error_ ? std::optional{file_->path()} : std::nullopt;
 }
 
 void RunMonitor::tell_new_findings() {
@@ -75,7 +79,7 @@ void RunMonitor::tell_new_findings() {
 }
 
 void RunMonitor::save() {
-  report_->elapsed_seconds = std::round(since_start_.seconds() * 1e3) / 1e3;
+  report_->elapsed_seconds = std::round((earlier_seconds_ + since_start_.seconds()) * 1e3) / 1e3;
   const Stopwatch saving;
   try {
     if (file_) {

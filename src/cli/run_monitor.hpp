@@ -15,8 +15,14 @@ namespace gpubench {
 class RunMonitor {
  public:
   RunMonitor(Report& report, std::optional<ReportFile> file, unsigned rounds, Console& console)
-      : report_(&report), file_(std::move(file)), rounds_(rounds), console_(&console) {}
+      : report_(&report),
+        file_(std::move(file)),
+        rounds_(rounds),
+        console_(&console),
+        earlier_seconds_(report.elapsed_seconds.value_or(0)) {}
 
+  // The earlier ones have been told by another.
+  void tell_findings_from(std::size_t index) { findings_told_ = index; }
   // Called after each result, and the telling of its failure.
   void also_after_results(std::function<void()> action) { after_results_ = std::move(action); }
 
@@ -24,8 +30,9 @@ class RunMonitor {
   void on_result(const Result& result);
   void on_tick();
 
-  // Saves for the last time, and returns false if that failed.
-  bool finish();
+  // Saves for the last time, and returns false if that failed. `consolation` ends the error.
+  bool finish(std::string_view consolation = "the results are on stdout");
+  [[nodiscard]] std::optional<std::filesystem::path> saved_path() const;
 
  private:
   void tell_new_findings();
@@ -35,6 +42,8 @@ class RunMonitor {
   std::optional<ReportFile> file_;
   unsigned rounds_;
   Console* console_;
+  // Of a report that another process has begun.
+  double earlier_seconds_;
   std::function<void()> after_results_ = [] {};
 
   Stopwatch since_start_;

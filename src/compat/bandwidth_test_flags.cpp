@@ -41,7 +41,9 @@ constexpr auto settings =
     names("device", "memory", "mode", "start", "end", "increment", "backend", "output");
 
 constexpr std::uint64_t quick_bytes = 32'000'000;
-// The original gives a small size a fraction of a millisecond, so scripts expect a brisk sweep.
+// A single figure has no rounds to steady it. In a sweep, the original gives a small size a
+// fraction of a millisecond.
+constexpr double single_batch_seconds = 0.01;
 constexpr double sweep_batch_seconds = 0.001;
 
 // As the original reads them: any number of dashes, either case, and the last one counts. A switch
@@ -215,10 +217,10 @@ BandwidthTestRequest parse_bandwidth_test_flags(std::span<const std::string> arg
 }
 
 Spec spec_of(const BandwidthTestRequest& request) {
-  Spec spec{.name = "bandwidthTest", .rounds = 1};
-  if (request.sizes.size() > 1) {
-    spec.batch_seconds = sweep_batch_seconds;
-  }
+  Spec spec{
+      .name = "bandwidthTest",
+      .rounds = 1,
+      .batch_seconds = request.sizes.size() == 1 ? single_batch_seconds : sweep_batch_seconds};
   const Selector devices = Selector::parse(
       request.device ? fmt::format("{}:{}", request.backend, *request.device) : request.backend);
   const Memory pinned = request.is_write_combined ? Memory::write_combined : Memory::pinned;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -15,17 +16,23 @@ struct Api {
   std::string_view how_to_build;
 };
 
-inline constexpr std::string_view no_such_runner_yet =
-    "this version of gpubench has none; use cuda, opencl or host";
-
 inline constexpr std::array<Api, 6> apis{{
     {"cuda", true, false, true, "install the CUDA Toolkit, put nvcc on PATH and build again"},
     {"opencl", true, true, true,
      "install ocl-icd-opencl-dev and opencl-clhpp-headers and build again"},
     {"host", false, true, true, "build gpubench again, and keep its bin and libexec side by side"},
-    {"openmp", true, true, false, no_such_runner_yet},
-    {"openacc", true, true, false, no_such_runner_yet},
-    {"sycl", true, true, false, no_such_runner_yet},
+    {"openmp", true, true, false,
+     "install gcc-offload-nvptx and build again, or build with -DGPUBENCH_OPENMP=ON for the CPU"},
+    {"openacc", true, true, false,
+     "install gcc-offload-nvptx and build again, or build with -DGPUBENCH_OPENACC=ON for the CPU"},
+    {"sycl", true, true, false,
+     "put icpx on PATH (oneAPI, or conda-forge's dpcpp_linux-64) and build again"},
 }};
+
+// OpenMP, OpenACC and SYCL. Their figures tell of a compiler as much as of the card.
+constexpr bool is_portable_model(std::string_view backend) {
+  return std::ranges::any_of(
+      apis, [&](const Api& api) { return api.name == backend && !api.is_default; });
+}
 
 }  // namespace gpubench

@@ -38,6 +38,8 @@ constexpr auto enum_names(DeviceKind /*tag*/) {
 struct DeviceInfo {
   std::string backend;
   std::size_t index = 0;
+  // Where its runner lists it, if that sees only some of the host's devices.
+  std::optional<std::size_t> runner_index;
   DeviceKind kind{};
   std::string name;
   std::optional<std::string> driver;

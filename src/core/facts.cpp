@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace gpubench {
@@ -65,20 +66,6 @@ std::optional<std::string> link_text(std::optional<unsigned> generation,
 std::string clock_text(unsigned mhz, std::optional<unsigned> max_mhz) {
   return max_mhz && mhz < *max_mhz ? fmt::format("{} of {} MHz", mhz, *max_mhz)
                                    : fmt::format("{} MHz", mhz);
-}
-
-Json facts_to_json(const Facts& facts) {
-  Json json = Json::object();
-  for_each_fact([&](const char* key, auto member) { json[key] = or_null(facts.*member); });
-  return json;
-}
-
-Facts facts_from_json(const Json& json) {
-  Facts facts;
-  for_each_fact([&]<class T>(const char* key, std::optional<T> Facts::* member) {
-    facts.*member = optional_at<T>(json, key);
-  });
-  return facts;
 }
 
 }  // namespace gpubench

@@ -4,8 +4,6 @@
 #include <set>
 #include <string>
 
-#include "core/json.hpp"
-
 namespace gpubench {
 
 // What the driver and the kernel say of a card. Nothing here is inferred from a measured speed.
@@ -72,8 +70,5 @@ void for_each_fact(Visit visit) {
   visit("virtualization", &Facts::virtualization);
   visit("numa_node", &Facts::numa_node);
 }
-
-Json facts_to_json(const Facts& facts);
-Facts facts_from_json(const Json& json);
 
 }  // namespace gpubench

@@ -4,6 +4,7 @@
 
 #include "core/axes.hpp"
 #include "core/extras_json.hpp"
+#include "core/facts_json.hpp"
 #include "core/version.hpp"
 
 namespace gpubench::protocol {

@@ -12,7 +12,7 @@
 namespace gpubench {
 
 template <class Range, class Value, class Projection = std::identity>
-bool contains(const Range& range, const Value& value, Projection projection = {}) {
+constexpr bool contains(const Range& range, const Value& value, Projection projection = {}) {
   return std::ranges::find(range, value, projection) != std::ranges::end(range);
 }
 

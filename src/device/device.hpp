@@ -57,6 +57,7 @@ class Device : public Resource {
   // Throws Unsupported for a case that the API cannot run, or would time wrongly.
   virtual void require_support(const Case& work) = 0;
   virtual MemoryLimits memory_limits() = 0;
+  // A back end without pinned memory gives ordinary memory for it, which serves for checking.
   virtual std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) = 0;
   virtual std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) = 0;
   // The host's own memory, not a copy of it, for kernels to read and write.

@@ -100,4 +100,9 @@ Inventory take_inventory(std::span<const Selector> selectors, const Supervision&
   return inventory;
 }
 
+std::vector<Discovery> finish_inventory(Inventory inventory) {
+  retire_runner(inventory);
+  return std::move(inventory.backends);
+}
+
 }  // namespace gpubench

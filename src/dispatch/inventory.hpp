@@ -19,4 +19,7 @@ struct Inventory {
 // missing or fails is a Problem in its API's Discovery.
 Inventory take_inventory(std::span<const Selector> selectors, const Supervision& supervision);
 
+// For a caller that will not measure: lets the runner exit, which too can fail.
+std::vector<Discovery> finish_inventory(Inventory inventory);
+
 }  // namespace gpubench

@@ -42,6 +42,14 @@ std::vector<std::optional<std::string>> peers_of(const Case& work, const DeviceI
   return peers;
 }
 
+// A bar that is set for "gpu" is the card's, and must not fail because a model has been built.
+std::optional<Expectation> expectation_of(const Entry& entry, const DeviceInfo& device) {
+  const bool is_named = std::ranges::any_of(entry.devices, [&](const Selector& selector) {
+    return selector.matches(device) && selector.text().starts_with(device.backend);
+  });
+  return is_named || !is_portable_model(device.backend) ? entry.expect : std::nullopt;
+}
+
 class Planner {
  public:
   Planner(const Spec& spec, std::vector<Discovery> backends, const Census& census)
@@ -132,7 +140,8 @@ class Planner {
           join_company(work, device, devices);
         }
         for (const auto& peer : peers_of(work, device, devices)) {
-          add_row({.device = device.id(), .peer = peer, .work = work}, entry.expect);
+          add_row({.device = device.id(), .peer = peer, .work = work},
+                  expectation_of(entry, device));
         }
       }
     }

@@ -17,10 +17,10 @@ bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
 // When a card vanishes the later ones move up, and their figures must not go under its name.
 std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
   const auto& devices = discovery.devices;
-  const bool kept_its_place =
-      device.index < devices.size() && is_same_card(device, devices[device.index]);
+  const std::size_t place = device.runner_index.value_or(device.index);
+  const bool kept_its_place = place < devices.size() && is_same_card(device, devices[place]);
   const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& candidate) {
-    return kept_its_place ? candidate.index == device.index
+    return kept_its_place ? candidate.index == place
                           : (device.uuid || device.pci) && is_same_card(device, candidate);
   });
   if (found == devices.end()) {

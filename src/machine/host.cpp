@@ -14,13 +14,11 @@ namespace {
 
 // A report must be safe to publish, so this is a list of what may go in, and has no paths.
 constexpr std::array steering_variables{
-    "ACC_DEVICE_TYPE",        "CUDA_DEVICE_MAX_CONNECTIONS",
-    "CUDA_DEVICE_ORDER",      "CUDA_LAUNCH_BLOCKING",
-    "CUDA_MODULE_LOADING",    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
-    "CUDA_VISIBLE_DEVICES",   "GPU_DEVICE_ORDINAL",
-    "HIP_VISIBLE_DEVICES",    "OMP_TARGET_OFFLOAD",
-    "ONEAPI_DEVICE_SELECTOR", "POCL_DEVICES",
-    "ROCR_VISIBLE_DEVICES",   "ZE_AFFINITY_MASK"};
+    "ACC_DEVICE_TYPE",      "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_ORDER",
+    "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",         "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+    "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",          "HIP_VISIBLE_DEVICES",
+    "OMP_NUM_THREADS",      "OMP_TARGET_OFFLOAD",          "ONEAPI_DEVICE_SELECTOR",
+    "POCL_DEVICES",         "ROCR_VISIBLE_DEVICES",        "ZE_AFFINITY_MASK"};
 
 std::map<std::string, std::string> steering_environment() {
   std::map<std::string, std::string> environment;
@@ -33,6 +31,17 @@ std::map<std::string, std::string> steering_environment() {
 }
 
 }  // namespace
+
+std::size_t count_cpus(std::string_view list) {
+  std::size_t count = 0;
+  for (const std::string& range : split(list, ',')) {
+    const auto ends = split(range, '-');
+    const auto first = parse_unsigned(ends.front());
+    const auto last = parse_unsigned(ends.back());
+    count += first && last && *first <= *last ? *last - *first + 1 : 0;
+  }
+  return count;
+}
 
 std::string short_host_name(const std::string& host) {
   const bool is_address = host.find_first_not_of("0123456789.") == std::string::npos;
@@ -56,10 +65,13 @@ HostInfo describe_host(const SystemFiles& files) {
     std::erase(*distribution, '"');
     os = *distribution + ", " + os;
   }
-  return {.name = std::data(system.nodename),
+  // A container's own name is often random, or the same on every host.
+  const std::string given{trim(environment_variable("GPUBENCH_HOST_NAME").value_or(""))};
+  return {.name = given.empty() ? std::data(system.nodename) : given,
           .cpu = files.field("/proc/cpuinfo", "model name"),
           .os = os,
           .virtual_machine = is_virtual_machine(files),
+          .cpu_binding = files.field("/proc/self/status", "Cpus_allowed_list"),
           .environment = steering_environment()};
 }
 

@@ -14,11 +14,16 @@ struct HostInfo {
   std::optional<std::string> cpu;
   std::string os;
   std::optional<bool> virtual_machine;
+  // The CPUs that the measuring process may run on: "0-7,64-71".
+  std::optional<std::string> cpu_binding;
   // Those of the variables that steer devices which are set.
   std::map<std::string, std::string> environment;
 };
 
 HostInfo describe_host(const SystemFiles& files);
+
+// In a list like "0-7,64-71".
+std::size_t count_cpus(std::string_view list);
 
 // "node17" for "node17.cluster.example"; an address stays whole.
 std::string short_host_name(const std::string& host);

@@ -36,7 +36,10 @@ Json flat_row(const std::string& host, const DeviceInfo& device, const Result& r
               const Json& shared) {
   Json row = result_row(host, device, result);
   row.erase("rounds");
+  // Last of all, since scripts may count on the places of the others.
+  row.erase("tool");
   row.update(shared);
+  row["tool"] = or_null(result.tool);
   return row;
 }
 

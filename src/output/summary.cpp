@@ -9,6 +9,7 @@
 #include "output/context.hpp"
 #include "output/matrix.hpp"
 #include "output/numbers.hpp"
+#include "output/side_by_side.hpp"
 #include "output/sweeps.hpp"
 #include "report/json.hpp"
 
@@ -120,6 +121,7 @@ std::vector<Section> result_sections(const Report& report, std::span<const Findi
   if (Section sweeps = sweeps_of(report.record); !sweeps.grid.rows.empty()) {
     sections.push_back(std::move(sweeps));
   }
+  std::ranges::move(apis_side_by_side(report), std::back_inserter(sections));
   if (!sections.empty() && !report.complete) {
     sections.back().notes.emplace_back("The run is incomplete.");
   }

@@ -7,6 +7,7 @@
 
 #include "core/axes.hpp"
 #include "core/extras_json.hpp"
+#include "core/facts_json.hpp"
 #include "core/limits.hpp"
 #include "core/version.hpp"
 
@@ -53,6 +54,7 @@ Json to_json(const HostInfo& host) {
           {"cpu", or_null(host.cpu)},
           {"os", null_if_empty(host.os)},
           {"virtual_machine", or_null(host.virtual_machine)},
+          {"cpu_binding", or_null(host.cpu_binding)},
           {"environment", host.environment}};
 }
 

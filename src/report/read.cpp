@@ -53,6 +53,7 @@ HostInfo read_host(const Fields& host) {
           .cpu = host.optional<std::string>("cpu"),
           .os = host.or_empty<std::string>("os"),
           .virtual_machine = host.optional<bool>("virtual_machine"),
+          .cpu_binding = host.optional<std::string>("cpu_binding"),
           .environment = host.or_empty<Labels>("environment")};
 }
 

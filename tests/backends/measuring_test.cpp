@@ -6,6 +6,9 @@
 namespace gpubench::test {
 namespace {
 
+constexpr bool has_pinned_memory = !contains(names("openmp", "openacc"), API_NAME);
+constexpr Memory best_memory = has_pinned_memory ? Memory::pinned : Memory::pageable;
+
 class Measuring : public Conformance {
  protected:
   Outcome measure(const Case& work) { return harness.measure(work, std::array{index}).at(0); }
@@ -45,7 +48,7 @@ TEST_P(Measuring, EveryCopyWithEveryWaitAndClock) {
 }
 
 TEST_P(Measuring, StaysUnderTheLimitsThatItFinds) {
-  for (const Case& work : {transfer(Benchmark::h2d, 16 * mib), d2d(256 * mib)}) {
+  for (const Case& work : {transfer(Benchmark::h2d, 16 * mib, best_memory), d2d(256 * mib)}) {
     const Outcome outcome = expect_verified(work);
     DeviceInfo card = host.devices().at(index);
     card.facts.absorb(outcome.under_load);
@@ -79,9 +82,22 @@ TEST_P(Measuring, StagedCopiesOfAnySizeAndAlignment) {
     for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::d2h}) {
       Case work = transfer(benchmark, bytes, Memory::pageable, Method::staged);
       work.offset = 7;
-      expect_ok(measure(work), work);
+      EXPECT_EQ(supports(work), has_pinned_memory);
+      expect_verified(work);
     }
   }
+}
+
+TEST_P(Measuring, SupportsWhatEveryBackEndMust) {
+  Case trip = round_trip(mib, Method::serial);
+  trip.memory = Memory::pageable;
+  for (const Case& work : {transfer(Benchmark::h2d, mib, Memory::pageable),
+                           transfer(Benchmark::d2h, mib, Memory::pageable), d2d(mib), square(mib),
+                           square(mib, ElementType::c64, Method::naive), trip}) {
+    expect_ok(measure(work), work);
+  }
+  EXPECT_EQ(supports(transfer(Benchmark::h2d, mib)), has_pinned_memory);
+  EXPECT_EQ(supports(transfer(Benchmark::duplex, mib)), has_pinned_memory);
 }
 
 TEST_P(Measuring, DuplexGivesEachDirection) {
@@ -169,9 +185,10 @@ TEST_P(Measuring, PastFourGibibytes) {
   }
   constexpr std::uint64_t size = (4 * gib) + 4104;
   for (const Case& work :
-       {transfer(Benchmark::h2d, size),
-        transfer(Benchmark::d2h, size, Memory::pageable, Method::staged), d2d(size),
-        Case{.benchmark = Benchmark::d2d, .method = Method::kernel, .bytes = size},
+       {transfer(Benchmark::h2d, size, best_memory),
+        transfer(Benchmark::d2h, size, Memory::pageable,
+                 has_pinned_memory ? Method::staged : Method::api),
+        d2d(size), Case{.benchmark = Benchmark::d2d, .method = Method::kernel, .bytes = size},
         Case{.benchmark = Benchmark::read, .bytes = size},
         Case{.benchmark = Benchmark::write, .bytes = size}, square(size),
         square(size, ElementType::c64, Method::naive)}) {

@@ -42,7 +42,7 @@ pid_t Sandbox::start(const std::string& arguments) const {
   const std::string directory = folder.path();
   const pid_t process = checked(fork(), "forking");
   if (process == 0) {
-    execl("/bin/sh", "sh", "-c", command.c_str(), GPUBENCH_PATH, directory.c_str(), nullptr);
+    execl("/bin/sh", "sh", "-c", command.c_str(), program.c_str(), directory.c_str(), nullptr);
     _exit(127);
   }
   return process;

@@ -41,6 +41,7 @@ class Sandbox : public testing::Test {
   static bool eventually(const std::function<bool()>& condition);
 
   ScratchFolder folder;
+  std::string program = GPUBENCH_PATH;
   // Shell commands that come before gpubench.
   std::string prelude;
 };

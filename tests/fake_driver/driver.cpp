@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <string_view>
 
 namespace {
@@ -106,11 +107,39 @@ int cuDeviceGetByPCIBusId(int* ordinal, const char* pci) {
   return card == cards.end() ? not_supported : success;
 }
 
+// The card's number stands where the pointer leads.
+int cuPointerGetAttribute(void* ordinal, int /*attribute*/, unsigned long long pointer) {
+  const int card = *std::bit_cast<const int*>(pointer);
+  *static_cast<int*>(ordinal) = card;
+  return card < 0 ? not_supported : success;
+}
+
+int cuDeviceGet(int* card, int ordinal) {
+  *card = ordinal;
+  return success;
+}
+
+int cuDeviceGetName(char* name, int /*length*/, int /*card*/) {
+  std::ranges::copy("H100", name);
+  return success;
+}
+
+int cuDeviceGetUuid_v2(unsigned char* uuid, int card) {
+  std::fill_n(uuid, 16, card);
+  return success;
+}
+
 int cuDeviceGetAttribute(int* value, int attribute, int ordinal) {
   const Card& card = cards.at(static_cast<std::size_t>(ordinal));
   using Answer = std::pair<int, int>;
-  const std::array answers{Answer{18, card.integrated}, Answer{36, 2'619'000}, Answer{37, 5120},
-                           Answer{38, 52'428'800}, Answer{86, card.native_atomics}};
+  const std::array answers{Answer{18, card.integrated},
+                           Answer{36, 2'619'000},
+                           Answer{37, 5120},
+                           Answer{38, 52'428'800},
+                           Answer{86, card.native_atomics},
+                           Answer{33, ordinal},
+                           Answer{34, 0},
+                           Answer{50, 0}};
   const auto* const found = std::ranges::find(answers, attribute, &Answer::first);
   if (found == answers.end()) {
     return not_supported;

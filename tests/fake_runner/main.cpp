@@ -1,5 +1,5 @@
 // A runner that does what a script says. It takes its API's name from the name that it is called
-// by, and reads script.json in the current folder:
+// by, and reads script.json in the current folder, or the file that FAKE_SCRIPT names:
 //
 //   {"cuda": {"devices": [{"name": "A", "kind": "gpu", "uuid": "...", "pci": "..."}],
 //             "problem": {"cause": "...", "is_fault": true},
@@ -18,7 +18,9 @@
 
 #include "core/descriptor.hpp"
 #include "core/extras_json.hpp"
+#include "core/facts_json.hpp"
 #include "core/protocol.hpp"
+#include "machine/system_files.hpp"
 #include "measure/harness.hpp"
 #include "support/faulty_device.hpp"
 
@@ -61,7 +63,9 @@ class FakeRunner {
  public:
   explicit FakeRunner(std::string api)
       : api_(std::move(api)),
-        script_(Json::parse(std::ifstream("script.json")).at(api_)),
+        script_(
+            Json::parse(std::ifstream(environment_variable("FAKE_SCRIPT").value_or("script.json")))
+                .at(api_)),
         launch_(count_launch(api_)) {
     std::ofstream("runner.pids", std::ios::app) << getpid() << '\n';
     if (flock(only_runner_.number(), LOCK_EX | LOCK_NB) != 0) {

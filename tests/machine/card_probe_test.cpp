@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/limits.hpp"
+#include "machine/identity.hpp"
 #include "support/reports.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -153,6 +154,15 @@ TEST_F(Probing, ALinkInsideTheCardIsNotItsSlot) {
   plug("port/up/down", full, "0x1002");
   plug("port/up", {"16.0 GT/s PCIe", "4", "16.0 GT/s PCIe", "16"}, "0x1002");
   EXPECT_EQ(from_sysfs(amd_vendor_id).link_width, 4);
+}
+
+TEST(Identity, ACardIsNamedOnlyIfTheDriverKnowsItsMemory) {
+  const int third = 3;
+  const int none = -1;
+  EXPECT_EQ(describe_cuda_card_holding(&third, FAKE_DRIVER_PATH).value().description(),
+            ":0 (H100, 0000:03:00.0, GPU-03030303-0303-0303-0303-030303030303)");
+  EXPECT_FALSE(describe_cuda_card_holding(&none, FAKE_DRIVER_PATH).has_value());
+  EXPECT_FALSE(describe_cuda_card_holding(&third, "no-such-driver.so").has_value());
 }
 
 }  // namespace

@@ -17,6 +17,15 @@ TimeBatch device_with(double operation_seconds, int stalled = 0) {
   };
 }
 
+TEST(Sampling, AnotherPaceGivesBatchesOfThatLength) {
+  const TimeBatch microseconds = [](std::size_t operations) {
+    const double seconds = static_cast<double>(operations) * 1e-6;
+    return BatchTime{.measured = seconds, .wall = seconds};
+  };
+  EXPECT_NEAR(static_cast<double>(warmed_up_batch(microseconds, 0, {.batch_seconds = 0.001})), 1100,
+              100);
+}
+
 TEST(Sampling, BatchesBuryTheCostOfTheWait) {
   for (const double operation : {1e-7, 2e-6, 180e-6, 4e-3, 0.5}) {
     const TimeBatch device = device_with(operation);

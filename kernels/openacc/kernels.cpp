@@ -1,0 +1,100 @@
+#include "kernels/openacc/kernels.hpp"
+
+#include <openacc.h>
+
+#include "kernels/common/steps.hpp"
+
+namespace gpubench::openacc_kernels {
+namespace {
+
+using namespace jobs;
+
+constexpr std::size_t lanes = 128;
+
+template <class Operation, class T>
+void bare_loop(T* out, const T* in, std::size_t count) {
+#pragma acc parallel loop deviceptr(out, in)
+  for (std::size_t i = 0; i < count; ++i) {
+    out[i] = Operation::of_element(in[i]);
+  }
+}
+
+// One packet a lane and one pass a gang: gangs then sweep memory in order, which suits DRAM best.
+template <class Operation, class T>
+void in_packets(T* out, const T* in, std::size_t count) {
+  const std::size_t gangs = (packet_steps<T>(count) + lanes - 1) / lanes;
+#pragma acc parallel loop gang num_gangs(gangs) vector_length(lanes) deviceptr(out, in)
+  for (std::size_t gang = 0; gang < gangs; ++gang) {
+#pragma acc loop vector
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      packet_step<Operation>(out, in, count, (gang * lanes) + lane);
+    }
+  }
+}
+
+template <class T>
+void run(const Square<T>& job, bool is_gpu) {
+  (job.is_tuned && is_gpu ? in_packets<Squaring<T>, T> : bare_loop<Squaring<T>, T>)(job.out, job.in,
+                                                                                    job.count);
+}
+
+void run(const Copy& job, bool is_gpu) {
+  using Byte = Copying::Element;
+  (is_gpu && moves_in_packets(job) ? in_packets<Copying, Byte>
+                                   : bare_loop<Copying, Byte>)(job.out, job.in, job.count);
+}
+
+void run(const Read& job, bool /*is_gpu*/) {
+  std::uint32_t* const total = job.sum;
+  const std::uint32_t* const words = job.words;
+  const std::size_t bytes = job.bytes;
+  const std::size_t count = words_in(bytes);
+  std::uint32_t sum = 0;
+#pragma acc parallel loop reduction(+ : sum) deviceptr(words)
+  for (std::size_t i = 0; i < count; ++i) {
+    sum += read_word(words, bytes, i);
+  }
+#pragma acc parallel num_gangs(1) deviceptr(total)
+  *total += sum;
+}
+
+void run(const Write& job, bool /*is_gpu*/) {
+  std::uint32_t* const words = job.words;
+  const std::size_t bytes = job.bytes;
+  const std::size_t count = words_in(bytes);
+  const std::uint32_t first = job.first;
+  const std::uint32_t step = job.step;
+#pragma acc parallel loop deviceptr(words)
+  for (std::size_t i = 0; i < count; ++i) {
+    write_word(words, bytes, i, first + (static_cast<std::uint32_t>(i) * step));
+  }
+}
+
+void run(const Empty& /*job*/, bool /*is_gpu*/) {
+#pragma acc parallel num_gangs(1)
+  {
+  }
+}
+
+void run(const Chase& job, bool /*is_gpu*/) {
+  std::uint64_t* const state = job.state;
+  const std::uint64_t* const links = job.links;
+  const std::size_t steps = job.steps;
+#pragma acc parallel num_gangs(1) deviceptr(state, links)
+  follow_links(state, links, steps);
+}
+
+}  // namespace
+
+void run(const Job& job, bool is_gpu) {
+  std::visit([&](const auto& which) { run(which, is_gpu); }, job);
+}
+
+bool runs_on_the_host() {
+  int is_host = 0;
+#pragma acc parallel num_gangs(1) copy(is_host)
+  is_host = acc_on_device(acc_device_host);
+  return is_host != 0;
+}
+
+}  // namespace gpubench::openacc_kernels

@@ -1,0 +1,147 @@
+#include "kernels/openmp/kernels.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+
+#include "kernels/common/steps.hpp"
+
+namespace gpubench::openmp_kernels {
+namespace {
+
+using namespace jobs;
+
+struct Target {
+  int device;
+  bool is_gpu;
+};
+
+template <class Operation, class T>
+void bare_loop(T* out, const T* in, std::size_t count, int device) {
+#pragma omp target teams distribute parallel for simd device(device) is_device_ptr(out, in)
+  for (std::size_t i = 0; i < count; ++i) {
+    out[i] = Operation::of_element(in[i]);
+  }
+}
+
+#if defined(__clang__) || defined(__NVCOMPILER) || __GNUC__ < 12
+
+// One packet a thread and one pass a team: teams then sweep memory in order, which suits DRAM best.
+template <class Operation, class T>
+void in_packets(T* out, const T* in, std::size_t count, int device) {
+  constexpr int threads = 256;
+  const std::size_t steps = packet_steps<T>(count);
+  const auto teams = static_cast<int>((steps + threads - 1) / threads);
+#pragma omp target teams distribute parallel for simd num_teams(teams) thread_limit(threads) \
+    device(device) is_device_ptr(out, in)
+  for (std::size_t step = 0; step < steps; ++step) {
+    packet_step<Operation>(out, in, count, step);
+  }
+}
+
+#else
+
+// GCC makes a warp of a thread, and its lanes of `simd`. A team that has `parallel`, or a
+// thread_limit on `teams`, calls the GPU's malloc, for 4 us a team and one team at a time. So each
+// team here is one warp, and keeps the memory busy with many loads in flight.
+template <class Operation, class T>
+void in_packets(T* out, const T* in, std::size_t count, int device) {
+  constexpr std::size_t lanes = 32;
+  constexpr std::size_t loads = 8;
+  // The runtime keeps the stacks of this many warps between launches.
+  constexpr std::size_t most_teams = 1024;
+  constexpr std::size_t per_tile = lanes * loads * per_packet<T>;
+  const std::size_t tiles = count / per_tile;
+  const std::size_t teams = std::min(tiles + 1, most_teams);
+#pragma omp target thread_limit(1) device(device) is_device_ptr(out, in)
+#pragma omp teams distribute num_teams(teams)
+  for (std::size_t team = 0; team < teams; ++team) {
+#pragma omp simd
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      for (std::size_t tile = team; tile < tiles; tile += teams) {
+        move_packets<Operation, loads, lanes>(out, in, (tile * lanes * loads) + lane);
+      }
+      move_elements<Operation>(out, in, (tiles * per_tile) + (team * lanes) + lane, count,
+                               teams * lanes);
+    }
+  }
+}
+
+#endif
+
+template <class T>
+void run(const Square<T>& job, Target target) {
+  (job.is_tuned && target.is_gpu
+       ? in_packets<Squaring<T>, T>
+       : bare_loop<Squaring<T>, T>)(job.out, job.in, job.count, target.device);
+}
+
+void run(const Copy& job, Target target) {
+  using Byte = Copying::Element;
+  (target.is_gpu && moves_in_packets(job)
+       ? in_packets<Copying, Byte>
+       : bare_loop<Copying, Byte>)(job.out, job.in, job.count, target.device);
+}
+
+void run(const Read& job, Target target) {
+  std::uint32_t* const total = job.sum;
+  const std::uint32_t* const words = job.words;
+  const std::size_t bytes = job.bytes;
+  const std::size_t count = words_in(bytes);
+  std::uint32_t sum = 0;
+#pragma omp target teams distribute parallel for simd reduction(+ : sum) device(target.device) \
+    map(tofrom : sum) is_device_ptr(words)
+  for (std::size_t i = 0; i < count; ++i) {
+    sum += read_word(words, bytes, i);
+  }
+#pragma omp target device(target.device) is_device_ptr(total)
+  *total += sum;
+}
+
+void run(const Write& job, Target target) {
+  std::uint32_t* const words = job.words;
+  const std::size_t bytes = job.bytes;
+  const std::size_t count = words_in(bytes);
+  const std::uint32_t first = job.first;
+  const std::uint32_t step = job.step;
+#pragma omp target teams distribute parallel for simd device(target.device) is_device_ptr(words)
+  for (std::size_t i = 0; i < count; ++i) {
+    write_word(words, bytes, i, first + (static_cast<std::uint32_t>(i) * step));
+  }
+}
+
+void run(const Empty& /*job*/, Target target) {
+#pragma omp target device(target.device)
+  {
+  }
+}
+
+void run(const Chase& job, Target target) {
+  std::uint64_t* const state = job.state;
+  const std::uint64_t* const links = job.links;
+  const std::size_t steps = job.steps;
+#pragma omp target device(target.device) is_device_ptr(state, links)
+  follow_links(state, links, steps);
+}
+
+}  // namespace
+
+Place where_kernels_run(int device) {
+  // Clang compiles the region once for each target. The others offload to nothing but GPUs.
+#if defined(__clang__) && !defined(__NVPTX__) && !defined(__AMDGCN__) && !defined(__SPIR__)
+  constexpr Place offloaded = Place::cpu_as_device;
+#else
+  constexpr Place offloaded = Place::gpu;
+#endif
+  Place place = Place::host;
+#pragma omp target device(device) map(tofrom : place)
+  place = omp_is_initial_device() != 0 ? Place::host : offloaded;
+  return place;
+}
+
+void run(const Job& job, int device, bool is_gpu) {
+  std::visit([&](const auto& which) { run(which, Target{.device = device, .is_gpu = is_gpu}); },
+             job);
+}
+
+}  // namespace gpubench::openmp_kernels

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "kernels/common/jobs.hpp"
+
+// Each returns when it is done. `device` is OpenMP's number.
+namespace gpubench::openmp_kernels {
+
+enum class Place : std::uint8_t {
+  host,
+  // LLVM can present the CPU as offload devices.
+  cpu_as_device,
+  gpu
+};
+
+// By running a kernel, since the runtime may fall back in silence.
+Place where_kernels_run(int device);
+
+void run(const jobs::Job& job, int device, bool is_gpu);
+
+}  // namespace gpubench::openmp_kernels

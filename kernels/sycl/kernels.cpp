@@ -1,0 +1,100 @@
+#include "kernels/sycl/kernels.hpp"
+
+#include <algorithm>
+
+#include "kernels/common/steps.hpp"
+
+namespace gpubench::sycl_kernels {
+namespace {
+
+using namespace jobs;
+
+template <class Operation, class T>
+sycl::event plain_range(sycl::queue& queue, T* out, const T* in, std::size_t count) {
+  return queue.parallel_for(count, [=](sycl::id<1> i) { out[i] = Operation::of_element(in[i]); });
+}
+
+// One packet a work-item: groups then sweep memory in order, which suits DRAM best.
+template <class Operation, class T>
+sycl::event in_packets(sycl::queue& queue, T* out, const T* in, std::size_t count,
+                       const Hardware& hardware) {
+  const std::size_t group = std::min<std::size_t>(256, hardware.largest_group);
+  const std::size_t items = (packet_steps<T>(count) + group - 1) / group * group;
+  return queue.parallel_for(sycl::nd_range<1>(items, group), [=](sycl::nd_item<1> item) {
+    packet_step<Operation>(out, in, count, item.get_global_id(0));
+  });
+}
+
+// For a CPU: a long run of packets for each work-item. A store that passes the cache spares the
+// reading of its line, and the compiler keeps that hint only where it does not merge work-items.
+template <class Operation, class T>
+sycl::event in_streams(sycl::queue& queue, T* out, const T* in, std::size_t count,
+                       const Hardware& hardware) {
+  constexpr std::size_t packets_per_page = 256;
+  const std::size_t items = 8 * hardware.compute_units;
+  const std::size_t packets = count / per_packet<T>;
+  const std::size_t share = ((packets / items / packets_per_page) + 1) * packets_per_page;
+  return queue.parallel_for(
+      sycl::nd_range<1>(items, 1), [=](sycl::nd_item<1> item) [[sycl::reqd_work_group_size(1)]] {
+        const std::size_t first = item.get_global_id(0) * share;
+        const std::size_t end = std::min(first + share, packets);
+        for (std::size_t i = first; i < end; ++i) {
+          __builtin_nontemporal_store(applied_to<Operation>(load_packet(in, i)),
+                                      reinterpret_cast<Packet*>(out) + i);
+        }
+        if (first == 0) {
+          move_elements<Operation>(out, in, packets * per_packet<T>, count);
+        }
+        sycl::atomic_fence(sycl::memory_order::seq_cst, sycl::memory_scope::device);
+      });
+}
+
+template <class Operation, class T>
+sycl::event tuned(sycl::queue& queue, T* out, const T* in, std::size_t count,
+                  const Hardware& hardware) {
+  if (!hardware.is_cpu) {
+    return in_packets<Operation>(queue, out, in, count, hardware);
+  }
+  return 2 * count * sizeof(T) > hardware.cache_bytes
+             ? in_streams<Operation>(queue, out, in, count, hardware)
+             : plain_range<Operation>(queue, out, in, count);
+}
+
+template <class T>
+sycl::event submit(sycl::queue& queue, const Square<T>& job, const Hardware& hardware) {
+  return job.is_tuned ? tuned<Squaring<T>>(queue, job.out, job.in, job.count, hardware)
+                      : plain_range<Squaring<T>>(queue, job.out, job.in, job.count);
+}
+
+sycl::event submit(sycl::queue& queue, const Copy& job, const Hardware& hardware) {
+  return moves_in_packets(job) ? tuned<Copying>(queue, job.out, job.in, job.count, hardware)
+                               : plain_range<Copying>(queue, job.out, job.in, job.count);
+}
+
+sycl::event submit(sycl::queue& queue, const Read& job, const Hardware& /*hardware*/) {
+  return queue.parallel_for(
+      sycl::range<1>(words_in(job.bytes)), sycl::reduction(job.sum, sycl::plus<>()),
+      [=](sycl::id<1> i, auto& sum) { sum += read_word(job.words, job.bytes, i); });
+}
+
+sycl::event submit(sycl::queue& queue, const Write& job, const Hardware& /*hardware*/) {
+  return queue.parallel_for(words_in(job.bytes), [=](sycl::id<1> i) {
+    write_word(job.words, job.bytes, i, job.first + (static_cast<std::uint32_t>(i[0]) * job.step));
+  });
+}
+
+sycl::event submit(sycl::queue& queue, const Empty& /*job*/, const Hardware& /*hardware*/) {
+  return queue.single_task([] {});
+}
+
+sycl::event submit(sycl::queue& queue, const Chase& job, const Hardware& /*hardware*/) {
+  return queue.single_task([=] { follow_links(job.state, job.links, job.steps); });
+}
+
+}  // namespace
+
+sycl::event submit(sycl::queue& queue, const Job& job, const Hardware& hardware) {
+  return std::visit([&](const auto& which) { return submit(queue, which, hardware); }, job);
+}
+
+}  // namespace gpubench::sycl_kernels

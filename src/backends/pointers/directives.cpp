@@ -1,0 +1,175 @@
+#include "backends/pointers/directives.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/size.hpp"
+#include "device/host_pages.hpp"
+#include "machine/identity.hpp"
+
+namespace gpubench {
+namespace {
+
+constexpr const char* no_device_clock = "this model has no device clock; use --clock host";
+constexpr const char* no_host_access = "this model cannot give a kernel the host's own memory";
+
+std::unique_ptr<PointerBuffer> allocate_on(DirectiveTarget& target, std::size_t bytes) {
+  return std::make_unique<PointerBuffer>(target.allocate(bytes), bytes,
+                                         [&target](void* pointer) { target.release(pointer); });
+}
+
+class BlockingQueue final : public Queue {
+ public:
+  explicit BlockingQueue(DirectiveTarget& target) : target_(&target) {}
+
+  void upload(DeviceAddress to, std::span<const std::byte> from) override {
+    wait();
+    target_->upload(pointer_to(to), from);
+  }
+
+  void download(std::span<std::byte> to, DeviceAddress from) override {
+    wait();
+    target_->download(to, pointer_to(from));
+  }
+
+  void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) override {
+    target_->copy(pointer_to(to), pointer_to(from), bytes);
+    is_copying_ = target_->copy_may_return_early();
+  }
+
+  void launch(const Kernel& kernel) override {
+    target_->run(job_of(kernel));
+    is_copying_ = false;
+  }
+
+  void flush() override {}
+
+  void wait() override {
+    if (is_copying_) {
+      launch(EmptyKernel{});
+    }
+  }
+
+  double time_on_device(const std::function<void()>& /*enqueue*/) override {
+    throw Unsupported(no_device_clock);
+  }
+
+ private:
+  DirectiveTarget* target_;
+  bool is_copying_ = false;
+};
+
+class DirectiveDevice final : public Device {
+ public:
+  DirectiveDevice(DeviceInfo info, std::shared_ptr<DirectiveTarget> target)
+      : info_(std::move(info)), target_(std::move(target)), foothold_(allocate_on(*target_, 16)) {}
+
+  void require_support(const Case& work) override {
+    if (work.clock == Clock::device) {
+      throw Unsupported(no_device_clock);
+    }
+    if (kernel_touches_host(work)) {
+      throw Unsupported(no_host_access);
+    }
+    if (overlaps_transfers(work)) {
+      throw Unsupported("this model copies within the call, so two copies cannot overlap");
+    }
+    if (has_host_buffer(work) &&
+        (work.memory != Memory::pageable || work.method == Method::staged)) {
+      throw Unsupported("this model has no pinned memory; use --memory pageable");
+    }
+    if (work.method == Method::scalar) {
+      throw Unsupported("a directive leaves it to the compiler which thread takes an element");
+    }
+  }
+
+  MemoryLimits memory_limits() override {
+    if (info_.kind == DeviceKind::cpu) {
+      return {.shares_host_memory = true};
+    }
+    return {.device_bytes = info_.memory_bytes, .runtime_bytes = 192 * mib};
+  }
+
+  std::unique_ptr<HostBuffer> allocate_host(Memory /*kind*/, std::size_t bytes) override {
+    return allocate_pages(bytes);
+  }
+
+  std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) override {
+    return allocate_on(*target_, bytes);
+  }
+
+  std::unique_ptr<DeviceBuffer> map_host(HostBuffer& /*buffer*/) override {
+    throw Unsupported(no_host_access);
+  }
+
+  std::unique_ptr<Queue> make_queue(Clock /*clock*/) override {
+    // A runtime can lose its GPU, and go on with the CPU in silence.
+    if (const DeviceKind kind = target_->kind_that_runs_kernels(); kind != info_.kind) {
+      throw DeviceError(fmt::format("the runtime now runs kernels on a {}, not on the {}; look for "
+                                    "GPU errors in dmesg",
+                                    name_of(kind), info_.name),
+                        0);
+    }
+    return std::make_unique<BlockingQueue>(*target_);
+  }
+
+ private:
+  DeviceInfo info_;
+  std::shared_ptr<DirectiveTarget> target_;
+  // GCC allocates and frees a kernel's arguments at every launch. Unless a small buffer keeps a
+  // page in use, as in any real program, the driver maps one each time, for 80 us.
+  std::unique_ptr<PointerBuffer> foothold_;
+};
+
+DeviceInfo describe(DirectiveTarget& target) {
+  if (target.kind_that_runs_kernels() == DeviceKind::cpu) {
+    return describe_cpu(SystemFiles{});
+  }
+  const auto buffer = allocate_on(target, 16);
+  return describe_cuda_card_holding(buffer->bytes().data())
+      .value_or(DeviceInfo{.kind = DeviceKind::gpu, .name = "unknown GPU"});
+}
+
+}  // namespace
+
+Discovery DirectiveBackend::discover() {
+  Finds finds = find_targets();
+  devices_.clear();
+  for (auto& target : finds.targets) {
+    try {
+      devices_.emplace_back(describe(*target), target);
+    } catch (const OutOfMemory& error) {
+      devices_.emplace_back(DeviceInfo{.kind = DeviceKind::gpu,
+                                       .name = "unknown GPU",
+                                       .problem = driver_fault(error.what())},
+                            target);
+    }
+  }
+  std::ranges::stable_partition(
+      devices_, [](const auto& each) { return each.first.kind == DeviceKind::gpu; });
+  Discovery discovery{.problems = std::move(finds.problems)};
+  for (const auto& [info, target] : devices_) {
+    discovery.devices.push_back(info);
+  }
+  return discovery;
+}
+
+std::unique_ptr<Device> DirectiveBackend::open(std::size_t index) {
+  const auto& [info, target] = devices_.at(index);
+  return std::make_unique<DirectiveDevice>(info, target);
+}
+
+Problem no_offload_device(bool was_built_to_offload, const std::string& demand) {
+  return {.code = "no_offload_device",
+          .cause = fmt::format("{}{}", demand.empty() ? "" : demand + " is set, but ",
+                               was_built_to_offload ? "the runtime can run kernels on no GPU"
+                                                    : "this runner was built for the CPU alone"),
+          .remedy = was_built_to_offload
+                        ? "a GPU needs its driver, the runtime's plug-in (libgomp-plugin-nvptx1) "
+                          "and a build for its architecture"
+                        : "for a GPU, install gcc-offload-nvptx and build again",
+          .is_fault = !demand.empty()};
+}
+
+}  // namespace gpubench

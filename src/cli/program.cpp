@@ -1,0 +1,33 @@
+#include "cli/program.hpp"
+
+#include <csignal>
+#include <tuple>
+
+#include "cli/exit_code.hpp"
+#include "dispatch/signal_watch.hpp"
+
+namespace gpubench {
+
+void settle_signals() {
+  // A closed pipe or a file-size limit is then an error that a write returns, not the end of the
+  // run. An ignored SIGCHLD, which a parent can pass on, would hide how runners end.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
+}
+
+int telling_errors(Console& console, const std::function<int()>& command) {
+  try {
+    return command();
+  } catch (const Interrupted& interruption) {
+    return exit_code::of_signal(interruption.signal());
+  } catch (const InputError& error) {
+    console.tell(Severity::error, error.what());
+    return exit_code::bad_input;
+  } catch (const std::exception& error) {
+    console.tell(Severity::error, error.what());
+    return exit_code::machine_failed;
+  }
+}
+
+}  // namespace gpubench

@@ -1,0 +1,59 @@
+#include "mpi/baton.hpp"
+
+#include "core/protocol.hpp"
+
+namespace gpubench::mpi {
+
+std::string encode(const Baton& baton) {
+  const Order& order = baton.order;
+  // A path need not be UTF-8, which JSON's strings are.
+  const auto bytes = [](const std::string& path) {
+    return std::vector<char>(path.begin(), path.end());
+  };
+  Json json{{"spec", order.spec},
+            {"labels", order.labels},
+            {"folder", bytes(order.folder)},
+            {"is_verbose", order.is_verbose},
+            {"is_dry_run", order.is_dry_run},
+            {"host", baton.host},
+            {"surveys", Json::array()},
+            {"report", baton.report},
+            {"saved_as", bytes(baton.saved_as)},
+            {"failures", baton.failures},
+            {"signal", baton.signal}};
+  for (const Survey& survey : baton.surveys) {
+    Json backends = Json::object();
+    for (const Discovery& backend : survey.backends) {
+      backends[backend.backend] = protocol::encode(backend);
+    }
+    json["surveys"].push_back({{"rank", survey.rank}, {"backends", backends}});
+  }
+  return to_text(json);
+}
+
+Baton decode_baton(const std::string& line) {
+  const Json json = Json::parse(line);
+  const auto path_at = [&](const char* key) {
+    const auto bytes = json.at(key).get<std::vector<char>>();
+    return std::string(bytes.begin(), bytes.end());
+  };
+  Baton baton{.order = {.spec = json.at("spec").get<std::string>(),
+                        .labels = json.at("labels").get<Labels>(),
+                        .folder = path_at("folder"),
+                        .is_verbose = json.at("is_verbose").get<bool>(),
+                        .is_dry_run = json.at("is_dry_run").get<bool>()},
+              .host = json.at("host").get<std::string>(),
+              .report = json.at("report").get<std::string>(),
+              .saved_as = path_at("saved_as"),
+              .failures = json.at("failures").get<std::vector<std::string>>(),
+              .signal = json.at("signal").get<int>()};
+  for (const Json& each : json.at("surveys")) {
+    Survey& survey = baton.surveys.emplace_back(Survey{.rank = each.at("rank").get<int>()});
+    for (const auto& [name, text] : each.at("backends").items()) {
+      survey.backends.push_back(protocol::decode_discovery(text.get<std::string>(), name));
+    }
+  }
+  return baton;
+}
+
+}  // namespace gpubench::mpi

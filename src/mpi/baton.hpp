@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/discovery.hpp"
+#include "report/report.hpp"
+
+namespace gpubench::mpi {
+
+// What rank 0 has understood of the command line. Other hosts need not have the spec's file.
+struct Order {
+  std::string spec;
+  Labels labels;
+  // Empty saves nothing.
+  std::string folder;
+  bool is_verbose = false;
+  bool is_dry_run = false;
+};
+
+// What one rank finds.
+struct Survey {
+  int rank = 0;
+  std::vector<Discovery> backends;
+};
+
+// All that is known of one host. Only the rank that holds it may touch the host's devices. It goes
+// round the host's ranks twice: for their surveys, and for their measurements.
+struct Baton {
+  Order order;
+  std::string host;
+  std::vector<Survey> surveys;
+  // Both are empty before the first rank has measured.
+  std::string report;
+  std::string saved_as;
+  // Of the ranks themselves, which may have left no report to say so.
+  std::vector<std::string> failures;
+  // That which ended the run, or 0.
+  int signal = 0;
+};
+
+// Each is one line.
+std::string encode(const Baton& baton);
+Baton decode_baton(const std::string& line);
+
+}  // namespace gpubench::mpi

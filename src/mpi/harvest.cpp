@@ -1,0 +1,136 @@
+#include "mpi/harvest.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/dry_run.hpp"
+#include "cli/gate.hpp"
+#include "cli/measurement.hpp"
+#include "output/csv.hpp"
+#include "output/fleet.hpp"
+#include "report/read.hpp"
+#include "spec/write.hpp"
+
+namespace gpubench::mpi {
+namespace {
+
+RunRequest understand_for_many(RunArguments arguments, bool is_junit) {
+  arguments.format = is_junit ? "table" : arguments.format;
+  RunRequest request = understand(arguments, find_installation());
+  if (request.output && normalized(request.output->string()).ends_with(".json")) {
+    throw InputError("--output: each host has a report of its own, so give a folder, or none");
+  }
+  if (arguments.dry_run) {
+    request.output.reset();
+  }
+  return request;
+}
+
+// On a shared file system, the host has saved it there itself.
+bool holds_the_same_run(const std::filesystem::path& file, const Report& report) {
+  try {
+    const Report saved = read_report(file);
+    return saved.host.name == report.host.name && saved.started == report.started;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Harvest::Harvest(const RunArguments& arguments, Console& console)
+    : console_(&console),
+      is_junit_(normalized(arguments.format) == "junit"),
+      request_(understand_for_many(arguments, is_junit_)),
+      order_{.spec = to_text(spec_to_json(request_.spec)),
+             .labels = request_.labels,
+             .folder = request_.output.value_or("").string(),
+             .is_verbose = arguments.verbose,
+             .is_dry_run = arguments.dry_run} {
+  open_output(request_.output, begin_report(request_.spec, {}));
+  if (arguments.quiet) {
+    console.be_quiet();
+  }
+}
+
+void Harvest::take(const Baton& baton) {
+  Report report = baton.report.empty() ? Report{.started = std::time(nullptr),
+                                                .labels = order_.labels,
+                                                .spec = spec_to_json(request_.spec),
+                                                .host = {.name = baton.host}}
+                                       : parse_report(baton.report, "the report of " + baton.host);
+  for (const std::string& failure : baton.failures) {
+    console_->tell(Severity::error, fmt::format("{}: {}", baton.host, failure));
+    report.record.findings.push_back(
+        {.code = "run_failed", .severity = Severity::error, .message = failure});
+    report.complete = false;
+  }
+  // Reading a report drops what no command needs, so its own text is the better.
+  const bool is_whole = baton.failures.empty() && !baton.report.empty();
+  save(report, is_whole ? baton.report : to_json_text(report), baton.saved_as);
+
+  const bool was_cut_short = !report.complete && !order_.is_dry_run;
+  exit_code_ =
+      std::max({exit_code_, exit_code_of(report.record),
+                was_cut_short ? exit_code::machine_failed : exit_code::success,
+                baton.signal == 0 ? exit_code::success : exit_code::of_signal(baton.signal)});
+  if (members_.empty()) {
+    tell_notes(report.record);
+  }
+  if (request_.format == Format::csv || order_.is_dry_run) {
+    reports_.push_back(report);
+  }
+  members_.emplace_back(std::move(report));
+}
+
+void Harvest::save(const Report& report, const std::string& text,
+                   const std::filesystem::path& saved_as) {
+  if (!request_.output) {
+    return;
+  }
+  try {
+    const auto own = *request_.output / saved_as.filename();
+    ReportFile(holds_the_same_run(own, report) ? own : *request_.output, report).save(text);
+  } catch (const std::runtime_error& error) {
+    console_->tell(Severity::error,
+                   fmt::format("cannot save the report of {}: {}", report.host.name, error.what()));
+    exit_code_ = std::max(exit_code_, exit_code::machine_failed);
+  }
+}
+
+void Harvest::tell_notes(const Record& record) {
+  for (const Finding& finding : record.findings) {
+    if (finding.severity == Severity::info && !finding.evidence) {
+      console_->tell(finding.severity, finding.message);
+    }
+  }
+}
+
+int Harvest::finish() && {
+  std::ranges::stable_sort(reports_, {}, [](const Report& each) { return each.host.name; });
+  if (order_.is_dry_run) {
+    const Report& first = reports_.front();
+    console_->tell(Severity::info, fmt::format("this is the plan of {}, the first of {}",
+                                               first.host.name, counted(reports_.size(), "host")));
+    console_->print(describe_plan(first.record, request_.spec.rounds, request_.format,
+                                  console_->stdout_has_colour()));
+    return exit_code_;
+  }
+  const Fleet fleet = judge_fleet(std::move(members_), {}, {});
+  const FleetView view{.fleet = &fleet};
+  if (request_.format == Format::csv) {
+    console_->print(to_csv(reports_));
+    console_->pass_on(to_table(view.document(), false));
+  } else {
+    print_view(view,
+               is_junit_ ? GateFormat::junit : parse_name<GateFormat>("", name_of(request_.format)),
+               *console_);
+  }
+  if (request_.output) {
+    console_->tell(Severity::info,
+                   fmt::format("the reports are in {0}; gpubench show {0} prints them",
+                               request_.output->string()));
+  }
+  return std::max(exit_code_, gate_exit_code(fleet.outliers.empty(), {}));
+}
+
+}  // namespace gpubench::mpi

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/fleet_member.hpp"
+#include "cli/console.hpp"
+#include "cli/run_request.hpp"
+#include "mpi/baton.hpp"
+
+namespace gpubench::mpi {
+
+// Rank 0's part: from the command line to the order, and from the hosts' batons to the verdict.
+class Harvest {
+ public:
+  // Throws InputError.
+  Harvest(const RunArguments& arguments, Console& console);
+
+  [[nodiscard]] const Order& order() const { return order_; }
+
+  // Saves the host's report at once, since a later host may take the job down.
+  void take(const Baton& baton);
+
+  // Prints the verdict, and returns the exit code.
+  int finish() &&;
+
+ private:
+  void save(const Report& report, const std::string& text, const std::filesystem::path& saved_as);
+  void tell_notes(const Record& record);
+
+  Console* console_;
+  bool is_junit_;
+  RunRequest request_;
+  Order order_;
+
+  std::vector<FleetMember> members_;
+  // Only for the outputs that need the rows themselves.
+  std::vector<Report> reports_;
+  int exit_code_ = 0;
+};
+
+}  // namespace gpubench::mpi

@@ -1,0 +1,109 @@
+#include "mpi/host_view.hpp"
+
+#include <fmt/format.h>
+
+namespace gpubench::mpi {
+namespace {
+
+struct Sighting {
+  DeviceInfo device;
+  std::string identity;
+  std::map<int, std::size_t> index_by_rank;
+};
+
+// Without a UUID, the n-th device of that name and address is taken to be the same for every rank.
+// The CPU's devices may all have one UUID.
+std::string identity_of(const DeviceInfo& device, std::map<std::string, int>& seen) {
+  const std::string name = device.kind != DeviceKind::cpu && device.uuid
+                               ? *device.uuid
+                               : device.name + device.pci.value_or("");
+  return fmt::format("{} {}", name, seen[name]++);
+}
+
+void add_sightings(const Discovery& own, int rank, std::vector<Sighting>& sightings) {
+  std::map<std::string, int> seen;
+  for (const DeviceInfo& device : own.devices) {
+    const std::string identity = identity_of(device, seen);
+    const auto known = std::ranges::find(sightings, identity, &Sighting::identity);
+    Sighting& sighting =
+        known != sightings.end()
+            ? *known
+            : sightings.emplace_back(Sighting{.device = device, .identity = identity});
+    sighting.index_by_rank[rank] = device.index;
+    if (device.problem && device.problem->is_fault) {
+      sighting.device.problem = device.problem;
+    }
+  }
+}
+
+// A fault of any rank is the host's. What is merely absent must be so for all.
+std::vector<Problem> problems_of(std::span<const Discovery* const> views) {
+  std::vector<Problem> problems;
+  for (const Discovery* view : views) {
+    for (const Problem& problem : view->problems) {
+      const bool holds_for_all = std::ranges::all_of(views, [&](const Discovery* other) {
+        return contains(other->problems, problem.code, &Problem::code);
+      });
+      if ((problem.is_fault || holds_for_all) &&
+          !contains(problems, problem.cause, &Problem::cause)) {
+        problems.push_back(problem);
+      }
+    }
+  }
+  return problems;
+}
+
+}  // namespace
+
+HostView::HostView(std::span<const Survey> surveys) {
+  for (const Survey& survey : surveys) {
+    for (const Discovery& own : survey.backends) {
+      if (!contains(backends_, own.backend, &Discovery::backend)) {
+        merge(own.backend, surveys);
+      }
+    }
+  }
+}
+
+void HostView::merge(const std::string& backend, std::span<const Survey> surveys) {
+  Discovery merged{.backend = backend};
+  std::vector<const Discovery*> views;
+  std::vector<Sighting> sightings;
+  for (const Survey& survey : surveys) {
+    const auto own = std::ranges::find(survey.backends, backend, &Discovery::backend);
+    if (own != survey.backends.end()) {
+      views.push_back(&*own);
+      add_sightings(*own, survey.rank, sightings);
+      merged.has_nvidia_driver |= own->has_nvidia_driver;
+    }
+  }
+  merged.problems = problems_of(views);
+  merged.numa_nodes = views.front()->numa_nodes;
+  std::ranges::stable_partition(
+      sightings, [](const Sighting& each) { return each.device.kind == DeviceKind::gpu; });
+  for (Sighting& sighting : sightings) {
+    sighting.device.index = merged.devices.size();
+    index_by_id_and_rank_[sighting.device.id()] = sighting.index_by_rank;
+    merged.devices.push_back(std::move(sighting.device));
+  }
+  backends_.push_back(std::move(merged));
+}
+
+std::optional<int> HostView::rank_for(const Result& result) const {
+  std::set<std::string> others = result.together_devices;
+  others.insert(result.peer.value_or(result.device));
+  for (const auto& seen : index_by_id_and_rank_.at(result.device)) {
+    if (std::ranges::all_of(
+            others, [&](const std::string& id) { return index_for(seen.first, id).has_value(); })) {
+      return seen.first;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> HostView::index_for(int rank, const std::string& id) const {
+  const auto& index_by_rank = index_by_id_and_rank_.at(id);
+  return index_by_rank.contains(rank) ? std::optional{index_by_rank.at(rank)} : std::nullopt;
+}
+
+}  // namespace gpubench::mpi

@@ -1,0 +1,51 @@
+#include "mpi/host_view.hpp"
+
+#include <gmock/gmock.h>
+
+namespace gpubench::mpi {
+namespace {
+
+// A GPU for each letter, and then the CPU.
+Survey survey_of(int rank, std::string_view cards) {
+  Discovery found{.backend = "opencl"};
+  for (const char card : cards) {
+    found.devices.push_back({.backend = "opencl",
+                             .index = found.devices.size(),
+                             .name = "H100",
+                             .uuid = std::string{card}});
+  }
+  found.devices.push_back({.backend = "opencl", .index = cards.size(), .kind = DeviceKind::cpu});
+  return {.rank = rank, .backends = {found}};
+}
+
+TEST(HostView, HasEachDeviceOnceAndGivesEachCaseToTheFirstRankThatCanRunIt) {
+  const HostView view(std::vector{survey_of(2, ""), survey_of(5, "AB"), survey_of(7, "CB")});
+  std::string order;
+  for (const DeviceInfo& device : view.backends().at(0).devices) {
+    order += device.uuid.value_or("cpu") + std::to_string(device.index);
+  }
+  EXPECT_EQ(order, "A0B1C2cpu3");
+  EXPECT_EQ(view.rank_for({.device = "opencl:1"}), 5);
+  EXPECT_EQ(view.rank_for({.device = "opencl:3"}), 2);
+  EXPECT_EQ(view.rank_for({.device = "opencl:1", .peer = "opencl:2"}), 7);
+  EXPECT_EQ(view.rank_for({.device = "opencl:0", .peer = "opencl:2"}), std::nullopt);
+  EXPECT_EQ(view.rank_for({.device = "opencl:1", .together_devices = {"opencl:0", "opencl:2"}}),
+            std::nullopt);
+  EXPECT_EQ(view.index_for(7, "opencl:2"), 0);
+  EXPECT_EQ(view.index_for(2, "opencl:3"), 0);
+}
+
+TEST(HostView, KeepsAnyRanksFaultButNotWhatOneRankMerelyLacks) {
+  std::vector surveys{survey_of(0, "A"), survey_of(1, "A")};
+  Discovery& second = surveys[1].backends[0];
+  second.problems = {{.code = "absent", .cause = "a"},
+                     {.code = "bad", .cause = "b", .is_fault = true}};
+  second.devices[0].problem = driver_fault("lost");
+  const Discovery merged = HostView(surveys).backends().at(0);
+  ASSERT_EQ(merged.problems.size(), 1);
+  EXPECT_EQ(merged.problems[0].code, "bad");
+  EXPECT_TRUE(merged.devices.at(0).problem.has_value());
+}
+
+}  // namespace
+}  // namespace gpubench::mpi
