@@ -137,6 +137,6 @@ function(gpubench_model api)
     LINKER:--allow-shlib-undefined ${runtime_path})
   gpubench_runner(${api})
   set_target_properties(gpubench-runner-${api} PROPERTIES
-    BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN")
+    INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   install(FILES "${library}" DESTINATION libexec/gpubench)
 endfunction()

@@ -78,7 +78,7 @@ template <class Operation>
 }
 
 // Loads `Count` packets, `Stride` apart, before it stores the first, so that all are in flight.
-template <class Operation, std::size_t Count = 1, std::size_t Stride = 0>
+template <class Operation, std::size_t Count, std::size_t Stride>
 [[gnu::always_inline]] inline void move_packets(void* out, const void* in, std::size_t index) {
   const Packet packet = load_packet(in, index);
   if constexpr (Count > 1) {
@@ -87,29 +87,30 @@ template <class Operation, std::size_t Count = 1, std::size_t Stride = 0>
   static_cast<Packet*>(out)[index] = applied_to<Operation>(packet);
 }
 
-template <class Operation, class T>
-[[gnu::always_inline]] inline void move_elements(T* out, const T* in, std::size_t begin,
-                                                 std::size_t end, std::size_t stride = 1) {
-  for (std::size_t i = begin; i < end; i += stride) {
-    out[i] = Operation::of_element(in[i]);
-  }
-}
+// Cuts a buffer into tiles, in each of which `Lanes` threads move `Loads` packets each. What is
+// left makes further tiles of one element a thread: a loop for it would cost registers, and so
+// threads.
+template <class Operation, std::size_t Lanes = 1, std::size_t Loads = 1>
+struct Tiling {
+  using Element = Operation::Element;
+  static constexpr std::size_t per_tile = Lanes * Loads * per_packet<Element>;
 
-// One more than the whole packets: the last takes the elements that are left.
-template <class T>
-constexpr std::size_t packet_steps(std::size_t count) {
-  return (count / per_packet<T>)+1;
-}
-
-template <class Operation, class T>
-[[gnu::always_inline]] inline void packet_step(T* out, const T* in, std::size_t count,
-                                               std::size_t step) {
-  if (step < count / per_packet<T>) {
-    move_packets<Operation>(out, in, step);
-  } else {
-    move_elements<Operation>(out, in, step * per_packet<T>, count);
+  static constexpr std::size_t tiles(std::size_t count) {
+    return (count / per_tile) + (((count % per_tile) + Lanes - 1) / Lanes);
   }
-}
+
+  // Does nothing past the last tile.
+  [[gnu::always_inline]] static void step(Element* out, const Element* in, std::size_t count,
+                                          std::size_t tile, std::size_t lane = 0) {
+    const std::size_t whole = count / per_tile;
+    if (tile < whole) {
+      move_packets<Operation, Loads, Lanes>(out, in, (tile * Lanes * Loads) + lane);
+    } else if (const std::size_t i = (whole * per_tile) + ((tile - whole) * Lanes) + lane;
+               i < count) {
+      out[i] = Operation::of_element(in[i]);
+    }
+  }
+};
 
 constexpr std::size_t words_in(std::size_t bytes) {
   return (bytes + 3) / 4;

@@ -2,6 +2,8 @@
 
 #include <openacc.h>
 
+#include <algorithm>
+
 #include "kernels/common/steps.hpp"
 
 namespace gpubench::openacc_kernels {
@@ -19,15 +21,16 @@ void bare_loop(T* out, const T* in, std::size_t count) {
   }
 }
 
-// One packet a lane and one pass a gang: gangs then sweep memory in order, which suits DRAM best.
+// One tile a gang: gangs then sweep memory in order, which suits DRAM best.
 template <class Operation, class T>
 void in_packets(T* out, const T* in, std::size_t count) {
-  const std::size_t gangs = (packet_steps<T>(count) + lanes - 1) / lanes;
+  using Tiles = Tiling<Operation, lanes, 2>;
+  const std::size_t gangs = std::max<std::size_t>(1, Tiles::tiles(count));
 #pragma acc parallel loop gang num_gangs(gangs) vector_length(lanes) deviceptr(out, in)
   for (std::size_t gang = 0; gang < gangs; ++gang) {
 #pragma acc loop vector
     for (std::size_t lane = 0; lane < lanes; ++lane) {
-      packet_step<Operation>(out, in, count, (gang * lanes) + lane);
+      Tiles::step(out, in, count, gang, lane);
     }
   }
 }

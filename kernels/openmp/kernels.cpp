@@ -30,12 +30,12 @@ void bare_loop(T* out, const T* in, std::size_t count, int device) {
 template <class Operation, class T>
 void in_packets(T* out, const T* in, std::size_t count, int device) {
   constexpr int threads = 256;
-  const std::size_t steps = packet_steps<T>(count);
-  const auto teams = static_cast<int>((steps + threads - 1) / threads);
+  const std::size_t steps = Tiling<Operation>::tiles(count);
+  const auto teams = static_cast<int>((steps / threads) + 1);
 #pragma omp target teams distribute parallel for simd num_teams(teams) thread_limit(threads) \
     device(device) is_device_ptr(out, in)
   for (std::size_t step = 0; step < steps; ++step) {
-    packet_step<Operation>(out, in, count, step);
+    Tiling<Operation>::step(out, in, count, step);
   }
 }
 
@@ -43,26 +43,26 @@ void in_packets(T* out, const T* in, std::size_t count, int device) {
 
 // GCC makes a warp of a thread, and its lanes of `simd`. A team that has `parallel`, or a
 // thread_limit on `teams`, calls the GPU's malloc, for 4 us a team and one team at a time. So each
-// team here is one warp, and keeps the memory busy with many loads in flight.
+// team here is one warp, and keeps the memory busy with many loads in flight. They take tiles from
+// a counter, which keeps them close together in memory, as suits DRAM best.
 template <class Operation, class T>
 void in_packets(T* out, const T* in, std::size_t count, int device) {
   constexpr std::size_t lanes = 32;
-  constexpr std::size_t loads = 8;
-  // The runtime keeps the stacks of this many warps between launches.
-  constexpr std::size_t most_teams = 1024;
-  constexpr std::size_t per_tile = lanes * loads * per_packet<T>;
-  const std::size_t tiles = count / per_tile;
-  const std::size_t teams = std::min(tiles + 1, most_teams);
-#pragma omp target thread_limit(1) device(device) is_device_ptr(out, in)
+  using Tiles = Tiling<Operation, lanes, 16>;
+  // The runtime keeps the stacks of at most 1024 warps between launches.
+  constexpr std::size_t most_teams = 800;
+  const std::size_t tiles = Tiles::tiles(count);
+  const std::size_t teams = std::clamp<std::size_t>(tiles, 1, most_teams);
+  std::size_t next = teams;
+#pragma omp target thread_limit(1) device(device) is_device_ptr(out, in) map(to : next)
 #pragma omp teams distribute num_teams(teams)
   for (std::size_t team = 0; team < teams; ++team) {
+    for (std::size_t tile = team; tile < tiles;
+         tile = __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED)) {
 #pragma omp simd
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      for (std::size_t tile = team; tile < tiles; tile += teams) {
-        move_packets<Operation, loads, lanes>(out, in, (tile * lanes * loads) + lane);
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        Tiles::step(out, in, count, tile, lane);
       }
-      move_elements<Operation>(out, in, (tiles * per_tile) + (team * lanes) + lane, count,
-                               teams * lanes);
     }
   }
 }

@@ -19,10 +19,30 @@ template <class Operation, class T>
 sycl::event in_packets(sycl::queue& queue, T* out, const T* in, std::size_t count,
                        const Hardware& hardware) {
   const std::size_t group = std::min<std::size_t>(256, hardware.largest_group);
-  const std::size_t items = (packet_steps<T>(count) + group - 1) / group * group;
+  const std::size_t items = ((Tiling<Operation>::tiles(count) / group) + 1) * group;
   return queue.parallel_for(sycl::nd_range<1>(items, group), [=](sycl::nd_item<1> item) {
-    packet_step<Operation>(out, in, count, item.get_global_id(0));
+    Tiling<Operation>::step(out, in, count, item.get_global_id(0));
   });
+}
+
+using Floats [[gnu::vector_size(16)]] = float;
+
+// A CPU takes a packet's floats in one instruction only if they stay a vector.
+template <class Operation>
+Packet applied_as_vector(Packet packet) {
+  const auto values = __builtin_bit_cast(Floats, packet);
+  if constexpr (std::is_same_v<Operation, Squaring<float>>) {
+    return __builtin_bit_cast(Packet, values * values);
+  } else if constexpr (std::is_same_v<Operation, Squaring<Complex>>) {
+    // (a, b) becomes (a a - b b, a b + b a).
+    const Floats reals = __builtin_shufflevector(values, values, 0, 0, 2, 2);
+    const Floats imaginaries = __builtin_shufflevector(values, values, 1, 1, 3, 3);
+    const Floats swapped = __builtin_shufflevector(values, values, 1, 0, 3, 2);
+    return __builtin_bit_cast(Packet,
+                              (reals * values) + (imaginaries * swapped * Floats{-1, 1, -1, 1}));
+  } else {
+    return applied_to<Operation>(packet);
+  }
 }
 
 // For a CPU: a long run of packets for each work-item. A store that passes the cache spares the
@@ -39,11 +59,11 @@ sycl::event in_streams(sycl::queue& queue, T* out, const T* in, std::size_t coun
         const std::size_t first = item.get_global_id(0) * share;
         const std::size_t end = std::min(first + share, packets);
         for (std::size_t i = first; i < end; ++i) {
-          __builtin_nontemporal_store(applied_to<Operation>(load_packet(in, i)),
+          __builtin_nontemporal_store(applied_as_vector<Operation>(load_packet(in, i)),
                                       reinterpret_cast<Packet*>(out) + i);
         }
-        if (first == 0) {
-          move_elements<Operation>(out, in, packets * per_packet<T>, count);
+        for (std::size_t i = packets * per_packet<T>; first == 0 && i < count; ++i) {
+          out[i] = Operation::of_element(in[i]);
         }
         sycl::atomic_fence(sycl::memory_order::seq_cst, sycl::memory_scope::device);
       });

@@ -48,7 +48,10 @@ class Schemas(unittest.TestCase):
             fresh_report("run", "full", "--device", "host", "--size", "64KiB", "--rounds", "1"),
             fresh_report(*axes, "--together", "false,true", "--device", "host", "--rounds", "2"),
             fresh_report("--device", "host:7"),
-            *(json.loads(gpubench("import", log).stdout) for log in ROOT.glob("tests/data/*width*")),
+            *(
+                json.loads(gpubench("import", log).stdout)
+                for log in ROOT.glob("tests/data/*width*")
+            ),
         ]
         for report in reports:
             self.assertEqual(errors(REPORT, report), [])
