@@ -7,7 +7,7 @@ function(gpubench_model_compiles result compiler flags source)
   file(WRITE "${folder}/probe.cpp" "${source}\n")
   execute_process(COMMAND "${compiler}" ${flags} -O2 -fPIC -shared probe.cpp -o probe.so
     WORKING_DIRECTORY "${folder}" RESULT_VARIABLE status OUTPUT_VARIABLE log ERROR_VARIABLE log)
-  file(WRITE "${folder}/${result}.log" "${log}")
+  file(WRITE "${folder}/${result}.log" "${status}\n${log}")
   if(status EQUAL 0)
     set(${result} ON PARENT_SCOPE)
   else()
@@ -33,7 +33,7 @@ gpubench_settle_part(OFFLOAD offload_found
 # Sets GPUBENCH_HAVE_<part>, and <part>_compiler, <part>_flags and <part>_offloads. Unasked, a model
 # is built only if it can reach a GPU.
 macro(gpubench_find_directive_model part gcc_flag header)
-  set(GPUBENCH_${part}_COMPILER "" CACHE FILEPATH "The compiler of the ${part} runner, if another")
+  set(GPUBENCH_${part}_COMPILER "" CACHE STRING "The compiler of the ${part} runner, if another")
   set(GPUBENCH_${part}_FLAGS "" CACHE STRING "Its flags for ${part} and the GPU, if not GCC's")
   set(${part}_compiler "${CMAKE_CXX_COMPILER}")
   if(GPUBENCH_${part}_COMPILER)
@@ -52,6 +52,10 @@ macro(gpubench_find_directive_model part gcc_flag header)
     string(GENEX_STRIP "${${part}_flags}" plain_flags)
     gpubench_model_compiles(${part}_found "${${part}_compiler}" "${plain_flags}"
       "#include <${header}>")
+  endif()
+  if(GPUBENCH_${part} AND GPUBENCH_${part}_COMPILER AND NOT ${part}_found)
+    file(READ "${PROJECT_BINARY_DIR}/CMakeFiles/gpubench_probe/${part}_found.log" log)
+    message(FATAL_ERROR "GPUBENCH_${part}_COMPILER does not work with GPUBENCH_${part}_FLAGS: ${log}")
   endif()
   gpubench_settle_part(${part} ${part}_found "install GCC's offloading (gcc-offload-nvptx), or \
 set GPUBENCH_${part}_COMPILER and GPUBENCH_${part}_FLAGS; with GCC alone, -DGPUBENCH_${part}=ON \

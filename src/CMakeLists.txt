@@ -55,7 +55,8 @@ gpubench_embed(gpubench_output "${CMAKE_CURRENT_SOURCE_DIR}/output/html/style.cs
 
 gpubench_library(compat FOLDER compat
   SOURCES bandwidth_test_flags.cpp bandwidth_test_log.cpp bandwidth_test_text.cpp foreign_run.cpp
-    import.cpp log.cpp nvbandwidth_cases.cpp nvbandwidth_json.cpp nvbandwidth_text.cpp
+    import.cpp log.cpp nvbandwidth_cases.cpp nvbandwidth_command.cpp nvbandwidth_json.cpp
+    nvbandwidth_text.cpp
   PUBLIC gpubench_report gpubench_spec)
 
 gpubench_library(cli FOLDER cli

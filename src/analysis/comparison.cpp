@@ -32,9 +32,20 @@ struct BaselineRow {
   const Seat* seat = nullptr;
   const Seat* peer = nullptr;
   const Result* first = nullptr;
-  std::vector<Timing> timings;
+  std::vector<const Result*> results;
   std::size_t templates = 0;
 };
+
+// Another tool's duplex figure is the sum of its directions, which can be several percent above the
+// rate until both end. Where one side is such a figure, all sides are taken in that way.
+Timing timing_of(const Result& result, bool as_sum_of_directions) {
+  const Extras extras = as_sum_of_directions ? figures_of(result).value().extras : Extras{};
+  if (!extras.forward_gb_per_s || !extras.reverse_gb_per_s) {
+    return gpubench::timing_of(result);
+  }
+  const double rate = (*extras.forward_gb_per_s + *extras.reverse_gb_per_s) * 1e9;
+  return {.rounds = {static_cast<double>(traffic_bytes(result.work)) / rate}};
+}
 
 class Comparer {
  public:
@@ -104,7 +115,7 @@ class Comparer {
       if (is_new) {
         rows_.push_back({.key = key, .seat = seat, .peer = peer, .first = &result});
       }
-      rows_[known->second].timings.push_back(timing_of(result));
+      rows_[known->second].results.push_back(&result);
       rows_[known->second].templates += old.is_template ? 1 : 0;
     }
   }
@@ -147,15 +158,22 @@ class Comparer {
         .baseline_device = row.first->device,
         .case_name = row.first->name(),
         .traffic_bytes = traffic_bytes(row.first->work)};
+    const auto is_imported = [](const Result* result) { return result != nullptr && result->tool; };
+    const bool has_import = is_imported(fresh) || std::ranges::any_of(row.results, is_imported);
+    std::vector<Timing> timings;
+    timings.reserve(row.results.size());
+    for (const Result* result : row.results) {
+      timings.push_back(timing_of(*result, has_import));
+    }
     if (fresh != nullptr && fresh->status == Status::ok) {
       compared.change =
-          judge_change(row.timings, timing_of(*fresh),
+          judge_change(timings, timing_of(*fresh, has_import),
                        {.usual_percent = default_tolerance(fresh->work, compared.device->kind),
                         .chosen_percent = options_.tolerance_percent});
       compared.baseline_seconds = compared.change->baseline_seconds;
     } else {
       std::vector<double> seconds;
-      for (const Timing& timing : row.timings) {
+      for (const Timing& timing : timings) {
         seconds.insert(seconds.end(), timing.rounds.begin(), timing.rounds.end());
       }
       compared.baseline_seconds = median(seconds);

@@ -32,6 +32,11 @@ FleetMember::Row row_of(const Result& result, const Record& record) {
   return row;
 }
 
+// Such a report's spec has just the cases with a figure, so its lacking one must not set it apart.
+bool is_imported(const Report& report) {
+  return !report.record.results.empty() && report.record.results.front().tool;
+}
+
 // Host, spec, and a device. Containers share a host name, so the cards must agree too.
 using Claim = std::tuple<std::string, std::size_t, std::string>;
 
@@ -49,7 +54,7 @@ std::vector<Claim> claims_of(const FleetMember& member) {
 
 FleetMember::FleetMember(Report full)
     : spec_name(full.spec_name()),
-      spec_hash(std::hash<std::string>{}(to_text(full.spec))),
+      spec_hash(std::hash<std::string>{}(is_imported(full) ? spec_name : to_text(full.spec))),
       report(std::move(full)) {
   add_missing_diagnoses(report.record);
   rows.reserve(report.record.results.size());

@@ -47,10 +47,6 @@ int import_command(const ImportArguments& arguments, Console& console) {
   for (const Finding& finding : report.record.findings) {
     console.tell(finding.severity, finding.message);
   }
-  if (report.record.results.empty()) {
-    throw InputError(fmt::format(
-        "{} has no figure that can be imported; give a log with one device's figures", file));
-  }
   console.print(to_json_text(report));
   return exit_code::success;
 }

@@ -9,6 +9,7 @@ namespace gpubench {
 namespace {
 
 constexpr std::string_view csv_prefix = "bandwidthTest-";
+constexpr std::string_view running_on = "Running on...";
 // With one decimal, rounding can be 2% of a figure below this.
 constexpr double coarse_below = 2.5;
 
@@ -51,6 +52,11 @@ bool is_csv_line(std::string_view line) {
   });
 }
 
+// Other tools list devices in the same words, but no mode after them.
+bool is_device_line(const Log& log) {
+  return numbered(after("Device ", log.line()).value_or("")) && log.next_line().ends_with(" Mode");
+}
+
 // `description` is the text that tells of the memory.
 Case case_of(Benchmark benchmark, std::string_view description) {
   Case work{.benchmark = benchmark, .method = Method::api};
@@ -76,6 +82,9 @@ class RunReader {
         needs_closing = false;
         break;
       }
+      if (is_another_run()) {
+        break;
+      }
       read_line();
     }
     if (needs_closing && !options.is_excerpt) {
@@ -91,15 +100,25 @@ class RunReader {
   bool read_result() {
     const std::string& line = log_->line();
     // The dots of a shmoo that was cut short have no newline after them.
-    const bool has_failed = line.ends_with("Result = FAIL") || line == "FAILED";
-    if (!has_failed && line != "Result = PASS" && line != "PASSED") {
+    const bool has_failed = line.ends_with("Result = FAIL") || line == "FAILED" ||
+                            line.ends_with("Test FAILED") || has(line, "cuda error at ");
+    if (!has_failed && line != "Result = PASS" && line != "PASSED" &&
+        !line.ends_with("Test PASSED")) {
       return false;
     }
-    if (has_failed) {
-      run_.failures.push_back(fmt::format("its result at line {} is FAIL", log_->number()));
+    if (has_failed && was_misused_) {
+      run_.left_out["bandwidthTest refused its flags"].push_back(fmt::format("line {}", run_.line));
+    } else if (has_failed) {
+      run_.failures.push_back(fmt::format("{} at line {}", in_quotes(line), log_->number()));
     }
     log_->advance();
     return true;
+  }
+
+  // Of this tool or of another: the devices come before the figures.
+  [[nodiscard]] bool is_another_run() const {
+    return has_figures_ && (log_->line() == running_on || has(log_->line(), "starting...") ||
+                            numbered(after("Device ", log_->line()).value_or("")));
   }
 
   void read_line() {
@@ -108,7 +127,14 @@ class RunReader {
       read_table(direction->benchmark);
       return;
     }
-    if (is_csv_line(line)) {
+    const auto words = split(line, ' ');
+    const bool is_stray_figure = words.size() == 2 && parse_unsigned(words.front()) &&
+                                 contains(words.back(), '.') && parse_number(words.back());
+    if (is_stray_figure || has(line, "transfer size")) {
+      log_->fail_as_damaged();
+    }
+    was_misused_ |= line.starts_with("See --help") || line.starts_with("Illegal argument");
+    if (is_csv_line(line) || (line.starts_with(csv_prefix) && log_->next_line().empty())) {
       read_csv_line();
     } else if (const auto gpu = numbered(after("Device ", line).value_or(""))) {
       run_.gpus[gpu->first] = {.name = gpu->second};
@@ -133,6 +159,9 @@ class RunReader {
           "this table lacks its number of devices, its memory or its unit; import the "
           "output as bandwidthTest printed it");
     }
+    if (has(heading, " access")) {
+      log_->fail("this is a table of oclBandwidthTest, which cannot be imported; delete that run");
+    }
     Case work = case_of(benchmark, heading);
     std::size_t rows = 0;
     for (log_->advance(); parse_unsigned(split(log_->line(), ' ').front()); log_->advance()) {
@@ -156,21 +185,16 @@ class RunReader {
     const auto unit = gb_per_s_of_unit(log_->line());
     const auto devices = parse_unsigned(word_after(4, "NumDevsUsed ="));
     if (!unit || !devices) {
-      refuse_line();
+      log_->fail_as_damaged();
     }
     const auto* const direction =
         std::ranges::find(bandwidth_test_directions, cells.front().substr(csv_prefix.size(), 3),
                           &BandwidthTestDirection::code);
     if (direction == bandwidth_test_directions.end()) {
-      refuse_line();
+      log_->fail_as_damaged();
     }
     add(case_of(direction->benchmark, cells.front()), word_after(3, "Size ="),
         word_after(1, "Bandwidth ="), *unit, *devices);
-  }
-
-  [[noreturn]] void refuse_line() const {
-    log_->fail(fmt::format("{} is cut off or damaged; import the whole log, or delete that line",
-                           in_quotes(log_->line())));
   }
 
   void add(Case work, std::string_view size, std::string_view figure, double unit,
@@ -182,8 +206,9 @@ class RunReader {
     // A figure always has a decimal, so one without has lost its end.
     if (work.bytes == 0 || work.bytes > largest_size || !printed || *printed < 0 ||
         (!is_untimed && (!contains(figure, '.') || figure.ends_with('.')))) {
-      refuse_line();
+      log_->fail_as_damaged();
     }
+    has_figures_ = true;
     if (devices != 1) {
       run_.left_out["a sum over several devices"].push_back(case_name(work));
     } else if (*printed == 0) {
@@ -202,6 +227,8 @@ class RunReader {
 
   Log* log_;
   ForeignRun run_;
+  bool has_figures_ = false;
+  bool was_misused_ = false;
 };
 
 }  // namespace
@@ -211,8 +238,9 @@ bool is_bandwidth_test_banner(std::string_view line) {
   return line.ends_with(trim(bandwidth_test_opening));
 }
 
-bool is_bandwidth_test_figure(std::string_view line) {
-  return line == "Running on..." || direction_of_heading(line) != nullptr || is_csv_line(line);
+bool is_within_bandwidth_test(const Log& log) {
+  return log.line() == running_on || is_device_line(log) ||
+         direction_of_heading(log.line()) != nullptr || is_csv_line(log.line());
 }
 
 ForeignRun read_bandwidth_test(Log& log, const ImportOptions& options) {

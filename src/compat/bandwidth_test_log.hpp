@@ -5,8 +5,8 @@
 namespace gpubench {
 
 bool is_bandwidth_test_banner(std::string_view line);
-// The first line of a table, or a line of CSV.
-bool is_bandwidth_test_figure(std::string_view line);
+// Another line with which an excerpt may start.
+bool is_within_bandwidth_test(const Log& log);
 
 // Reads one run, from the log's current line. Throws InputError.
 ForeignRun read_bandwidth_test(Log& log, const ImportOptions& options);

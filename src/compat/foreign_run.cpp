@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "compat/bandwidth_test_log.hpp"
 #include "compat/nvbandwidth.hpp"
 #include "core/version.hpp"
@@ -9,18 +11,26 @@
 namespace gpubench {
 namespace {
 
-// How far above a run its command may stand.
-constexpr std::size_t lines_of_a_command = 4;
+ForeignRun read_run(Log& log, const NvbandwidthCommand& command, const ImportOptions& options) {
+  if (is_at_nvbandwidth_json(log)) {
+    return translate(read_nvbandwidth_json(log), command, options, log);
+  }
+  if (is_nvbandwidth_banner(log.line()) || is_nvbandwidth_test(log.line())) {
+    return translate(read_nvbandwidth_text(log, options), command, options, log);
+  }
+  return read_bandwidth_test(log, options);
+}
 
-// `earliest` keeps the command of the run before this one out.
-std::optional<std::uint64_t> commanded_bytes(const Log& log, std::size_t earliest) {
-  for (std::size_t line = log.number() - 1;
-       line >= earliest && line + lines_of_a_command >= log.number(); --line) {
-    if (const auto bytes = buffer_size_in_command(log.line_at(line))) {
-      return *bytes > 0 ? bytes : std::nullopt;
+// A run that is not asked for may be damaged, and its rest must not count as another.
+void skip_run(Log& log) {
+  const std::size_t start = log.number();
+  try {
+    read_run(log, {}, {.bytes = 1, .is_excerpt = true});
+  } catch (const InputError&) {
+    while (!log.is_at_end() && (log.number() == start || !starts_a_run(log))) {
+      log.advance();
     }
   }
-  return std::nullopt;
 }
 
 [[noreturn]] void refuse_format(const Log& log, std::size_t first_line) {
@@ -48,35 +58,24 @@ std::vector<ForeignRun> read_runs(Log& log, const ImportOptions& options) {
   const std::size_t first_line = log.number();
   std::vector<ForeignRun> runs;
   std::size_t found = 0;
-  for (std::size_t after_last_start = 1; !log.is_at_end();) {
-    const std::string& line = log.line();
-    const bool is_json = is_at_nvbandwidth_json(log);
-    const bool is_nvbandwidth = is_json || is_nvbandwidth_banner(line) || is_nvbandwidth_test(line);
-    if (!is_nvbandwidth && !is_bandwidth_test_banner(line) && !is_bandwidth_test_figure(line)) {
+  NvbandwidthCommand command;
+  std::set<std::uint64_t> commanded_sizes;
+  for (std::size_t last_start = 0; !log.is_at_end();) {
+    if (!starts_a_run(log) && !is_nvbandwidth_test(log.line()) && !is_within_bandwidth_test(log)) {
       log.advance();
       continue;
     }
-    const auto bytes = commanded_bytes(log, after_last_start);
-    after_last_start = log.number() + 1;
+    command = command_above(log, std::exchange(last_start, log.number()) + 1, command);
     ++found;
-    const bool is_wanted = options.run.value_or(found) == found;
-    try {
-      ForeignRun run = !is_nvbandwidth ? read_bandwidth_test(log, options)
-                                       : translate(is_json ? read_nvbandwidth_json(log)
-                                                           : read_nvbandwidth_text(log, options),
-                                                   bytes, options, log);
-      if (is_wanted) {
-        runs.push_back(std::move(run));
-      }
-    } catch (const InputError&) {
-      if (is_wanted) {
-        throw;
-      }
-      // The rest of a damaged run must not count as another.
-      while (!log.is_at_end() && (log.number() < after_last_start || !starts_a_run(log))) {
-        log.advance();
-      }
+    if (options.run.value_or(found) != found) {
+      skip_run(log);
+      continue;
     }
+    if (options.bytes && command.bytes > 0U && commanded_sizes.insert(*command.bytes).second &&
+        commanded_sizes.size() > 1) {
+      log.fail("the commands in the log give its runs different sizes; leave out --size");
+    }
+    runs.push_back(read_run(log, command, options));
   }
   if (found == 0) {
     refuse_format(log, first_line);

@@ -11,8 +11,9 @@ namespace {
 
 constexpr std::string_view backend = "cuda";
 constexpr const char* unknown_gpu = "unknown GPU";
-// Runs that differ by more are worth a word.
+// Runs that differ by more are worth a word; and by far more, are not of one sound device.
 constexpr double widest_quiet_ratio = 1.1;
+constexpr double widest_sound_ratio = 1.5;
 // No hardware comes near these, and within them a time is one that a report can hold.
 constexpr double least_seconds = 1e-14;
 constexpr double most_seconds = 1e8;
@@ -51,9 +52,7 @@ class Importer {
       left_out_[reason].insert(left_out_[reason].end(), items.begin(), items.end());
     }
     for (const std::string& failure : run.failures) {
-      // A run without any figure may have failed on a mistyped flag.
-      note(run.readings.empty() ? Severity::warning : Severity::error, "tool_failed",
-           fmt::format("{} failed: {}", run.tool, failure));
+      note(Severity::error, "tool_failed", fmt::format("{} failed: {}", run.tool, failure));
     }
     if (run.readings.empty()) {
       return;
@@ -69,7 +68,8 @@ class Importer {
     }
   }
 
-  Report finish() && {
+  // `line` is that of the first run.
+  Report finish(std::size_t line) && {
     std::ranges::stable_sort(rows_, {}, [](const auto& each) { return each.first; });
     for (auto& [device, row] : rows_) {
       if (settle(row)) {
@@ -80,10 +80,16 @@ class Importer {
       note(Severity::info, "not_imported",
            fmt::format("not imported ({}): {}", reason, fmt::join(items, ", ")));
     }
-    if (!report_.record.results.empty()) {
-      describe_machine();
-      report_.spec = spec_to_json(spec());
+    if (report_.record.results.empty()) {
+      std::string reasons;
+      for (const Finding& finding : report_.record.findings) {
+        reasons += finding.message + "; ";
+      }
+      log_->fail_at(line,
+                    "there is no figure to import; " + reasons + "give the log of a whole run");
     }
+    describe_machine();
+    report_.spec = spec_to_json(spec());
     return std::move(report_);
   }
 
@@ -138,8 +144,10 @@ class Importer {
            "a case that several runs measured has their median; --run N imports one run");
     }
     if (const auto [least, most] = std::ranges::minmax(values); most > widest_quiet_ratio * least) {
-      note(Severity::warning, "runs_differ",
-           fmt::format("{}: the runs gave from {:.4g} to {:.4g}", row.result.title(), least, most));
+      note(most > widest_sound_ratio * least ? Severity::error : Severity::warning, "runs_differ",
+           fmt::format("{}: the runs gave from {:.4g} to {:.4g}; if they are of different GPUs, "
+                       "import each with --run N",
+                       row.result.title(), least, most));
     }
     return median(values);
   }
@@ -259,7 +267,7 @@ Report import_report(std::string_view text, const std::string& file, const Impor
   for (const ForeignRun& run : runs) {
     importer.add(run);
   }
-  return std::move(importer).finish();
+  return std::move(importer).finish(runs.front().line);
 }
 
 }  // namespace gpubench

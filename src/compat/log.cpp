@@ -29,11 +29,6 @@ std::size_t code_bytes(std::string_view text) {
   return std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1;
 }
 
-// "2026-12-25T10:00:00.1234567Z"
-bool is_time_stamp(std::string_view word) {
-  return word.size() >= 20 && word[4] == '-' && word[10] == 'T' && word.ends_with('Z');
-}
-
 std::string cleaned(std::string_view text) {
   std::string line;
   while (!text.empty()) {
@@ -43,16 +38,58 @@ std::string cleaned(std::string_view text) {
       line += line.empty() || line.ends_with(' ') ? "" : " ";
       text.remove_prefix(blank);
     } else {
-      // Markdown quotes with ">".
-      line += line.empty() && text.front() == '>' ? "" : text.substr(0, 1);
+      line += text.front();
       text.remove_prefix(1);
     }
   }
-  if (const std::string_view first = std::string_view{line}.substr(0, line.find(' '));
-      is_time_stamp(first)) {
-    line.erase(0, first.size());
-  }
   return std::string{trim(line)};
+}
+
+// Markdown's quotes, headings and bold.
+std::string without_markup(std::string_view line) {
+  line.remove_prefix(std::min(line.find_first_not_of(">#* "), line.size()));
+  return std::string{line.substr(0, line.find_last_not_of("* ") + 1)};
+}
+
+// The first so many words, with each number as "0"; and where they end.
+std::pair<std::string, std::size_t> shape_of_start(std::string_view line, std::size_t words) {
+  std::string shape;
+  std::size_t end = 0;
+  for (; end < line.size() && (line[end] != ' ' || --words > 0); ++end) {
+    const bool is_digit = line[end] >= '0' && line[end] <= '9';
+    if (!is_digit || !shape.ends_with('0')) {
+      shape += is_digit ? '0' : line[end];
+    }
+  }
+  return {shape, end};
+}
+
+// CI services put a time before every line, and srun a rank. It shows before the line with which a
+// tool begins, and again on the next.
+void strip_common_prefix(std::vector<std::string>& lines) {
+  for (auto line = lines.begin(); line != lines.end(); ++line) {
+    std::size_t at = std::string::npos;
+    for (const char* start :
+         {"nvbandwidth Version", "\"nvbandwidth\"", "[CUDA Bandwidth", "bandwidthTest-"}) {
+      at = std::min(at, line->find(start));
+    }
+    if (at == std::string::npos) {
+      continue;
+    }
+    const auto words = static_cast<std::size_t>(std::ranges::count(line->substr(0, at), ' '));
+    const auto next = std::find_if_not(line + 1, lines.end(), std::mem_fn(&std::string::empty));
+    if (words == 0) {
+      return;
+    }
+    const std::string shape = shape_of_start(*line, words).first;
+    if (next != lines.end() && shape_of_start(*next, words).first == shape) {
+      for (std::string& each : lines) {
+        const auto [own, end] = shape_of_start(each, words);
+        each.erase(0, own == shape ? end + 1 : 0);
+      }
+      return;
+    }
+  }
 }
 
 }  // namespace
@@ -67,6 +104,8 @@ Log::Log(std::string_view text, std::string file) : file_(std::move(file)) {
   for (const std::string& line : split(text, newline)) {
     lines_.push_back(cleaned(line));
   }
+  strip_common_prefix(lines_);
+  std::ranges::transform(lines_, lines_.begin(), without_markup);
   lines_.emplace_back();
   if (line().empty()) {
     advance();
@@ -85,6 +124,14 @@ std::size_t Log::previous_number() const {
   return previous;
 }
 
+const std::string& Log::next_line() const {
+  std::size_t next = number() + 1;
+  while (next < lines_.size() && line_at(next).empty()) {
+    ++next;
+  }
+  return line_at(next);
+}
+
 void Log::advance() {
   for (position_ += is_at_end() ? 0 : 1; !is_at_end() && line().empty();) {
     ++position_;
@@ -93,6 +140,11 @@ void Log::advance() {
 
 void Log::fail_at(std::size_t number, std::string_view message) const {
   throw InputError(fmt::format("{}:{}: {}", file_, number, message));
+}
+
+void Log::fail_as_damaged() const {
+  fail(fmt::format("{} is cut off, damaged or out of place; import the output as it was printed",
+                   in_quotes(line())));
 }
 
 void Log::fail_as_cut_off(std::string_view where) const {

@@ -18,6 +18,8 @@ class Log {
   // Empty at the end.
   [[nodiscard]] const std::string& line() const { return line_at(number()); }
   [[nodiscard]] const std::string& line_at(std::size_t number) const;
+  // The first after this one that is not blank.
+  [[nodiscard]] const std::string& next_line() const;
   // From 1.
   [[nodiscard]] std::size_t number() const { return position_ + 1; }
   // That of the last line before this one that is not blank.
@@ -29,6 +31,7 @@ class Log {
   // Throws InputError: "FILE:LINE: message".
   [[noreturn]] void fail_at(std::size_t number, std::string_view message) const;
   [[noreturn]] void fail(std::string_view message) const { fail_at(number(), message); }
+  [[noreturn]] void fail_as_damaged() const;
   // For a run that stops before this line.
   [[noreturn]] void fail_as_cut_off(std::string_view where) const;
   [[noreturn]] void fail_for_want_of_closing(std::string_view closing) const;

@@ -38,9 +38,18 @@ bool has_equivalent(std::string_view test);
 // Throws InputError unless it is a figure or "N/A".
 std::optional<double> parse_nvbandwidth_cell(std::string_view text);
 
-// The size after -b in a command that starts nvbandwidth: null for any other line, and 0 if the
-// command gives no size.
-std::optional<std::uint64_t> buffer_size_in_command(std::string_view line);
+// What the command that started a run tells, where the log has it.
+struct NvbandwidthCommand {
+  // 0 if -b is there, but is no number.
+  std::optional<std::uint64_t> bytes;
+  bool uses_huge_pages = false;
+  bool is_in_a_loop = false;
+};
+
+// That of the run which starts at the log's current line, among the lines from `earliest`.
+// `previous` is that of the run before.
+NvbandwidthCommand command_above(const Log& log, std::size_t earliest,
+                                 const NvbandwidthCommand& previous);
 
 // Each reads one run, from the log's current line, and throws InputError.
 NvbandwidthRun read_nvbandwidth_text(Log& log, const ImportOptions& options);
@@ -51,8 +60,8 @@ bool is_nvbandwidth_banner(std::string_view line);
 bool is_nvbandwidth_test(std::string_view line);
 bool is_at_nvbandwidth_json(const Log& log);
 
-// Turns the tests into readings. `commanded_bytes` is the size that the run's command gave.
-ForeignRun translate(NvbandwidthRun raw, std::optional<std::uint64_t> commanded_bytes,
+// Turns the tests into readings.
+ForeignRun translate(NvbandwidthRun raw, const NvbandwidthCommand& command,
                      const ImportOptions& options, const Log& log);
 
 }  // namespace gpubench

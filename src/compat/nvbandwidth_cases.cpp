@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "compat/nvbandwidth.hpp"
+#include "core/benchmarks.hpp"
 #include "core/discovery.hpp"
 #include "core/size.hpp"
 
@@ -22,7 +23,7 @@ using enum Benchmark;
 using enum Method;
 
 // clang-format off
-constexpr std::array<Equivalent, 25> equivalents{{
+constexpr std::array<Equivalent, 27> equivalents{{
   {"host_to_device_memcpy_ce",                        h2d,        api},
   {"host_to_device_memcpy_sm",                        h2d,        kernel},
   {"device_to_host_memcpy_ce",                        d2h,        api},
@@ -41,6 +42,8 @@ constexpr std::array<Equivalent, 25> equivalents{{
   {"all_to_host_bidirectional_memcpy_sm",             duplex,     kernel, Part::reverse, true},
   {"device_local_copy",                               d2d,        api},
   {"device_local_copy_sm",                            d2d,        kernel},
+  {"device_local_read_sm",                            Benchmark::read,  std::nullopt},
+  {"device_local_write_sm",                           Benchmark::write, std::nullopt},
   {"host_device_latency_sm",                          chase,      std::nullopt},
   {"device_to_device_memcpy_write_ce",                p2p,        api},
   {"device_to_device_memcpy_read_sm",                 p2p,        kernel},
@@ -55,7 +58,8 @@ constexpr std::array<Equivalent, 25> equivalents{{
 constexpr std::uint64_t sum_of_peer_kernels = 5;
 constexpr std::uint64_t three_peer_matrices = 6;
 constexpr std::uint64_t larger_buffers = 7;
-constexpr std::uint64_t larger_local_copy = 11;
+// It has a larger buffer, and counts reads plus writes.
+constexpr std::uint64_t new_local_copy = 11;
 constexpr std::uint64_t newest_known = 11;
 
 const Equivalent* equivalent_of(std::string_view test) {
@@ -79,8 +83,8 @@ std::optional<std::string> pci_of(std::string_view text) {
 
 class Translator {
  public:
-  Translator(NvbandwidthRun raw, std::optional<std::uint64_t> bytes, const Log& log)
-      : raw_(std::move(raw)), release_(raw_.release()), bytes_(bytes), log_(&log) {}
+  Translator(NvbandwidthRun raw, const NvbandwidthCommand& command, const Log& log)
+      : raw_(std::move(raw)), release_(raw_.release()), command_(command), log_(&log) {}
 
   ForeignRun translate() && {
     for (const NvbandwidthTest& test : raw_.tests) {
@@ -94,6 +98,8 @@ class Translator {
         leave_out("gpubench has no such case", test.name);
       } else if (raw_.is_multinode) {
         leave_out("the run spans several processes", test.name);
+      } else if (equivalent->benchmark == d2d && !release_) {
+        leave_out("only the version tells how it counts", test.name);
       } else {
         add(test, *equivalent);
       }
@@ -115,16 +121,16 @@ class Translator {
     if (equivalent.benchmark == chase && release_.value_or(newest_known) >= larger_buffers) {
       return 2 * mib;
     }
-    if (bytes_) {
-      return *bytes_;
+    if (command_.bytes > 0U) {
+      return command_.bytes.value();
     }
-    if (!release_ || raw_.has_small_buffer) {
+    if (!release_ || raw_.has_small_buffer || command_.bytes) {
       log_->fail_at(raw_.run.line,
                     fmt::format("{}, so its buffer size is not known; give it, as in --size 64MiB",
                                 release_ ? "this run of nvbandwidth did not use the default"
                                          : "this run of nvbandwidth does not name its version"));
     }
-    const bool is_larger = equivalent.test == "device_local_copy" && release_ >= larger_local_copy;
+    const bool is_larger = equivalent.test == "device_local_copy" && release_ >= new_local_copy;
     const std::uint64_t usual = release_ >= larger_buffers ? 512 * mib : 64 * mib;
     const std::uint64_t bytes = is_larger ? 4 * gib : usual;
     raw_.run.caveats.insert(fmt::format(
@@ -172,12 +178,12 @@ class Translator {
       add_pairs(test, work);
       return;
     }
-    // It counts a copy inside the device once, and gives a latency in ns.
-    double factor = 2;
-    if (work.benchmark != d2d) {
-      work.memory = Memory::pinned;
-      factor = work.benchmark == chase ? 1e-9 : 1;
+    if (!traits_of(work.benchmark).memories.empty()) {
+      work.memory = command_.uses_huge_pages ? Memory::huge_pages : Memory::pinned;
     }
+    const bool counts_half = work.benchmark == d2d && release_ < new_local_copy;
+    const double unit = work.benchmark == chase ? 1e-9 : 1;
+    const double factor = counts_half ? 2 : unit;
     for (std::size_t gpu = 0; gpu < gpus; ++gpu) {
       add_cell(test, test.rows.front()[gpu],
                {.work = work, .device = gpu, .part = equivalent.part, .value = factor});
@@ -232,7 +238,7 @@ class Translator {
 
   NvbandwidthRun raw_;
   std::optional<std::uint64_t> release_;
-  std::optional<std::uint64_t> bytes_;
+  NvbandwidthCommand command_;
   const Log* log_;
 };
 
@@ -277,14 +283,16 @@ std::optional<double> parse_nvbandwidth_cell(std::string_view text) {
   return figure;
 }
 
-ForeignRun translate(NvbandwidthRun raw, std::optional<std::uint64_t> commanded_bytes,
+ForeignRun translate(NvbandwidthRun raw, const NvbandwidthCommand& command,
                      const ImportOptions& options, const Log& log) {
-  if (commanded_bytes && !options.bytes) {
+  NvbandwidthCommand settings = command;
+  if (options.bytes) {
+    settings.bytes = options.bytes;
+  } else if (command.bytes > 0U) {
     raw.run.caveats.insert(fmt::format("the buffer size {} is taken from the command in the log",
-                                       exact_size(*commanded_bytes)));
+                                       exact_size(command.bytes.value())));
   }
-  return Translator(std::move(raw), options.bytes ? options.bytes : commanded_bytes, log)
-      .translate();
+  return Translator(std::move(raw), settings, log).translate();
 }
 
 }  // namespace gpubench

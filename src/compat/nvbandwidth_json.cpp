@@ -78,12 +78,7 @@ NvbandwidthTest test_of(const Fields& fields, std::size_t line) {
 
 bool is_at_nvbandwidth_json(const Log& log) {
   const auto rest = after("{", log.line());
-  if (!rest || !rest->empty()) {
-    return rest && rest->starts_with(title);
-  }
-  // A file that was given a second line end has blank lines throughout.
-  return log.line_at(log.number() + (log.line_at(log.number() + 1).empty() ? 2 : 1))
-      .starts_with(title);
+  return rest && (rest->empty() ? log.next_line() : *rest).starts_with(title);
 }
 
 NvbandwidthRun read_nvbandwidth_json(Log& log) {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "compat/nvbandwidth.hpp"
-#include "core/size.hpp"
 
 namespace gpubench {
 namespace {
@@ -45,8 +45,10 @@ class TextReader {
     }
     require_finished_test();
     const bool is_closed = log_->line().starts_with(closing);
-    if (!is_closed && raw_.release() >= first_release_with_closing && !raw_.tests.empty() &&
-        !options.is_excerpt) {
+    // Without a driver's version it has only listed its tests, or given its help.
+    const bool has_begun = raw_.run.driver || !raw_.tests.empty();
+    if (!is_closed && raw_.release() >= first_release_with_closing && has_begun &&
+        raw_.run.failures.empty() && !options.is_excerpt) {
       log_->fail_for_want_of_closing("its closing NOTE");
     }
     return std::move(raw_);
@@ -64,6 +66,15 @@ class TextReader {
       begin_test({.is_waived = true});
     } else if (line.starts_with("Error:") || line.starts_with("ERROR:")) {
       note_error(line);
+    } else if (line.find(" in expression ") != std::string::npos) {
+      // A failed check or call, with which it ends.
+      raw_.run.failures.push_back(fmt::format("{} at line {}", in_quotes(line), log_->number()));
+      if (std::exchange(is_test_open_, false)) {
+        raw_.tests.back().error = "it ended there";
+      }
+    } else if ((line.starts_with("Running ") && log_->next_line().empty()) ||
+               (raw_.tests.empty() && (is_heading(line) || line.starts_with("SUM ")))) {
+      log_->fail_as_damaged();
     } else if (raw_.tests.empty()) {
       read_preamble(line);
     } else if (is_heading(line) && has_equivalent(raw_.tests.back().name)) {
@@ -83,7 +94,8 @@ class TextReader {
     } else if (const auto gpu = after("Device ", line)) {
       // Since 0.7 the host's name stands alone above the first.
       const std::string& above = log_->line_at(log_->previous_number());
-      if (raw_.run.gpus.empty() && raw_.run.driver && !contains(above, ' ')) {
+      if (raw_.run.gpus.empty() && raw_.run.driver && !contains(above, ' ') &&
+          !above.starts_with('.')) {
         raw_.run.host = above;
       }
       raw_.add_gpu(*gpu);
@@ -170,26 +182,6 @@ bool is_nvbandwidth_banner(std::string_view line) {
 bool is_nvbandwidth_test(std::string_view line) {
   const std::string name = test_after("Running", line).value_or("");
   return has_equivalent(name) || name.find("_memcpy_") != std::string::npos;
-}
-
-std::optional<std::uint64_t> buffer_size_in_command(std::string_view line) {
-  const auto words = split(line, ' ');
-  auto word = std::ranges::find_if(words, [](std::string_view each) {
-    return each == "nvbandwidth" || each.ends_with("/nvbandwidth");
-  });
-  if (word == words.end()) {
-    return std::nullopt;
-  }
-  for (; word != words.end() && *word != "|"; ++word) {
-    for (const std::string_view flag : {"--bufferSize=", "--bufferSize", "-b"}) {
-      if (const auto rest = after(flag, *word)) {
-        const bool is_apart = rest->empty() && word + 1 != words.end();
-        const auto mebibytes = parse_unsigned(is_apart ? *(word + 1) : *rest).value_or(0);
-        return mebibytes <= largest_size / mib ? mebibytes * mib : 0;
-      }
-    }
-  }
-  return 0;
 }
 
 NvbandwidthRun read_nvbandwidth_text(Log& log, const ImportOptions& options) {

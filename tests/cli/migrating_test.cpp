@@ -101,6 +101,8 @@ using Import = Sandbox;
 
 TEST_F(Import, AnOldLogIsTheSpecAndTheBaselineOfANewRun) {
   use_fake_gpu(R"({"case": "chase/pinned/2MiB", "samples": [1.2e-6]},
+                  {"case": "duplex/pinned/api/512MiB", "samples": [0.021],
+                   "extras": {"forward_gb_per_s": 24, "reverse_gb_per_s": 36}},
                   {"case": "d2d/api/512MiB", "samples": [0.00072]}, {"samples": [0.0101]})");
   const Ending old = run(std::string{"import - <"} + data + "nvbandwidth-0.8.txt");
   ASSERT_EQ(old.exit_code, 0) << old.err;
@@ -119,16 +121,18 @@ TEST_F(Import, AnOldLogIsTheSpecAndTheBaselineOfANewRun) {
 
 TEST_F(Import, LogsThatNameNoHostAreAFleetOfTheirFiles) {
   const std::string log = read_text_file(std::string{data} + "bandwidthTest-quick.txt");
-  for (const std::string host : {"a", "b", "c", "slow"}) {
+  for (const std::string host : {"a", "b", "c", "slow", "zero"}) {
     std::string own = log;
-    folder.write("log", host == "slow" ? own.replace(own.find("52.4"), 1, "2") : own);
+    const char* const figure = host == "zero" ? "0.0" : "52.4";
+    folder.write("log", own.replace(own.find("52.4"), 4, host == "slow" ? "22.4" : figure));
     folder.write("all/" + host + ".json", run("import log").out);
   }
-  const Ending ending = run("fleet all --hosts 4 --format json");
+  const Ending ending = run("fleet all --hosts 5 --format json");
   EXPECT_EQ(ending.exit_code, 1);
   const Json outliers = Json::parse(ending.out).at("outliers");
-  ASSERT_EQ(outliers.size(), 1);
+  ASSERT_EQ(outliers.size(), 2);
   EXPECT_EQ(outliers[0].at("host"), "slow");
+  EXPECT_EQ(outliers[1].at("host"), "zero");
 }
 
 TEST_F(Import, WhatCannotBeImportedIsExitTwoAndNoReport) {

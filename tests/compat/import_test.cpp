@@ -6,7 +6,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 
 TEST(BandwidthTestLog, TextAndCsvGiveTheirCases) {
   EXPECT_THAT(rows_of(imported(sample("bandwidthTest-quick.txt"))),
@@ -30,9 +29,8 @@ TEST(BandwidthTestLog, ZerosAndSumsAreListedAndNotImported) {
   const Report small = imported(sample("bandwidthTest-range-pageable.txt"));
   EXPECT_EQ(small.record.results.size(), 2);
   EXPECT_THAT(messages_of(small), HasSubstr("(printed as 0.0): d2h/pageable/api/1000B\n"));
-  const Report sums = imported(replaced(sample("bandwidthTest-quick.txt"), "1 Device", "2 Device"));
-  EXPECT_THAT(sums.record.results, IsEmpty());
-  EXPECT_THAT(messages_of(sums), HasSubstr("(a sum over several devices): h2d/"));
+  EXPECT_THAT([] { imported(replaced(sample("bandwidthTest-quick.txt"), "1 Device", "2 Device")); },
+              is_refused_with("(a sum over several devices): h2d/"));
 }
 
 TEST(BandwidthTestLog, AFailedRunStaysFailed) {
@@ -40,11 +38,39 @@ TEST(BandwidthTestLog, AFailedRunStaysFailed) {
               HasSubstr("error: bandwidthTest failed"));
 }
 
+TEST(BandwidthTestLog, ARunThatFailedWithoutFiguresCountsUnlessItsFlagsWereWrong) {
+  const std::string run = sample("bandwidthTest-quick.txt");
+  const std::string start = run + run.substr(0, run.find(" Host to"));
+  for (const char* end : {"Result = FAIL\n", "CUDA error at x.cu:1 code=700\n"}) {
+    EXPECT_THAT(messages_of(imported(start + end)), HasSubstr("error: bandwidthTest failed"));
+  }
+  EXPECT_THAT(messages_of(imported(start + "See --help for more\nResult = FAIL\n")),
+              testing::Not(HasSubstr("error")));
+}
+
+TEST(BandwidthTestLog, FiguresNeverGoToAnotherDeviceOrGetLost) {
+  const std::string run = sample("bandwidthTest-quick.txt");
+  const std::string other = replaced(run.substr(run.find(" Device 0")), "Device 0", "Device 3");
+  EXPECT_EQ(rows_of(imported(other)).at(0), "cuda:3 h2d/pinned/api/31250KiB 52.4");
+  const std::string cut = run.substr(0, run.find(" Device to Host"));
+  for (const std::string& rest :
+       {other, std::string{"./deviceQuery Starting...\nResult = PASS\n"}}) {
+    EXPECT_THAT([&] { imported(cut + rest); }, is_refused_with("old.log:10: the run is cut off"));
+  }
+  EXPECT_THAT(
+      [] {
+        imported(replaced(sample("bandwidthTest-range-pageable.txt"), "   3000", "...\n 3000"));
+      },
+      is_refused_with("old.log:13: "));
+  EXPECT_EQ(rows_of(imported(replaced(run, " Device to Host", "**Device to Host"))).size(), 3);
+}
+
 TEST(SeveralRuns, GiveTheirMedianOrTheOneThatIsAskedFor) {
   const std::string run = sample("bandwidthTest-quick.txt");
   const std::string text = run + replaced(run, "52.4", "20.0") + replaced(run, "52.4", "51.0");
   EXPECT_EQ(rows_of(imported(text)).at(0), "cuda:0 h2d/pinned/api/31250KiB 51");
-  EXPECT_THAT(messages_of(imported(text)), HasSubstr("the runs gave from 20 to 52.4"));
+  EXPECT_THAT(messages_of(imported(text)),
+              HasSubstr("error: cuda:0 h2d/pinned/api/31250KiB: the runs gave from 20 to 52.4"));
   EXPECT_EQ(rows_of(imported(text, {.run = 2})).at(0), "cuda:0 h2d/pinned/api/31250KiB 20");
   EXPECT_THAT([&] { imported(text, {.run = 4}); }, is_refused_with("has only 3 runs"));
   EXPECT_EQ(rows_of(imported(run.substr(0, 200) + "\n" + run, {.run = 2})).size(), 3);
@@ -78,7 +104,8 @@ TEST_P(SavedLog, ImportsLikeACleanOne) {
         replaced(clean, " ", "\u00A0"),
         "me@node:~$ ./run {a} 2>&1\n\x1B[?2004l\r" + clean + "\nme@node:~$ exit\n",
         "# Node 7\n\nDevice 9: see below\n```console\n" + clean + "\n```\n1 2\n",
-        each_line_after("> "), each_line_after("    "),
+        each_line_after("> "), each_line_after("12: "),
+        each_line_after("[2026-12-25 10:00:00+01:00] "), each_line_after("    "),
         each_line_after("2026-12-25T10:00:00.1234567Z ")}) {
     EXPECT_EQ(to_json_text(imported(text)), expected) << text;
   }
@@ -90,9 +117,7 @@ TEST_P(SavedLog, CutAnywhereIsRefusedOrStillWhole) {
   const std::size_t step = clean.size() > 2000 ? 7 : 1;
   for (std::size_t length = 0; length < clean.size(); length += step) {
     try {
-      const auto rows = rows_of(imported(clean.substr(0, length)));
-      // The command refuses a report without results.
-      EXPECT_TRUE(rows == whole || rows.empty()) << length;
+      EXPECT_EQ(rows_of(imported(clean.substr(0, length))), whole) << length;
     } catch (const InputError& error) {
       EXPECT_THAT(error.what(), testing::ContainsRegex("^old.log:[0-9]+: ")) << length;
     }

@@ -86,6 +86,27 @@ TEST(Nvbandwidth, EachVersionHasItsOwnSizes) {
   EXPECT_THAT(sizes("v0.11.0", {.bytes = gib}), ElementsAre(1024, 2, 1024));
 }
 
+TEST(Nvbandwidth, TheCopyOnTheDeviceIsDoubledOnlyWhereItCountsHalf) {
+  const std::string tests = test_text("device_local_copy_sm", {{{1000, 1000}}}) +
+                            test_text("device_local_read_sm", {{{900, 900}}});
+  EXPECT_THAT(rows_of(imported(run_text("v0.10.0", tests))),
+              testing::IsSupersetOf({"cuda:0 d2d/kernel/512MiB 2000", "cuda:0 read/512MiB 900"}));
+  EXPECT_THAT(rows_of(imported(run_text("v0.11.0", tests))),
+              Contains("cuda:0 d2d/kernel/512MiB 1000"));
+  EXPECT_THAT(messages_of(imported(tests, {.bytes = mib})), HasSubstr("how it counts"));
+}
+
+TEST(Nvbandwidth, ACommandMayBeALoopOrSpanLines) {
+  const std::string run = run_text("v0.9", h2d_text());
+  EXPECT_THAT(
+      rows_of(imported("for i in 1 2; do nvbandwidth -H \\\n -b 8; done\n" + run + run)),
+      ElementsAre("cuda:0 h2d/huge_pages/api/8MiB 50", "cuda:1 h2d/huge_pages/api/8MiB 25"));
+  EXPECT_THAT([&] { imported("nvbandwidth -b $size\n" + run); }, is_refused_with("--size"));
+  EXPECT_THAT(
+      [&] { imported("nvbandwidth -b1\n" + run + "nvbandwidth -b2\n" + run, {.bytes = gib}); },
+      is_refused_with("different sizes"));
+}
+
 TEST(Nvbandwidth, ASizeComesFromTheCommandAndIsNeverAssumedAgainstTheLog) {
   const std::string run = run_text("v0.8", h2d_text());
   EXPECT_THAT(
@@ -146,6 +167,13 @@ TEST(Nvbandwidth, ListsEachFigureThatItCannotTake) {
 }
 
 TEST(Nvbandwidth, ATestThatFailedIsAnErrorOfTheReport) {
+  const std::string run = run_text("v0.8", h2d_text());
+  const std::string start = run.substr(0, run.find("Running"));
+  for (const std::string& end : {start, start + "Running device_local_copy.\n"}) {
+    EXPECT_THAT(messages_of(imported(run + end + "ASSERT in expression flag == 0 in f()\n")),
+                HasSubstr("error: nvbandwidth failed: \"ASSERT"));
+    EXPECT_THAT([&] { imported(run + end); }, is_refused_with("cut off"));
+  }
   EXPECT_THAT(messages_of(imported(run_text(
                   "v0.8", h2d_text() + "Running device_local_copy.\nError: wrong pattern\n"))),
               HasSubstr("error: nvbandwidth failed: device_local_copy: Error: wrong pattern"));

@@ -105,6 +105,9 @@ class OpenAccBackend final : public DirectiveBackend {
     if (finds.targets.empty() && wanted != "host") {
       finds.problems.push_back(
           no_offload_device(GPUBENCH_OFFLOADS, wants_host ? "" : "ACC_DEVICE_TYPE=" + wanted));
+      if (normalized(environment_variable("OMP_TARGET_OFFLOAD").value_or("")) == "disabled") {
+        finds.problems.back().remedy = "unset OMP_TARGET_OFFLOAD, which GCC applies to OpenACC too";
+      }
     }
     if (wants_host) {
       finds.targets.push_back(std::make_shared<OpenAccTarget>(acc_device_host, 0));
