@@ -15,6 +15,8 @@ class Console {
 
   // Leaves only warnings and errors on stderr.
   void be_quiet() { is_quiet_ = true; }
+  // No colour and no progress line.
+  void be_plain() { stdout_has_colour_ = stderr_has_colour_ = can_show_progress_ = false; }
   // Puts the name before each message, for a stderr that many hosts share.
   void speak_for(const std::string& host) { speaker_ = host + ": "; }
 

@@ -68,7 +68,8 @@ DeviceListing list_devices(Supervision supervision) {
       listing.add(device);
     }
     for (const Problem& problem : backend.problems) {
-      listing.note(problem.is_fault, fmt::format("{}: {}", backend.backend, problem.message()));
+      listing.note(problem.is_fault && !is_portable_model(backend.backend),
+                   fmt::format("{}: {}", backend.backend, problem.message()));
     }
   }
   for (const Finding& finding : find_unreached_gpus(take_census(), backends)) {

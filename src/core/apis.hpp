@@ -29,6 +29,9 @@ inline constexpr std::array<Api, 6> apis{{
      "put icpx on PATH (oneAPI, or conda-forge's dpcpp_linux-64) and build again"},
 }};
 
+// The shipped spec that compares them all.
+inline constexpr std::string_view models_spec = "models";
+
 // OpenMP, OpenACC and SYCL. Their figures tell of a compiler as much as of the card.
 constexpr bool is_portable_model(std::string_view backend) {
   return std::ranges::any_of(

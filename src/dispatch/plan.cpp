@@ -50,6 +50,14 @@ std::optional<Expectation> expectation_of(const Entry& entry, const DeviceInfo& 
   return is_named || !is_portable_model(device.backend) ? entry.expect : std::nullopt;
 }
 
+// Nor must a run fail on a model that it did not ask for, which a site's variables can upset.
+bool is_a_bystander(const std::string& backend, const Spec& spec) {
+  return is_portable_model(backend) && !contains(split(spec.name, '+'), models_spec) &&
+         std::ranges::none_of(selectors_of(spec), [&](const Selector& selector) {
+           return selector.text().starts_with(backend);
+         });
+}
+
 class Planner {
  public:
   Planner(const Spec& spec, std::vector<Discovery> backends, const Census& census)
@@ -58,7 +66,11 @@ class Planner {
       found_.insert(found_.end(), backend.devices.begin(), backend.devices.end());
       for (const Problem& problem : backend.problems) {
         record_.findings.push_back(finding_of(problem, backend.backend));
-        gpu_is_broken_ |= problem.is_fault && problem.code != runner_failed_code;
+        if (problem.is_fault && is_a_bystander(backend.backend, spec)) {
+          record_.findings.back().severity = Severity::warning;
+        } else {
+          gpu_is_broken_ |= problem.is_fault && problem.code != runner_failed_code;
+        }
       }
     }
     if (std::ranges::any_of(selectors_of(spec), &Selector::wants_every_gpu)) {

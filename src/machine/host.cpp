@@ -13,12 +13,23 @@ namespace gpubench {
 namespace {
 
 // A report must be safe to publish, so this is a list of what may go in, and has no paths.
-constexpr std::array steering_variables{
-    "ACC_DEVICE_TYPE",      "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_ORDER",
-    "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",         "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
-    "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",          "HIP_VISIBLE_DEVICES",
-    "OMP_NUM_THREADS",      "OMP_TARGET_OFFLOAD",          "ONEAPI_DEVICE_SELECTOR",
-    "POCL_DEVICES",         "ROCR_VISIBLE_DEVICES",        "ZE_AFFINITY_MASK"};
+constexpr std::array steering_variables{"ACC_DEVICE_NUM",
+                                        "ACC_DEVICE_TYPE",
+                                        "CUDA_DEVICE_MAX_CONNECTIONS",
+                                        "CUDA_DEVICE_ORDER",
+                                        "CUDA_LAUNCH_BLOCKING",
+                                        "CUDA_MODULE_LOADING",
+                                        "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+                                        "CUDA_VISIBLE_DEVICES",
+                                        "GPU_DEVICE_ORDINAL",
+                                        "HIP_VISIBLE_DEVICES",
+                                        "OMP_DEFAULT_DEVICE",
+                                        "OMP_NUM_THREADS",
+                                        "OMP_TARGET_OFFLOAD",
+                                        "ONEAPI_DEVICE_SELECTOR",
+                                        "POCL_DEVICES",
+                                        "ROCR_VISIBLE_DEVICES",
+                                        "ZE_AFFINITY_MASK"};
 
 std::map<std::string, std::string> steering_environment() {
   std::map<std::string, std::string> environment;

@@ -13,6 +13,7 @@ std::string encode(const Baton& baton) {
   Json json{{"spec", order.spec},
             {"labels", order.labels},
             {"folder", bytes(order.folder)},
+            {"timeout_seconds", order.timeout_seconds},
             {"is_verbose", order.is_verbose},
             {"is_dry_run", order.is_dry_run},
             {"host", baton.host},
@@ -26,7 +27,10 @@ std::string encode(const Baton& baton) {
     for (const Discovery& backend : survey.backends) {
       backends[backend.backend] = protocol::encode(backend);
     }
-    json["surveys"].push_back({{"rank", survey.rank}, {"backends", backends}});
+    json["surveys"].push_back({{"rank", survey.rank},
+                               {"backends", backends},
+                               {"environment", survey.environment},
+                               {"faults", survey.faults}});
   }
   return to_text(json);
 }
@@ -40,6 +44,7 @@ Baton decode_baton(const std::string& line) {
   Baton baton{.order = {.spec = json.at("spec").get<std::string>(),
                         .labels = json.at("labels").get<Labels>(),
                         .folder = path_at("folder"),
+                        .timeout_seconds = json.at("timeout_seconds").get<double>(),
                         .is_verbose = json.at("is_verbose").get<bool>(),
                         .is_dry_run = json.at("is_dry_run").get<bool>()},
               .host = json.at("host").get<std::string>(),
@@ -48,7 +53,10 @@ Baton decode_baton(const std::string& line) {
               .failures = json.at("failures").get<std::vector<std::string>>(),
               .signal = json.at("signal").get<int>()};
   for (const Json& each : json.at("surveys")) {
-    Survey& survey = baton.surveys.emplace_back(Survey{.rank = each.at("rank").get<int>()});
+    Survey& survey =
+        baton.surveys.emplace_back(Survey{.rank = each.at("rank").get<int>(),
+                                          .environment = each.at("environment").get<Labels>(),
+                                          .faults = each.at("faults").get<Labels>()});
     for (const auto& [name, text] : each.at("backends").items()) {
       survey.backends.push_back(protocol::decode_discovery(text.get<std::string>(), name));
     }

@@ -15,6 +15,7 @@ struct Order {
   Labels labels;
   // Empty saves nothing.
   std::string folder;
+  double timeout_seconds = 0;
   bool is_verbose = false;
   bool is_dry_run = false;
 };
@@ -23,6 +24,10 @@ struct Order {
 struct Survey {
   int rank = 0;
   std::vector<Discovery> backends;
+  // Its variables that steer devices.
+  Labels environment;
+  // What only it can tell is broken, such as a card that it should see: the code of each message.
+  std::map<std::string, std::string> faults;
 };
 
 // All that is known of one host. Only the rank that holds it may touch the host's devices. It goes
@@ -31,7 +36,7 @@ struct Baton {
   Order order;
   std::string host;
   std::vector<Survey> surveys;
-  // Both are empty before the first rank has measured.
+  // Both are empty until the first rank has begun the report, between the two.
   std::string report;
   std::string saved_as;
   // Of the ranks themselves, which may have left no report to say so.

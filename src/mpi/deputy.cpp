@@ -1,44 +1,83 @@
 #include "mpi/deputy.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <system_error>
+#include <limits>
 
+#include "core/stopwatch.hpp"
+#include "core/text_file.hpp"
+#include "dispatch/signal_watch.hpp"
 #include "mpi/turn.hpp"
+#include "report/read.hpp"
 
 namespace gpubench::mpi {
 namespace {
 
-// The two sides take turns, so nothing follows a line. Null at the end of the input.
-std::optional<std::string> read_line(int socket) {
+constexpr double seconds_between_signs_of_life = 0.5;
+// Beyond the time-out, within which a deputy deals with a runner by itself.
+constexpr double seconds_of_grace = 10;
+
+// The two sides take turns, so nothing follows a line. Throws at the end of the input, or after
+// that long a silence. Time for which the job is suspended does not count.
+std::string read_line(int socket, double most_silent_seconds) {
   std::string line;
-  while (!line.ends_with('\n')) {
-    if (!read_some(socket, line)) {
-      return std::nullopt;
+  for (double silent = 0; !line.ends_with('\n');) {
+    pollfd readable{.fd = socket, .events = POLLIN};
+    if (poll(&readable, 1, 1000) <= 0) {
+      if (++silent > most_silent_seconds) {
+        throw std::runtime_error(fmt::format("it has stalled for {:.0f} s", silent));
+      }
+    } else if (read_some(socket, line)) {
+      silent = 0;
+    } else {
+      throw std::runtime_error("it has ended");
     }
   }
   return line;
 }
 
-// A request is the rank, a blank and the baton.
+// A request is the rank, a blank and the baton. Blanks before the reply are signs of life.
 [[noreturn]] void serve(int socket, pid_t parent) {
   try {
+    // A signal between two turns waits for the next.
+    const SignalWatch signals;
     checked(prctl(PR_SET_PDEATHSIG, SIGTERM), "following the rank");
-    for (auto line = read_line(socket); line && getppid() == parent; line = read_line(socket)) {
-      const auto blank = line->find(' ');
-      Baton baton = decode_baton(line->substr(blank));
-      take_turn(baton, std::stoi(line->substr(0, blank)));
+    const auto show_life = [socket, since_last = std::make_shared<Stopwatch>()] {
+      if (since_last->seconds() >= seconds_between_signs_of_life) {
+        *since_last = {};
+        // If the rank has gone, its signal ends the turn in good order.
+        std::ignore = send(socket, " ", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+      }
+    };
+    while (getppid() == parent) {
+      const std::string line = read_line(socket, std::numeric_limits<double>::infinity());
+      const auto blank = line.find(' ');
+      Baton baton = decode_baton(line.substr(blank));
+      take_turn(baton, std::stoi(line.substr(0, blank)), show_life);
       write_all(socket, encode(baton) + '\n');
     }
-    _exit(EXIT_SUCCESS);
-  } catch (const std::exception&) {
-    // The rank finds the socket closed, and tells.
-    _exit(EXIT_FAILURE);
+  } catch (
+      const std::exception&) {  // NOLINT(bugprone-empty-catch): the rank has gone, or will tell
+  }
+  _exit(EXIT_SUCCESS);
+}
+
+// What a lost deputy has saved is more than the baton has.
+void recover_report(Baton& baton) {
+  try {
+    if (!baton.saved_as.empty()) {
+      std::string text = read_text_file(baton.saved_as);
+      parse_report(text, baton.saved_as);
+      baton.report = std::move(text);
+    }
+  } catch (const InputError& error) {
+    baton.failures.emplace_back(error.what());
   }
 }
 
@@ -61,28 +100,26 @@ Deputy::Deputy() {
 Deputy::~Deputy() {
   // Not just closed: a process that MPI has started may hold the socket too.
   shutdown(socket_.number(), SHUT_RDWR);
-  waitpid(process_, nullptr, 0);
+  // One that is stuck in a driver cannot even be killed.
+  waitpid(process_, nullptr, is_lost_ ? WNOHANG : 0);
 }
 
 void Deputy::take_turn(Baton& baton, int rank) {
-  std::string why = "ended";
+  if (is_lost_) {
+    return;
+  }
   try {
     write_all(socket_.number(), fmt::format("{} {}\n", rank, encode(baton)));
-    if (const auto line = read_line(socket_.number())) {
-      baton = decode_baton(*line);
-      return;
-    }
-  } catch (const std::system_error& error) {
-    why = error.what();
+    baton =
+        decode_baton(read_line(socket_.number(), baton.order.timeout_seconds + seconds_of_grace));
+  } catch (const std::runtime_error& error) {
+    is_lost_ = true;
+    kill(process_, SIGKILL);
+    baton.failures.push_back(fmt::format(
+        "the measuring process of rank {} is lost: {}; look in dmesg, and at the file system", rank,
+        error.what()));
+    recover_report(baton);
   }
-  baton.failures.push_back(fmt::format(
-      "the measuring process of rank {} is lost ({}); look in dmesg for a lack of memory", rank,
-      why));
-  if (!contains(baton.surveys, rank, &Survey::rank)) {
-    baton.surveys.push_back({.rank = rank});
-  }
-  // What it has saved must not be replaced by less.
-  baton.saved_as.clear();
 }
 
 }  // namespace gpubench::mpi

@@ -16,12 +16,14 @@ class Deputy : public Resource {
   Deputy();
   ~Deputy() override;
 
-  // Sleeps until the turn is over. If the process dies, that is among the baton's failures.
+  // Sleeps until the turn is over. If the process dies or stalls, that is among the baton's
+  // failures.
   void take_turn(Baton& baton, int rank);
 
  private:
   Descriptor socket_;
   pid_t process_ = 0;
+  bool is_lost_ = false;
 };
 
 }  // namespace gpubench::mpi

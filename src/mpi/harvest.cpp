@@ -5,6 +5,7 @@
 #include "cli/dry_run.hpp"
 #include "cli/gate.hpp"
 #include "cli/measurement.hpp"
+#include "mpi/turn.hpp"
 #include "output/csv.hpp"
 #include "output/fleet.hpp"
 #include "report/read.hpp"
@@ -44,6 +45,7 @@ Harvest::Harvest(const RunArguments& arguments, Console& console)
       order_{.spec = to_text(spec_to_json(request_.spec)),
              .labels = request_.labels,
              .folder = request_.output.value_or("").string(),
+             .timeout_seconds = request_.spec.timeout_seconds,
              .is_verbose = arguments.verbose,
              .is_dry_run = arguments.dry_run} {
   open_output(request_.output, begin_report(request_.spec, {}));
@@ -60,10 +62,8 @@ void Harvest::take(const Baton& baton) {
                                        : parse_report(baton.report, "the report of " + baton.host);
   for (const std::string& failure : baton.failures) {
     console_->tell(Severity::error, fmt::format("{}: {}", baton.host, failure));
-    report.record.findings.push_back(
-        {.code = "run_failed", .severity = Severity::error, .message = failure});
-    report.complete = false;
   }
+  add_failures(baton, report);
   // Reading a report drops what no command needs, so its own text is the better.
   const bool is_whole = baton.failures.empty() && !baton.report.empty();
   save(report, is_whole ? baton.report : to_json_text(report), baton.saved_as);
@@ -73,9 +73,11 @@ void Harvest::take(const Baton& baton) {
       std::max({exit_code_, exit_code_of(report.record),
                 was_cut_short ? exit_code::machine_failed : exit_code::success,
                 baton.signal == 0 ? exit_code::success : exit_code::of_signal(baton.signal)});
-  if (members_.empty()) {
-    tell_notes(report.record);
+  // The first host's stand for all, but notes also say why a host has no device.
+  if (members_.empty() || report.record.devices.empty()) {
+    tell_notes(report);
   }
+  warn_of_shared_cards(report);
   if (request_.format == Format::csv || order_.is_dry_run) {
     reports_.push_back(report);
   }
@@ -97,10 +99,27 @@ void Harvest::save(const Report& report, const std::string& text,
   }
 }
 
-void Harvest::tell_notes(const Record& record) {
-  for (const Finding& finding : record.findings) {
+void Harvest::tell_notes(const Report& report) {
+  for (const Finding& finding : report.record.findings) {
     if (finding.severity == Severity::info && !finding.evidence) {
-      console_->tell(finding.severity, finding.message);
+      console_->tell(finding.severity, fmt::format("{}: {}", report.host.name, finding.message));
+    }
+  }
+}
+
+void Harvest::warn_of_shared_cards(const Report& report) {
+  for (const DeviceInfo& device : report.record.devices) {
+    if (device.kind == DeviceKind::cpu || !device.uuid) {
+      continue;
+    }
+    const std::string& owner = host_by_card_.emplace(*device.uuid, report.host.name).first->second;
+    if (owner != report.host.name) {
+      console_->tell(
+          Severity::warning,
+          fmt::format("{} and {} have measured {} at the same time; if they are one host, "
+                      "give their ranks one GPUBENCH_HOST_NAME",
+                      owner, report.host.name, *device.uuid));
+      return;
     }
   }
 }

@@ -23,7 +23,8 @@ class Harvest {
 
  private:
   void save(const Report& report, const std::string& text, const std::filesystem::path& saved_as);
-  void tell_notes(const Record& record);
+  void tell_notes(const Report& report);
+  void warn_of_shared_cards(const Report& report);
 
   Console* console_;
   bool is_junit_;
@@ -33,6 +34,7 @@ class Harvest {
   std::vector<FleetMember> members_;
   // Only for the outputs that need the rows themselves.
   std::vector<Report> reports_;
+  std::map<std::string, std::string> host_by_card_;
   int exit_code_ = 0;
 };
 

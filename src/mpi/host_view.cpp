@@ -11,25 +11,28 @@ struct Sighting {
   std::map<int, std::size_t> index_by_rank;
 };
 
-// Without a UUID, the n-th device of that name and address is taken to be the same for every rank.
-// The CPU's devices may all have one UUID.
-std::string identity_of(const DeviceInfo& device, std::map<std::string, int>& seen) {
-  const std::string name = device.kind != DeviceKind::cpu && device.uuid
-                               ? *device.uuid
-                               : device.name + device.pci.value_or("");
+// Without a UUID, the n-th device of that name and address is taken to be the same for every rank;
+// a card without an address too, only for ranks with the same variables. The CPU's devices may all
+// have one UUID.
+std::string identity_of(const DeviceInfo& device, const Survey& survey,
+                        std::map<std::string, int>& seen) {
+  std::string name = device.name;
+  if (device.kind != DeviceKind::cpu) {
+    name = device.uuid.value_or(name + device.pci.value_or(to_text(survey.environment)));
+  }
   return fmt::format("{} {}", name, seen[name]++);
 }
 
-void add_sightings(const Discovery& own, int rank, std::vector<Sighting>& sightings) {
+void add_sightings(const Discovery& own, const Survey& survey, std::vector<Sighting>& sightings) {
   std::map<std::string, int> seen;
   for (const DeviceInfo& device : own.devices) {
-    const std::string identity = identity_of(device, seen);
+    const std::string identity = identity_of(device, survey, seen);
     const auto known = std::ranges::find(sightings, identity, &Sighting::identity);
     Sighting& sighting =
         known != sightings.end()
             ? *known
             : sightings.emplace_back(Sighting{.device = device, .identity = identity});
-    sighting.index_by_rank[rank] = device.index;
+    sighting.index_by_rank[survey.rank] = device.index;
     if (device.problem && device.problem->is_fault) {
       sighting.device.problem = device.problem;
     }
@@ -73,7 +76,7 @@ void HostView::merge(const std::string& backend, std::span<const Survey> surveys
     const auto own = std::ranges::find(survey.backends, backend, &Discovery::backend);
     if (own != survey.backends.end()) {
       views.push_back(&*own);
-      add_sightings(*own, survey.rank, sightings);
+      add_sightings(*own, survey, sightings);
       merged.has_nvidia_driver |= own->has_nvidia_driver;
     }
   }

@@ -77,8 +77,13 @@ void measure_all(const World& world, Baton baton, Deputy& deputy, std::optional<
   const std::vector<std::string> hosts = world.texts_of_all(baton.host);
   const Ring ring(world, hosts, deputy);
   ring.go_round(baton);
-  world.barrier();
-  ring.go_round(baton);
+  if (ring.starts_here()) {
+    deputy.take_turn(baton, world.rank());
+  }
+  if (!baton.order.is_dry_run) {
+    world.barrier();
+    ring.go_round(baton);
+  }
 
   if (harvest) {
     harvest->take(baton);
@@ -139,6 +144,8 @@ int main(int argc, char** argv) {
   using namespace gpubench;
   settle_signals();
   Console console;
+  // A launcher may give a rank a terminal, wherever its own output goes.
+  console.be_plain();
   return telling_errors(console, [&] {
     const auto words = std::span{argv, static_cast<std::size_t>(argc)}.subspan(1);
     return mpi::run({words.begin(), words.end()}, console);

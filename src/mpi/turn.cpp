@@ -17,75 +17,118 @@ namespace {
 // The staged copy, the checking and a CPU's kernels all gain from threads up to about here.
 constexpr std::size_t ample_cpus = 8;
 
+// Where ranks differ, their values stand side by side.
+Labels environment_of(std::span<const Survey> surveys) {
+  Labels all;
+  for (const Survey& survey : surveys) {
+    for (const auto& [name, value] : survey.environment) {
+      if (const auto [known, is_new] = all.emplace(name, value);
+          !is_new && !contains(split(known->second, '|'), value)) {
+        known->second += "|" + value;
+      }
+    }
+  }
+  return all;
+}
+
 class Turn {
  public:
-  Turn(Baton& baton, int rank)
-      : baton_(&baton), rank_(rank), spec_(parse_spec(baton.order.spec, "rank 0's spec").spec) {
+  Turn(Baton& baton, int rank, const std::function<void()>& on_tick)
+      : baton_(&baton),
+        rank_(rank),
+        spec_(parse_spec(baton.order.spec, "rank 0's spec").spec),
+        supervision_(supervision_for(spec_, signals_, baton.order.is_verbose, console_)) {
     // Rank 0 tells the notes, once.
     console_.be_quiet();
+    console_.be_plain();
     console_.speak_for(baton.host);
-    supervision_ = supervision_for(spec_, signals_, baton.order.is_verbose, console_);
+    supervision_.on_tick = on_tick;
   }
 
   void survey() {
-    baton_->surveys.back().backends =
-        finish_inventory(take_inventory(selectors_of(spec_), supervision_));
+    Survey& own = baton_->surveys.back();
+    own.environment = describe_host(SystemFiles{}).environment;
+    own.backends = finish_inventory(take_inventory(selectors_of(spec_), supervision_));
+    if (std::ranges::any_of(selectors_of(spec_), &Selector::wants_every_gpu)) {
+      for (const Finding& finding : find_unreached_gpus(take_census(), own.backends)) {
+        if (finding.severity == Severity::error) {
+          own.faults[finding.message] = finding.code;
+        }
+      }
+    }
+  }
+
+  void begin() {
+    const HostView view(baton_->surveys);
+    Report report = begin_report(spec_, baton_->order.labels);
+    report.host.cpu_binding.reset();
+    report.host.environment = environment_of(baton_->surveys);
+    report.record = make_plan(spec_, view.backends(), take_census());
+    for (const Survey& survey : baton_->surveys) {
+      for (const auto& [message, code] : survey.faults) {
+        report.record.note_once({.code = code, .severity = Severity::error, .message = message});
+      }
+    }
+    skip_what_no_rank_reaches(report.record, view);
+    RunMonitor monitor(report, open_file(report), spec_.rounds, console_);
+    hand_on(report, monitor);
   }
 
   void measure() {
     const HostView view(baton_->surveys);
-    const bool is_first = baton_->report.empty();
     const bool is_last = rank_ == baton_->surveys.back().rank;
-    Report report = plan(view);
-    const std::size_t findings_told = is_first ? 0 : report.record.findings.size();
-    const bool has_work = claim_share(report, view) && !baton_->order.is_dry_run;
-    if (!is_first && !is_last && !has_work) {
+    Report report = resume(view);
+    const bool has_work = claim_share(report, view);
+    if (!has_work && !is_last) {
       return;
     }
-
     RunMonitor monitor(report, open_file(report), spec_.rounds, console_);
-    monitor.tell_findings_from(findings_told);
-    supervision_.on_tick = [&] { monitor.on_tick(); };
+    monitor.tell_findings_from(report.record.findings.size());
+    supervision_.on_tick = [&monitor, also = supervision_.on_tick] {
+      monitor.on_tick();
+      also();
+    };
+    monitor.also_after_results(supervision_.on_tick);
     keep_what_is_measured(report, [&] {
       if (has_work) {
         record_binding(report);
         measure_results(report.record, spec_.rounds, nullptr, supervision_, monitor);
       }
-      if (is_last && !baton_->order.is_dry_run) {
+      if (is_last) {
         conclude(report);
         add_missing_diagnoses(report.record);
+        report.complete = baton_->failures.empty();
       }
     });
-    monitor.finish("rank 0 will save it");
-    baton_->report = to_json_text(report);
-    baton_->saved_as = monitor.saved_path().value_or("").string();
-    signals_.throw_if_received();
+    hand_on(report, monitor);
   }
 
  private:
-  // Every rank makes the same plan. What the earlier ones have measured comes with the baton.
-  [[nodiscard]] Report plan(const HostView& view) const {
-    Report report = begin_report(spec_, baton_->order.labels);
-    report.host.cpu_binding.reset();
-    report.record = make_plan(spec_, view.backends(), take_census());
-    if (baton_->report.empty()) {
-      skip_what_no_rank_reaches(report.record, view);
-      return report;
-    }
-    Report earlier = parse_report(baton_->report, "the report of the earlier ranks");
+  void hand_on(const Report& report, RunMonitor& monitor) {
+    monitor.finish("rank 0 will save it");
+    baton_->report = to_json_text(report);
+    baton_->saved_as = monitor.saved_path().value_or(baton_->saved_as).string();
+    signals_.throw_if_received();
+  }
+
+  // A saved report lacks what only the plan knows, and every rank can make the plan again.
+  [[nodiscard]] Report resume(const HostView& view) const {
+    Report report = parse_report(baton_->report, "the report of the earlier ranks");
+    add_failures(*baton_, report);
+    const Record plan = make_plan(spec_, view.backends(), take_census());
     std::map<std::string, const Result*> planned;
-    for (const Result& result : report.record.results) {
+    for (const Result& result : plan.results) {
       planned[result.title()] = &result;
     }
-    for (Result& result : earlier.record.results) {
+    for (Result& result : report.record.results) {
       const auto own = planned.find(result.title());
       result.is_settled = own == planned.end() || own->second->is_settled;
       if (own != planned.end()) {
         result.expectations = own->second->expectations;
       }
     }
-    earlier.record.backends = view.backends();
-    return earlier;
+    report.record.backends = view.backends();
+    return report;
   }
 
   static void skip_what_no_rank_reaches(Record& record, const HostView& view) {
@@ -145,8 +188,10 @@ class Turn {
     try {
       return ReportFile(baton_->saved_as.empty() ? order.folder : baton_->saved_as, report);
     } catch (const InputError& error) {
-      console_.tell(Severity::warning,
-                    fmt::format("only rank 0 will save the report: {}", error.what()));
+      if (baton_->report.empty()) {
+        console_.tell(Severity::warning,
+                      fmt::format("only rank 0 will save the report: {}", error.what()));
+      }
       return std::nullopt;
     }
   }
@@ -161,20 +206,35 @@ class Turn {
 
 }  // namespace
 
-void take_turn(Baton& baton, int rank) {
+void take_turn(Baton& baton, int rank, const std::function<void()>& on_tick) {
   const bool has_surveyed = contains(baton.surveys, rank, &Survey::rank);
   if (!has_surveyed) {
     baton.surveys.push_back({.rank = rank});
   }
   try {
-    if (baton.signal == 0) {
-      Turn turn(baton, rank);
-      has_surveyed ? turn.measure() : turn.survey();
+    if (baton.signal != 0) {
+      return;
+    }
+    Turn turn(baton, rank, on_tick);
+    if (!has_surveyed) {
+      turn.survey();
+    } else if (baton.report.empty()) {
+      turn.begin();
+    } else {
+      turn.measure();
     }
   } catch (const Interrupted& interruption) {
     baton.signal = interruption.signal();
   } catch (const std::exception& error) {
     baton.failures.push_back(fmt::format("rank {} failed: {}", rank, error.what()));
+  }
+}
+
+void add_failures(const Baton& baton, Report& report) {
+  for (const std::string& failure : baton.failures) {
+    report.record.note_once(
+        {.code = "run_failed", .severity = Severity::error, .message = failure});
+    report.complete = false;
   }
 }
 

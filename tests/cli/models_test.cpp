@@ -92,6 +92,18 @@ TEST_F(Models, StandSideBySideForEachCardAsAShareOfTheFastest) {
   EXPECT_THAT(run("--rounds 1").out, Not(HasSubstr("Side by side")));
 }
 
+using BrokenModel = Sandbox;
+
+TEST_F(BrokenModel, FailsOnlyARunThatAsksForIt) {
+  use_fakes(R"({"cuda": {"devices": [{"name": "A"}]},
+                "openmp": {"problem": {"cause": "upset", "is_fault": true}}})");
+  const Ending ending = run("--device gpu --rounds 1");
+  EXPECT_EQ(ending.exit_code, 0);
+  EXPECT_THAT(ending.err, HasSubstr("warning: openmp: upset"));
+  EXPECT_EQ(run("list devices").exit_code, 0);
+  EXPECT_EQ(run("run models --rounds 1").exit_code, 3);
+}
+
 TEST_F(Models, AreHeldToAnExpectationOnlyWhereTheyAreNamed) {
   folder.write("bar.json",
                R"({"benchmarks": [{"benchmark": "h2d", "expect": {"min_gb_per_s": 100}}]})");

@@ -109,7 +109,8 @@ class FakeRunner {
   }
 
   [[nodiscard]] Discovery discover() const {
-    Discovery discovery{.numa_nodes = script_.value("numa_nodes", std::vector<unsigned>{})};
+    Discovery discovery{.has_nvidia_driver = script_.value("has_nvidia_driver", false),
+                        .numa_nodes = script_.value("numa_nodes", std::vector<unsigned>{})};
     if (const auto problem = problem_in(script_)) {
       discovery.problems.push_back(*problem);
     }
@@ -120,6 +121,7 @@ class FakeRunner {
              .name = device.at("name").get<std::string>(),
              .uuid = optional_at<std::string>(device, "uuid"),
              .pci = optional_at<std::string>(device, "pci"),
+             .vendor_id = optional_at<std::uint32_t>(device, "vendor_id"),
              .cache_bytes = optional_at<std::uint64_t>(device, "cache_bytes"),
              .problem = problem_in(device),
              .facts = facts_from_json(device.value("facts", Json::object()))});

@@ -35,6 +35,17 @@ TEST(HostView, HasEachDeviceOnceAndGivesEachCaseToTheFirstRankThatCanRunIt) {
   EXPECT_EQ(view.index_for(2, "opencl:3"), 0);
 }
 
+TEST(HostView, NamelessCardsAreOneOnlyUnderTheSameVariables) {
+  std::vector surveys{survey_of(0, "A"), survey_of(1, "A"), survey_of(2, "A")};
+  for (Survey& survey : surveys) {
+    survey.backends[0].devices[0].uuid.reset();
+    survey.environment["ROCR_VISIBLE_DEVICES"] = survey.rank == 2 ? "1" : "0";
+  }
+  const HostView view(surveys);
+  EXPECT_EQ(view.backends().at(0).devices.size(), 3);
+  EXPECT_EQ(view.rank_for({.device = "opencl:1"}), 2);
+}
+
 TEST(HostView, KeepsAnyRanksFaultButNotWhatOneRankMerelyLacks) {
   std::vector surveys{survey_of(0, "A"), survey_of(1, "A")};
   Discovery& second = surveys[1].backends[0];

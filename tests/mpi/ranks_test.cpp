@@ -67,6 +67,17 @@ class Ranks : public Sandbox, public testing::WithParamInterface<std::string> {
     return reports;
   }
 
+  [[nodiscard]] bool has_a_figure(const std::string& host) const {
+    const auto reports = reports_at(host);
+    return !reports.empty() && reports[0].at("results").at(0).at("status") == "ok";
+  }
+
+  // For the last rank that was added.
+  void also_run(const std::string& commands) const {
+    const std::string file = fmt::format("rank{}", ranks - 1);
+    folder.write(file, folder.read(file) + "; " + commands);
+  }
+
   int ranks = 0;
 };
 
@@ -144,14 +155,63 @@ TEST_P(Ranks, KeepTheOtherHostsReportsWhenOneTakesTheJobDown) {
   add_rank("a", gpu_script("A"));
   add_rank("b", gpu_script("B"));
   add_rank("dying", gpu_script("CD", R"({"device": 1, "do": "hang"})"));
-  folder.write("rank2", folder.read("rank2") + "; echo $$ >pid");
+  also_run("echo $$ >pid");
   const pid_t job = start(command(one_case));
-  ASSERT_TRUE(
-      eventually([&] { return reports_at("a").size() == 2 && !reports_at("dying").empty(); }));
+  ASSERT_TRUE(eventually([&] { return reports_at("a").size() == 2 && has_a_figure("dying"); }));
   kill(std::stoi(folder.read("dying/pid")), SIGKILL);
   EXPECT_NE(finish(job).exit_code, 0);
   EXPECT_EQ(reports_at("b").at(0).at("complete"), true);
   EXPECT_EQ(reports_at("dying").at(0).at("results").at(0).at("status"), "ok");
+}
+
+TEST_P(Ranks, GoOnWhenTheProcessThatMeasuresDiesOrStalls) {
+  for (const int signal : {SIGKILL, SIGSTOP}) {
+    const std::string host = fmt::format("host{}", signal);
+    ranks = 0;
+    add_rank(host, gpu_script("AB", R"({"device": 1, "do": "hang"})"));
+    add_rank(host, gpu_script("C"));
+    const pid_t job = start(command(std::string{"--timeout 3"} + one_case));
+    ASSERT_TRUE(eventually([&] { return has_a_figure(host); }));
+    const auto runners = split(trim(folder.read(host + "/runner.pids")), '\n');
+    const auto parent = SystemFiles("/").field("/proc/" + runners.back() + "/status", "PPid");
+    kill(std::stoi(parent.value()), signal);
+    const Ending ending = finish(job);
+    EXPECT_EQ(ending.exit_code, 3);
+    EXPECT_THAT(ending.err, HasSubstr("rank 0 is lost"));
+    ASSERT_EQ(reports_at(host).size(), 1);
+    const Json report = reports_at(host)[0];
+    EXPECT_EQ(report.at("complete"), false);
+    EXPECT_EQ(report.at("results").at(0).at("status"), "ok");
+    EXPECT_EQ(report.at("results").at(2).at("status"), "ok");
+  }
+}
+
+TEST_P(Ranks, FailAHostWhoseCardOneRankShouldSeeAndDoesNot) {
+  for (const std::string bus : {"01", "02"}) {
+    const std::string card = "root/sys/bus/pci/devices/0000:" + bus + ":00.0/";
+    folder.write(card + "class", "0x030200\n");
+    folder.write(card + "vendor", "0x10de\n");
+    folder.write("root/proc/driver/nvidia/gpus/0000:" + bus + ":00.0/information",
+                 "Device Minor: 0\n");
+    std::filesystem::create_symlink("nvidia", folder.path(card + "driver"));
+  }
+  folder.write("root/dev/nvidia0", "");
+  add_rank("a", R"({"cuda": {"has_nvidia_driver": true,
+                             "devices": [{"name": "A", "pci": "0000:01:00.0", "vendor_id": 4318}]}})");
+  also_run("export CUDA_VISIBLE_DEVICES=0");
+  EXPECT_EQ(run(command(std::string{"--output none"} + one_case)).exit_code, 0);
+  add_rank("a", R"({"cuda": {"has_nvidia_driver": true}})");
+  also_run("export CUDA_VISIBLE_DEVICES=1");
+  const Ending ending = run(command(one_case));
+  EXPECT_EQ(ending.exit_code, 3) << ending.err;
+  EXPECT_EQ(reports_at("a").at(0).at("host").at("environment").at("CUDA_VISIBLE_DEVICES"), "0|1");
+}
+
+TEST_P(Ranks, WarnOfOneCardUnderTwoHostNames) {
+  add_rank("a", gpu_script("A"));
+  add_rank("b", gpu_script("A"));
+  EXPECT_THAT(run(command(one_case)).err,
+              HasSubstr("a and b have measured GPU-A at the same time"));
 }
 
 TEST_P(Ranks, RecordTheirBindingAndWarnWhenItIsNarrow) {
@@ -179,7 +239,7 @@ TEST_P(Ranks, RefuseBadInputOnceAndMeasureNothing) {
 
 TEST_P(Ranks, UnderAnotherMpisLauncherRefuseToMeasure) {
   add_rank("a", gpu_script("A"));
-  folder.write("rank0", folder.read("rank0") + "; export OMPI_COMM_WORLD_SIZE=4");
+  also_run("export OMPI_COMM_WORLD_SIZE=4");
   const Ending ending = run(command(one_case));
   EXPECT_EQ(ending.exit_code, 2);
   EXPECT_THAT(ending.err, HasSubstr("4 ranks were started"));

@@ -79,10 +79,18 @@ class OpenAccTarget final : public DirectiveTarget {
   int number_;
 };
 
+bool names_the_cpu(std::string_view device_type) {
+#ifdef __NVCOMPILER
+  return device_type == "host" || device_type == "multicore";
+#else
+  return device_type == "host";
+#endif
+}
+
 class OpenAccBackend final : public DirectiveBackend {
   Finds find_targets() override {
     const std::string wanted = normalized(environment_variable("ACC_DEVICE_TYPE").value_or(""));
-    const bool wants_host = wanted.empty() || wanted == "host";
+    const bool wants_host = wanted.empty() || names_the_cpu(wanted);
     Finds finds;
     if (!wants_host && wanted != "nvidia" && wanted != "radeon") {
       finds.problems.push_back({.code = "bad_setting",
@@ -102,7 +110,7 @@ class OpenAccBackend final : public DirectiveBackend {
         }
       }
     }
-    if (finds.targets.empty() && wanted != "host") {
+    if (finds.targets.empty() && !names_the_cpu(wanted)) {
       finds.problems.push_back(
           no_offload_device(GPUBENCH_OFFLOADS, wants_host ? "" : "ACC_DEVICE_TYPE=" + wanted));
       if (normalized(environment_variable("OMP_TARGET_OFFLOAD").value_or("")) == "disabled") {
