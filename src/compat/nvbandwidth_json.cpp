@@ -53,12 +53,12 @@ std::string take_object(Log& log) {
 }
 
 NvbandwidthTest test_of(const Fields& fields, std::size_t line) {
-  const auto status = fields.required<std::string>("status");
+  const auto status = normalized(fields.required<std::string>("status"));
   NvbandwidthTest test{.name = fields.required<std::string>("name"),
                        .line = line,
-                       .is_waived = status == "Waived",
+                       .is_waived = status == "waived",
                        .error = fields.optional<std::string>("error")};
-  if (!test.is_waived && status != "Passed" && !test.error) {
+  if (!test.is_waived && status != "passed" && !test.error) {
     test.error = "its status is " + in_quotes(status);
   }
   if (!has_equivalent(test.name)) {
