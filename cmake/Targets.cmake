@@ -61,7 +61,8 @@ function(gpubench_mpi_program name mpi)
   set(folder "${PROJECT_SOURCE_DIR}/src/mpi")
   add_executable(${name} "${folder}/main.cpp" "${folder}/world.cpp")
   target_link_libraries(${name} PRIVATE gpubench_mpi ${mpi})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_BIN_DIR}")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_BIN_DIR}"
+    INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   add_dependencies(${name} gpubench)
 endfunction()
 

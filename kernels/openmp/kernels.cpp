@@ -6,11 +6,6 @@
 
 #include "kernels/common/steps.hpp"
 
-#ifdef __clang__
-// `simd` is there for GCC, whose GPU threads would otherwise use one lane in 32.
-#pragma clang diagnostic ignored "-Wpass-failed"
-#endif
-
 namespace gpubench::openmp_kernels {
 namespace {
 

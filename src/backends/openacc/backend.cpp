@@ -68,6 +68,8 @@ class OpenAccTarget final : public DirectiveTarget {
     if constexpr (has_device_copy<Pointer>) {
       select();
       acc_memcpy_device(to, from, bytes);
+    } else if (type_ == acc_device_host) {
+      upload(to, {static_cast<const std::byte*>(from), bytes});
     } else {
       run(jobs::Copy{.out = static_cast<unsigned char*>(to),
                      .in = static_cast<unsigned char*>(from),
@@ -120,7 +122,7 @@ class OpenAccBackend final : public DirectiveBackend {
     if (wants_host) {
       finds.targets.push_back(std::make_shared<OpenAccTarget>(acc_device_host, 0));
     }
-    if (!has_device_copy<void*> && !finds.targets.empty()) {
+    if (!has_device_copy<void*> && finds.targets.size() > (wants_host ? 1 : 0)) {
       finds.problems.push_back({.code = "no_device_copy",
                                 .cause = "the runtime has no acc_memcpy_device, so d2d is a kernel",
                                 .remedy = "GCC has that call from version 15"});
