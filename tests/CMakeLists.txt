@@ -17,8 +17,9 @@ function(gpubench_tests name)
     gpubench_test_support GTest::gtest_main ${arg_LIBRARIES})
   # Optimising test code only slows the build.
   target_compile_options(${name}_tests PRIVATE -O0)
+  # Beside another test, OpenMP's spinning threads would keep each other from the CPU.
   gtest_discover_tests(${name}_tests TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST
-    NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+    NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 gpubench_tests(unit
