@@ -59,7 +59,7 @@ TEST_F(Showing, CsvHasOneHeaderAndTheLabelsOfAll) {
   ASSERT_EQ(run("--benchmark d2d --label a=2 --output all/2.json").exit_code, 0);
   EXPECT_THAT(split(run("show all --format csv").out, '\n'),
               ElementsAre(testing::EndsWith(",label_a,label_b,started,tool"),
-                          ContainsRegex(",,'=1[+]1,2.*Z,$"), ContainsRegex(",2,,2.*Z$"), ""));
+                          ContainsRegex(",,'=1[+]1,2.*Z,$"), ContainsRegex(",2,,2.*Z,$"), ""));
 }
 
 TEST_F(Showing, EveryFormatThatPeopleReadHasASweepsShape) {
