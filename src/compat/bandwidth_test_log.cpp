@@ -162,7 +162,7 @@ class RunReader {
     if (has(heading, " access")) {
       log_->fail("this is a table of oclBandwidthTest, which cannot be imported; delete that run");
     }
-    Case work = case_of(benchmark, heading);
+    const Case work = case_of(benchmark, heading);
     std::size_t rows = 0;
     for (log_->advance(); parse_unsigned(split(log_->line(), ' ').front()); log_->advance()) {
       const auto words = split(log_->line(), ' ');

@@ -71,8 +71,8 @@ std::vector<ForeignRun> read_runs(Log& log, const ImportOptions& options) {
       skip_run(log);
       continue;
     }
-    if (options.bytes && command.bytes > 0U && commanded_sizes.insert(*command.bytes).second &&
-        commanded_sizes.size() > 1) {
+    if (options.bytes && command.bytes > 0U &&
+        commanded_sizes.insert(command.bytes.value()).second && commanded_sizes.size() > 1) {
       log.fail("the commands in the log give its runs different sizes; leave out --size");
     }
     runs.push_back(read_run(log, command, options));

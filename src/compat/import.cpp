@@ -28,7 +28,7 @@ struct Row {
   std::map<Reading::Part, std::vector<double>> values;
 };
 
-Entry entry_of(Case work, const std::set<std::size_t>& devices) {
+Entry entry_of(const Case& work, const std::set<std::size_t>& devices) {
   Entry entry{.benchmark = work.benchmark};
   for (const Axis& axis : axes()) {
     const auto value = axis.get(work);

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+#include <utility>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -97,7 +100,7 @@ void strip_common_prefix(std::vector<std::string>& lines) {
 Log::Log(std::string_view text, std::string file) : file_(std::move(file)) {
   // Beside newlines, a carriage return is a blank: counting it would give other line numbers.
   const char newline = contains(text, '\n') ? '\n' : '\r';
-  if (static_cast<std::size_t>(std::ranges::count(text, newline)) > most_lines) {
+  if (std::cmp_greater(std::ranges::count(text, newline), most_lines)) {
     throw InputError(fmt::format(
         "{} has more than the limit of {} lines; cut out the runs to import", file_, most_lines));
   }

@@ -226,7 +226,7 @@ class Translator {
   // The reading's value comes in as the factor for the cell.
   void add_cell(const NvbandwidthTest& test, std::optional<double> cell, Reading reading) {
     if (cell > 0.0) {
-      reading.value *= *cell;
+      reading.value *= cell.value();
       raw_.run.readings.push_back(std::move(reading));
       return;
     }

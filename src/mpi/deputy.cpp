@@ -62,8 +62,9 @@ std::string read_line(int socket, double most_silent_seconds) {
       take_turn(baton, std::stoi(line.substr(0, blank)), show_life);
       write_all(socket, encode(baton) + '\n');
     }
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): the rank has gone, or will tell
+  } catch (const std::exception&) {
+    // The rank has gone, or finds the socket closed and tells.
+    _exit(EXIT_FAILURE);
   }
   _exit(EXIT_SUCCESS);
 }

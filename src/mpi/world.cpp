@@ -48,13 +48,16 @@ void complete(const char* attempt, const Start& start) {
     check(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), attempt);
     return is_done != 0;
   });
+}  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has ended the request
+
+int start_mpi() {
+  check(MPI_Init(nullptr, nullptr), "starting");
+  return MPI_Comm_c2f(MPI_COMM_WORLD);
 }
 
 }  // namespace
 
-World::World() {
-  check(MPI_Init(nullptr, nullptr), "starting");
-  communicator_ = MPI_Comm_c2f(MPI_COMM_WORLD);
+World::World() : communicator_(start_mpi()) {
   check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "starting");
   check(MPI_Comm_rank(MPI_COMM_WORLD, &rank_), "starting");
   check(MPI_Comm_size(MPI_COMM_WORLD, &size_), "starting");

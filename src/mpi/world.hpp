@@ -35,7 +35,7 @@ class World : public Resource {
 
  private:
   // MPI's handle of all ranks, in the form that needs no header of its own.
-  int communicator_ = 0;
+  int communicator_;
   int rank_ = 0;
   int size_ = 0;
 };

@@ -90,6 +90,7 @@ bool names_the_cpu(std::string_view device_type) {
 }
 
 class OpenAccBackend final : public DirectiveBackend {
+ protected:
   Finds find_targets() override {
     const std::string wanted = normalized(environment_variable("ACC_DEVICE_TYPE").value_or(""));
     const bool wants_host = wanted.empty() || names_the_cpu(wanted);

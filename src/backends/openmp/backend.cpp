@@ -52,6 +52,7 @@ class OpenMpTarget final : public DirectiveTarget {
 };
 
 class OpenMpBackend final : public DirectiveBackend {
+ protected:
   Finds find_targets() override {
     // Obeyed here, since GCC's runtime goes on with the host whatever it says.
     const std::string policy = normalized(environment_variable("OMP_TARGET_OFFLOAD").value_or(""));

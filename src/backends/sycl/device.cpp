@@ -186,9 +186,8 @@ class SyclDevice final : public Device {
 
  private:
   std::unique_ptr<PointerBuffer> allocate(sycl::usm::alloc kind, std::size_t bytes) {
-    void* const pointer = attempting(
-        "allocating", [&] { return sycl::aligned_alloc(page, bytes, device_, context_, kind); });
-    return std::make_unique<PointerBuffer>(pointer, bytes,
+    const auto reserve = [&] { return sycl::aligned_alloc(page, bytes, device_, context_, kind); };
+    return std::make_unique<PointerBuffer>(attempting("allocating", reserve), bytes,
                                            [this](void* owned) { sycl::free(owned, context_); });
   }
 
