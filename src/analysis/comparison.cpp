@@ -31,7 +31,6 @@ struct BaselineRow {
   RowKey key;
   const Seat* seat = nullptr;
   const Seat* peer = nullptr;
-  const Result* first = nullptr;
   std::vector<const Result*> results;
   std::size_t templates = 0;
 };
@@ -113,7 +112,7 @@ class Comparer {
       const RowKey key{seat->key, peer == nullptr ? "" : peer->key, result.name()};
       const auto [known, is_new] = index_by_key_.emplace(key, rows_.size());
       if (is_new) {
-        rows_.push_back({.key = key, .seat = seat, .peer = peer, .first = &result});
+        rows_.push_back({.key = key, .seat = seat, .peer = peer});
       }
       rows_[known->second].results.push_back(&result);
       rows_[known->second].templates += old.is_template ? 1 : 0;
@@ -151,13 +150,14 @@ class Comparer {
       return;
     }
     common_cases_ += fresh == nullptr ? 0 : 1;
+    const Result& first = *row.results.front();
     ComparedCase compared{
         .device = row.seat->device,
         .has_vanished = row.seat->has_vanished,
         .peer = row.peer == nullptr ? std::nullopt : std::optional{row.peer->device->id()},
-        .baseline_device = row.first->device,
-        .case_name = row.first->name(),
-        .traffic_bytes = traffic_bytes(row.first->work)};
+        .baseline_device = first.device,
+        .case_name = first.name(),
+        .traffic_bytes = traffic_bytes(first.work)};
     const auto is_imported = [](const Result* result) { return result != nullptr && result->tool; };
     const bool has_import = is_imported(fresh) || std::ranges::any_of(row.results, is_imported);
     std::vector<Timing> timings;

@@ -4,6 +4,7 @@
 
 #include "cli/exit_code.hpp"
 #include "cli/measurement.hpp"
+#include "cli/program.hpp"
 #include "compat/bandwidth_test_text.hpp"
 
 namespace gpubench {
@@ -72,20 +73,16 @@ int bandwidth_test_command(std::span<const std::string> arguments, Console& cons
   // Scripts read stdout and stderr as one.
   console.be_quiet();
   console.print(bandwidth_test_opening);
-  int code = exit_code_of_failure;
-  try {
+  const int code = telling_errors(console, [&] {
     const BandwidthTestRequest request = parse_bandwidth_test_flags(arguments);
     for (const std::string& warning : request.warnings) {
       console.tell(Severity::warning, warning);
     }
-    code = passes(request, console) ? exit_code::success : exit_code_of_failure;
-  } catch (const Interrupted& interruption) {
-    code = exit_code::of_signal(interruption.signal());
-  } catch (const std::exception& error) {
-    console.tell(Severity::error, error.what());
-  }
+    return passes(request, console) ? exit_code::success : exit_code_of_failure;
+  });
   console.print(bandwidth_test_closing(code == exit_code::success));
-  return code;
+  return code == exit_code::bad_input || code == exit_code::machine_failed ? exit_code_of_failure
+                                                                           : code;
 }
 
 }  // namespace gpubench

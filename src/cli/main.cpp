@@ -11,9 +11,9 @@ int main(int argc, char** argv) {
   Console console;
   return telling_errors(console, [&] {
     const std::span words{argv, static_cast<std::size_t>(argc)};
-    const std::vector<std::string> arguments(words.begin() + 1, words.end());
+    std::vector<std::string> arguments(words.begin() + 1, words.end());
     if (normalized(std::filesystem::path{words.front()}.stem().string()) == bandwidth_test_name) {
-      return bandwidth_test_command(arguments, console);
+      arguments.emplace(arguments.begin(), bandwidth_test_name);
     }
     return execute(arguments, console);
   });

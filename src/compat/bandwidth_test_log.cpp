@@ -52,9 +52,14 @@ bool is_csv_line(std::string_view line) {
   });
 }
 
+// The number and the name in "Device 3: NVIDIA H200".
+auto device_in(std::string_view line) {
+  return numbered(after("Device ", line).value_or(""));
+}
+
 // Other tools list devices in the same words, but no mode after them.
 bool is_device_line(const Log& log) {
-  return numbered(after("Device ", log.line()).value_or("")) && log.next_line().ends_with(" Mode");
+  return device_in(log.line()) && log.next_line().ends_with(" Mode");
 }
 
 // `description` is the text that tells of the memory.
@@ -118,7 +123,7 @@ class RunReader {
   // Of this tool or of another: the devices come before the figures.
   [[nodiscard]] bool is_another_run() const {
     return has_figures_ && (log_->line() == running_on || has(log_->line(), "starting...") ||
-                            numbered(after("Device ", log_->line()).value_or("")));
+                            device_in(log_->line()));
   }
 
   void read_line() {
@@ -136,7 +141,7 @@ class RunReader {
     was_misused_ |= line.starts_with("See --help") || line.starts_with("Illegal argument");
     if (is_csv_line(line) || (line.starts_with(csv_prefix) && log_->next_line().empty())) {
       read_csv_line();
-    } else if (const auto gpu = numbered(after("Device ", line).value_or(""))) {
+    } else if (const auto gpu = device_in(line)) {
       run_.gpus[gpu->first] = {.name = gpu->second};
     }
     log_->advance();

@@ -2,8 +2,8 @@
 
 #include "compat/nvbandwidth.hpp"
 #include "core/benchmarks.hpp"
-#include "core/discovery.hpp"
 #include "core/size.hpp"
+#include "spec/selector.hpp"
 
 namespace gpubench {
 namespace {
@@ -69,16 +69,8 @@ const Equivalent* equivalent_of(std::string_view test) {
 
 // "00000000:3b:00"
 std::optional<std::string> pci_of(std::string_view text) {
-  std::vector<std::uint64_t> numbers;
-  for (const std::string& field : split(text, ':')) {
-    const auto number = parse_unsigned(field, 16);
-    if (!number) {
-      return std::nullopt;
-    }
-    numbers.push_back(*number);
-  }
-  return numbers.size() == 3 ? std::optional{pci_address(numbers[0], numbers[1], numbers[2], 0)}
-                             : std::nullopt;
+  const bool has_that_form = std::ranges::count(text, ':') == 2 && !contains(text, '.');
+  return has_that_form ? parse_pci_address(text) : std::nullopt;
 }
 
 class Translator {

@@ -4,6 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "core/text.hpp"
+
 namespace gpubench {
 
 // A back end as the front end knows it: a name, and a runner that may or may not be installed.
@@ -29,8 +31,10 @@ inline constexpr std::array<Api, 6> apis{{
      "put icpx on PATH (oneAPI, or conda-forge's dpcpp_linux-64) and build again"},
 }};
 
-// The shipped spec that compares them all.
-inline constexpr std::string_view models_spec = "models";
+// The shipped spec that compares them all. Specs that run as one have their names joined by "+".
+inline bool includes_models_spec(std::string_view spec_name) {
+  return contains(split(spec_name, '+'), "models");
+}
 
 // OpenMP, OpenACC and SYCL. Their figures tell of a compiler as much as of the card.
 constexpr bool is_portable_model(std::string_view backend) {

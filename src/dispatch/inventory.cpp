@@ -90,7 +90,7 @@ Inventory take_inventory(std::span<const Selector> selectors, const Supervision&
   for (const Api& api : apis) {
     const bool is_expected = api.is_default || has_runner(api, supervision);
     if (std::ranges::any_of(selectors, [&](const Selector& selector) {
-          return selector.names(api) || (is_expected && selector.concerns(api));
+          return selector.names(api.name) || (is_expected && selector.concerns(api));
         })) {
       Discovery discovery = discover(api, supervision, inventory);
       inventory.backends.push_back(std::move(discovery));

@@ -45,17 +45,16 @@ std::vector<std::optional<std::string>> peers_of(const Case& work, const DeviceI
 // A bar that is set for "gpu" is the card's, and must not fail because a model has been built.
 std::optional<Expectation> expectation_of(const Entry& entry, const DeviceInfo& device) {
   const bool is_named = std::ranges::any_of(entry.devices, [&](const Selector& selector) {
-    return selector.matches(device) && selector.text().starts_with(device.backend);
+    return selector.matches(device) && selector.names(device.backend);
   });
   return is_named || !is_portable_model(device.backend) ? entry.expect : std::nullopt;
 }
 
 // Nor must a run fail on a model that it did not ask for, which a site's variables can upset.
 bool is_a_bystander(const std::string& backend, const Spec& spec) {
-  return is_portable_model(backend) && !contains(split(spec.name, '+'), models_spec) &&
-         std::ranges::none_of(selectors_of(spec), [&](const Selector& selector) {
-           return selector.text().starts_with(backend);
-         });
+  return is_portable_model(backend) && !includes_models_spec(spec.name) &&
+         std::ranges::none_of(selectors_of(spec),
+                              [&](const Selector& selector) { return selector.names(backend); });
 }
 
 class Planner {

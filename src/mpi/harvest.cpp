@@ -17,7 +17,7 @@ namespace {
 RunRequest understand_for_many(RunArguments arguments, bool is_junit) {
   arguments.format = is_junit ? "table" : arguments.format;
   RunRequest request = understand(arguments, find_installation());
-  if (request.output && normalized(request.output->string()).ends_with(".json")) {
+  if (request.output && ReportFile::names_a_file(*request.output)) {
     throw InputError("--output: each host has a report of its own, so give a folder, or none");
   }
   if (arguments.dry_run) {

@@ -80,8 +80,12 @@ void require_replaceable(const fs::path& file) {
 
 }  // namespace
 
+bool ReportFile::names_a_file(const fs::path& output) {
+  return normalized(output.string()).ends_with(".json");
+}
+
 ReportFile::ReportFile(const fs::path& output, const Report& report)
-    : path_(output), may_replace_(normalized(output.string()).ends_with(".json")) {
+    : path_(output), may_replace_(names_a_file(output)) {
   const auto refuse = [&](std::string_view why) {
     throw InputError(fmt::format("cannot save a report to {}: {}; choose another --output, or none",
                                  output.string(), why));

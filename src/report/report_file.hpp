@@ -15,6 +15,9 @@ class ReportFile {
   // and tries writing there; throws InputError if a report could not be saved.
   ReportFile(const std::filesystem::path& output, const Report& report);
 
+  // Otherwise it names a folder.
+  static bool names_a_file(const std::filesystem::path& output);
+
   // Throws std::system_error, and then leaves what was saved before.
   void save(std::string_view text);
 

@@ -24,7 +24,13 @@ bool is_uuid(std::string_view text) {
                             });
 }
 
-// [domain:]bus:device[.function], with any number of leading zeros.
+const Api* find_api(std::string_view name) {
+  const auto* const found = std::ranges::find(apis, name, &Api::name);
+  return found == apis.end() ? nullptr : found;
+}
+
+}  // namespace
+
 std::optional<std::string> parse_pci_address(std::string_view text) {
   const auto halves = split(text, '.');
   auto fields = split(halves.front(), ':');
@@ -43,13 +49,6 @@ std::optional<std::string> parse_pci_address(std::string_view text) {
   }
   return pci_address(numbers[0], numbers[1], numbers[2], numbers[3]);
 }
-
-const Api* find_api(std::string_view name) {
-  const auto* const found = std::ranges::find(apis, name, &Api::name);
-  return found == apis.end() ? nullptr : found;
-}
-
-}  // namespace
 
 Selector Selector::parse(std::string_view text) {
   const std::string name = normalized(text);
@@ -109,7 +108,7 @@ bool Selector::concerns(const Api& api) const {
       return api.reaches_cpus;
     case Kind::backend:
     case Kind::device:
-      return names(api);
+      return names(api.name);
     case Kind::uuid:
     case Kind::pci:
       return api.reaches_gpus && api.is_default;
@@ -119,8 +118,8 @@ bool Selector::concerns(const Api& api) const {
   return true;
 }
 
-bool Selector::names(const Api& api) const {
-  return split(text_, ':').front() == api.name;
+bool Selector::names(std::string_view backend) const {
+  return split(text_, ':').front() == backend;
 }
 
 bool Selector::wants_every_gpu() const {

@@ -9,6 +9,9 @@
 
 namespace gpubench {
 
+// From [domain:]bus:device[.function], with any number of leading zeros, to Linux's spelling.
+std::optional<std::string> parse_pci_address(std::string_view text);
+
 // Chooses devices: "cuda", "opencl:1", a UUID, a PCI address, "gpu", "cpu" or "all".
 class Selector {
  public:
@@ -21,7 +24,7 @@ class Selector {
   [[nodiscard]] bool matches(const DeviceInfo& device) const;
   // Whether a device of that API could match.
   [[nodiscard]] bool concerns(const Api& api) const;
-  [[nodiscard]] bool names(const Api& api) const;
+  [[nodiscard]] bool names(std::string_view backend) const;
   // Whether it asks for every GPU of an API, so that one that has gone missing matters.
   [[nodiscard]] bool wants_every_gpu() const;
 
