@@ -42,21 +42,39 @@ module gpubench
     module procedure download_f32, download_f64, download_c64
   end interface
 
-  abstract interface
-    integer(c_int) function between_arrays(to, from, amount) bind(c)
+  ! Each is spelled out: through a shared abstract interface, gfortran 12 ignores VALUE from a
+  ! function's second call on.
+  interface
+    integer(c_int) function c_upload(to, from, bytes) bind(c, name="gpubench_upload")
       import
       type(c_ptr), value :: to, from
-      integer(c_size_t), value :: amount
+      integer(c_size_t), value :: bytes
     end function
-  end interface
 
-  procedure(between_arrays), bind(c, name="gpubench_upload") :: c_upload
-  procedure(between_arrays), bind(c, name="gpubench_download") :: c_download
-  procedure(between_arrays), bind(c, name="gpubench_square_f32") :: c_square_f32
-  procedure(between_arrays), bind(c, name="gpubench_square_f64") :: c_square_f64
-  procedure(between_arrays), bind(c, name="gpubench_square_c64") :: c_square_c64
+    integer(c_int) function c_download(to, from, bytes) bind(c, name="gpubench_download")
+      import
+      type(c_ptr), value :: to, from
+      integer(c_size_t), value :: bytes
+    end function
 
-  interface
+    integer(c_int) function c_square_f32(to, from, count) bind(c, name="gpubench_square_f32")
+      import
+      type(c_ptr), value :: to, from
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function c_square_f64(to, from, count) bind(c, name="gpubench_square_f64")
+      import
+      type(c_ptr), value :: to, from
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function c_square_c64(to, from, count) bind(c, name="gpubench_square_c64")
+      import
+      type(c_ptr), value :: to, from
+      integer(c_size_t), value :: count
+    end function
+
     integer(c_int) function c_allocate(device, bytes) bind(c, name="gpubench_allocate")
       import
       type(c_ptr), intent(out) :: device
@@ -127,6 +145,10 @@ contains
     gpubench_address = buffer%address
   end function
 
+  ! The copies below pack a section with gaps themselves. The CONTIGUOUS attribute ought to have the
+  ! compiler do so, but gfortran passes an ASSOCIATE name unpacked, and then calls it contiguous.
+  ! Fortran reads an array of unknown rank only in SELECT RANK, which needs a line for each rank.
+
   subroutine allocate_f32(buffer, mold, stat, errmsg)
     type(gpubench_buffer), intent(inout) :: buffer
     real(c_float), intent(in) :: mold(..)
@@ -138,20 +160,74 @@ contains
 
   subroutine upload_f32(buffer, array, stat, errmsg)
     type(gpubench_buffer), intent(inout) :: buffer
-    real(c_float), intent(in), contiguous, target :: array(..)
+    real(c_float), intent(in), target :: array(..)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    real(c_float), allocatable, target :: packed(:)
+    integer :: status
 
-    call copy(.true., buffer, array, f32, stat, errmsg)
+    if (.not. needs_copy(buffer, f32, size(array, kind=c_size_t), stat, errmsg)) return
+    if (is_contiguous(array)) then
+      call conclude(c_upload(buffer%address, c_loc(array), bytes_of(buffer)), stat, errmsg)
+      return
+    end if
+    allocate (packed(buffer%count), stat=status)
+    if (.not. has_room_to_pack(status, stat, errmsg)) return
+    select rank (array)
+    rank (1); packed(:) = reshape(array, shape(packed))
+    rank (2); packed(:) = reshape(array, shape(packed))
+    rank (3); packed(:) = reshape(array, shape(packed))
+    rank (4); packed(:) = reshape(array, shape(packed))
+    rank (5); packed(:) = reshape(array, shape(packed))
+    rank (6); packed(:) = reshape(array, shape(packed))
+    rank (7); packed(:) = reshape(array, shape(packed))
+    rank (8); packed(:) = reshape(array, shape(packed))
+    rank (9); packed(:) = reshape(array, shape(packed))
+    rank (10); packed(:) = reshape(array, shape(packed))
+    rank (11); packed(:) = reshape(array, shape(packed))
+    rank (12); packed(:) = reshape(array, shape(packed))
+    rank (13); packed(:) = reshape(array, shape(packed))
+    rank (14); packed(:) = reshape(array, shape(packed))
+    rank (15); packed(:) = reshape(array, shape(packed))
+    end select
+    call conclude(c_upload(buffer%address, c_loc(packed), bytes_of(buffer)), stat, errmsg)
   end subroutine
 
   subroutine download_f32(array, buffer, stat, errmsg)
-    real(c_float), intent(inout), contiguous, target :: array(..)
+    real(c_float), intent(inout), target :: array(..)
     type(gpubench_buffer), intent(in) :: buffer
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    real(c_float), allocatable, target :: packed(:)
+    integer :: status
 
-    call copy(.false., buffer, array, f32, stat, errmsg)
+    if (.not. needs_copy(buffer, f32, size(array, kind=c_size_t), stat, errmsg)) return
+    if (is_contiguous(array)) then
+      call conclude(c_download(c_loc(array), buffer%address, bytes_of(buffer)), stat, errmsg)
+      return
+    end if
+    allocate (packed(buffer%count), stat=status)
+    if (.not. has_room_to_pack(status, stat, errmsg)) return
+    status = c_download(c_loc(packed), buffer%address, bytes_of(buffer))
+    call conclude(int(status, c_int), stat, errmsg)
+    if (status /= gpubench_success) return
+    select rank (array)
+    rank (1); array = reshape(packed, shape(array))
+    rank (2); array = reshape(packed, shape(array))
+    rank (3); array = reshape(packed, shape(array))
+    rank (4); array = reshape(packed, shape(array))
+    rank (5); array = reshape(packed, shape(array))
+    rank (6); array = reshape(packed, shape(array))
+    rank (7); array = reshape(packed, shape(array))
+    rank (8); array = reshape(packed, shape(array))
+    rank (9); array = reshape(packed, shape(array))
+    rank (10); array = reshape(packed, shape(array))
+    rank (11); array = reshape(packed, shape(array))
+    rank (12); array = reshape(packed, shape(array))
+    rank (13); array = reshape(packed, shape(array))
+    rank (14); array = reshape(packed, shape(array))
+    rank (15); array = reshape(packed, shape(array))
+    end select
   end subroutine
 
   subroutine allocate_f64(buffer, mold, stat, errmsg)
@@ -165,20 +241,74 @@ contains
 
   subroutine upload_f64(buffer, array, stat, errmsg)
     type(gpubench_buffer), intent(inout) :: buffer
-    real(c_double), intent(in), contiguous, target :: array(..)
+    real(c_double), intent(in), target :: array(..)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    real(c_double), allocatable, target :: packed(:)
+    integer :: status
 
-    call copy(.true., buffer, array, f64, stat, errmsg)
+    if (.not. needs_copy(buffer, f64, size(array, kind=c_size_t), stat, errmsg)) return
+    if (is_contiguous(array)) then
+      call conclude(c_upload(buffer%address, c_loc(array), bytes_of(buffer)), stat, errmsg)
+      return
+    end if
+    allocate (packed(buffer%count), stat=status)
+    if (.not. has_room_to_pack(status, stat, errmsg)) return
+    select rank (array)
+    rank (1); packed(:) = reshape(array, shape(packed))
+    rank (2); packed(:) = reshape(array, shape(packed))
+    rank (3); packed(:) = reshape(array, shape(packed))
+    rank (4); packed(:) = reshape(array, shape(packed))
+    rank (5); packed(:) = reshape(array, shape(packed))
+    rank (6); packed(:) = reshape(array, shape(packed))
+    rank (7); packed(:) = reshape(array, shape(packed))
+    rank (8); packed(:) = reshape(array, shape(packed))
+    rank (9); packed(:) = reshape(array, shape(packed))
+    rank (10); packed(:) = reshape(array, shape(packed))
+    rank (11); packed(:) = reshape(array, shape(packed))
+    rank (12); packed(:) = reshape(array, shape(packed))
+    rank (13); packed(:) = reshape(array, shape(packed))
+    rank (14); packed(:) = reshape(array, shape(packed))
+    rank (15); packed(:) = reshape(array, shape(packed))
+    end select
+    call conclude(c_upload(buffer%address, c_loc(packed), bytes_of(buffer)), stat, errmsg)
   end subroutine
 
   subroutine download_f64(array, buffer, stat, errmsg)
-    real(c_double), intent(inout), contiguous, target :: array(..)
+    real(c_double), intent(inout), target :: array(..)
     type(gpubench_buffer), intent(in) :: buffer
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    real(c_double), allocatable, target :: packed(:)
+    integer :: status
 
-    call copy(.false., buffer, array, f64, stat, errmsg)
+    if (.not. needs_copy(buffer, f64, size(array, kind=c_size_t), stat, errmsg)) return
+    if (is_contiguous(array)) then
+      call conclude(c_download(c_loc(array), buffer%address, bytes_of(buffer)), stat, errmsg)
+      return
+    end if
+    allocate (packed(buffer%count), stat=status)
+    if (.not. has_room_to_pack(status, stat, errmsg)) return
+    status = c_download(c_loc(packed), buffer%address, bytes_of(buffer))
+    call conclude(int(status, c_int), stat, errmsg)
+    if (status /= gpubench_success) return
+    select rank (array)
+    rank (1); array = reshape(packed, shape(array))
+    rank (2); array = reshape(packed, shape(array))
+    rank (3); array = reshape(packed, shape(array))
+    rank (4); array = reshape(packed, shape(array))
+    rank (5); array = reshape(packed, shape(array))
+    rank (6); array = reshape(packed, shape(array))
+    rank (7); array = reshape(packed, shape(array))
+    rank (8); array = reshape(packed, shape(array))
+    rank (9); array = reshape(packed, shape(array))
+    rank (10); array = reshape(packed, shape(array))
+    rank (11); array = reshape(packed, shape(array))
+    rank (12); array = reshape(packed, shape(array))
+    rank (13); array = reshape(packed, shape(array))
+    rank (14); array = reshape(packed, shape(array))
+    rank (15); array = reshape(packed, shape(array))
+    end select
   end subroutine
 
   subroutine allocate_c64(buffer, mold, stat, errmsg)
@@ -192,20 +322,74 @@ contains
 
   subroutine upload_c64(buffer, array, stat, errmsg)
     type(gpubench_buffer), intent(inout) :: buffer
-    complex(c_float_complex), intent(in), contiguous, target :: array(..)
+    complex(c_float_complex), intent(in), target :: array(..)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    complex(c_float_complex), allocatable, target :: packed(:)
+    integer :: status
 
-    call copy(.true., buffer, array, c64, stat, errmsg)
+    if (.not. needs_copy(buffer, c64, size(array, kind=c_size_t), stat, errmsg)) return
+    if (is_contiguous(array)) then
+      call conclude(c_upload(buffer%address, c_loc(array), bytes_of(buffer)), stat, errmsg)
+      return
+    end if
+    allocate (packed(buffer%count), stat=status)
+    if (.not. has_room_to_pack(status, stat, errmsg)) return
+    select rank (array)
+    rank (1); packed(:) = reshape(array, shape(packed))
+    rank (2); packed(:) = reshape(array, shape(packed))
+    rank (3); packed(:) = reshape(array, shape(packed))
+    rank (4); packed(:) = reshape(array, shape(packed))
+    rank (5); packed(:) = reshape(array, shape(packed))
+    rank (6); packed(:) = reshape(array, shape(packed))
+    rank (7); packed(:) = reshape(array, shape(packed))
+    rank (8); packed(:) = reshape(array, shape(packed))
+    rank (9); packed(:) = reshape(array, shape(packed))
+    rank (10); packed(:) = reshape(array, shape(packed))
+    rank (11); packed(:) = reshape(array, shape(packed))
+    rank (12); packed(:) = reshape(array, shape(packed))
+    rank (13); packed(:) = reshape(array, shape(packed))
+    rank (14); packed(:) = reshape(array, shape(packed))
+    rank (15); packed(:) = reshape(array, shape(packed))
+    end select
+    call conclude(c_upload(buffer%address, c_loc(packed), bytes_of(buffer)), stat, errmsg)
   end subroutine
 
   subroutine download_c64(array, buffer, stat, errmsg)
-    complex(c_float_complex), intent(inout), contiguous, target :: array(..)
+    complex(c_float_complex), intent(inout), target :: array(..)
     type(gpubench_buffer), intent(in) :: buffer
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
+    complex(c_float_complex), allocatable, target :: packed(:)
+    integer :: status
 
-    call copy(.false., buffer, array, c64, stat, errmsg)
+    if (.not. needs_copy(buffer, c64, size(array, kind=c_size_t), stat, errmsg)) return
+    if (is_contiguous(array)) then
+      call conclude(c_download(c_loc(array), buffer%address, bytes_of(buffer)), stat, errmsg)
+      return
+    end if
+    allocate (packed(buffer%count), stat=status)
+    if (.not. has_room_to_pack(status, stat, errmsg)) return
+    status = c_download(c_loc(packed), buffer%address, bytes_of(buffer))
+    call conclude(int(status, c_int), stat, errmsg)
+    if (status /= gpubench_success) return
+    select rank (array)
+    rank (1); array = reshape(packed, shape(array))
+    rank (2); array = reshape(packed, shape(array))
+    rank (3); array = reshape(packed, shape(array))
+    rank (4); array = reshape(packed, shape(array))
+    rank (5); array = reshape(packed, shape(array))
+    rank (6); array = reshape(packed, shape(array))
+    rank (7); array = reshape(packed, shape(array))
+    rank (8); array = reshape(packed, shape(array))
+    rank (9); array = reshape(packed, shape(array))
+    rank (10); array = reshape(packed, shape(array))
+    rank (11); array = reshape(packed, shape(array))
+    rank (12); array = reshape(packed, shape(array))
+    rank (13); array = reshape(packed, shape(array))
+    rank (14); array = reshape(packed, shape(array))
+    rank (15); array = reshape(packed, shape(array))
+    end select
   end subroutine
 
   subroutine allocate_buffer(buffer, element, count, stat, errmsg)
@@ -227,33 +411,46 @@ contains
     end if
   end subroutine
 
-  subroutine copy(is_upload, buffer, array, element, stat, errmsg)
-    logical, intent(in) :: is_upload
+  ! False, with stat set, if the array is empty or does not fit the buffer.
+  logical function needs_copy(buffer, element, count, stat, errmsg)
     type(gpubench_buffer), intent(in) :: buffer
-    type(*), contiguous, target :: array(..)
     integer, intent(in) :: element
+    integer(c_size_t), intent(in) :: count
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    integer(c_size_t) :: bytes
     character(100) :: sizes
 
-    bytes = buffer%count * element_bytes(element)
+    needs_copy = .false.
     if (buffer%element == unallocated) then
       call refuse("the buffer is not allocated; call gpubench_allocate first", stat, errmsg)
     else if (buffer%element /= element) then
       call refuse("the buffer was allocated for an array of another type", stat, errmsg)
-    else if (buffer%count /= size(array, kind=c_size_t)) then
-      write (sizes, "(a, i0, a, i0)") "the array has ", size(array, kind=c_size_t), &
+    else if (buffer%count /= count) then
+      write (sizes, "(a, i0, a, i0)") "the array has ", count, &
         " elements, but the buffer was allocated for ", buffer%count
       call refuse(trim(sizes), stat, errmsg)
-    else if (bytes == 0) then
-      call conclude(0_c_int, stat, errmsg)
-    else if (is_upload) then
-      call conclude(c_upload(buffer%address, c_loc(array), bytes), stat, errmsg)
     else
-      call conclude(c_download(c_loc(array), buffer%address, bytes), stat, errmsg)
+      call conclude(0_c_int, stat, errmsg)
+      needs_copy = count > 0
     end if
-  end subroutine
+  end function
+
+  logical function has_room_to_pack(allocation_status, stat, errmsg)
+    integer, intent(in) :: allocation_status
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    has_room_to_pack = allocation_status == 0
+    if (.not. has_room_to_pack) then
+      call fail(gpubench_out_of_memory, "the host has no memory to pack the section in", stat, errmsg)
+    end if
+  end function
+
+  pure integer(c_size_t) function bytes_of(buffer)
+    type(gpubench_buffer), intent(in) :: buffer
+
+    bytes_of = buffer%count * element_bytes(buffer%element)
+  end function
 
   subroutine conclude(status, stat, errmsg)
     integer(c_int), intent(in) :: status
