@@ -102,7 +102,7 @@ void Staging::for_chunks(std::size_t bytes, const SlotWork& start, const SlotWor
     }
     return position;
   };
-  threads_.run(threads, [&](std::size_t thread) {
+  const auto work_on_chunks = [&](std::size_t thread) {
     std::optional<Slot> under_way;
     const auto finish_previous = [&](std::optional<Slot> started) {
       if (auto previous = std::exchange(under_way, started)) {
@@ -120,6 +120,15 @@ void Staging::for_chunks(std::size_t bytes, const SlotWork& start, const SlotWor
       finish_previous(slot);
     }
     finish_previous(std::nullopt);
+  };
+  threads_.run(threads, [&](std::size_t thread) {
+    try {
+      work_on_chunks(thread);
+    } catch (...) {
+      // Leaves the other threads nothing to claim.
+      next_position = bytes;
+      throw;
+    }
   });
 }
 

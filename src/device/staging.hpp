@@ -10,7 +10,8 @@ namespace gpubench {
 
 // Moves data to and from a device through pinned chunks. Each thread has two chunks with a queue
 // each, and works on one while the other is on the link. Chunks, queues and threads are made when
-// first needed. Every call returns when its data has arrived.
+// first needed. Every call returns when its data has arrived. After an error on one thread, no
+// thread starts another chunk.
 class Staging : public Resource {
  public:
   // Fills or consumes the chunk that stands for the bytes from `position` on. Called from several

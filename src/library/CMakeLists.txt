@@ -7,8 +7,8 @@ if(NOT GPUBENCH_HAVE_CUDA)
   return()
 endif()
 
-add_library(gpubench_c SHARED c_api.cpp context.cpp failure.cpp square.cpp stagings.cpp
-  transfer.cpp)
+add_library(gpubench_c SHARED allocation.cpp c_api.cpp context.cpp driver_api.cpp failure.cpp
+  square.cpp stagings.cpp transfer.cpp)
 add_library(gpubench::c ALIAS gpubench_c)
 target_include_directories(gpubench_c PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"

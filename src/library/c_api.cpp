@@ -5,6 +5,7 @@
 
 #include "backends/cuda/status.hpp"
 #include "core/size.hpp"
+#include "library/context.hpp"
 #include "library/failure.hpp"
 #include "library/square.hpp"
 #include "library/stagings.hpp"
@@ -48,6 +49,13 @@ gpubench_status allocate(void** memory, std::size_t bytes, const char* place, Al
 gpubench_status deallocate(void* memory, cudaError_t (*by)(void*)) {
   return guarded([&] {
     if (memory != nullptr) {
+      // Freeing waits for the work of the memory's own context, and a thread that has no context
+      // would be given a new one.
+      std::optional<ContextScope> scope;
+      if (CUcontext owner = location_of(memory).context) {
+        wait_for_callers_context(owner);
+        scope.emplace(owner);
+      }
       cuda::check(by(memory), "freeing memory");
       Stagings::of_process().count_free();
     }

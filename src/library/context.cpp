@@ -4,21 +4,50 @@
 
 namespace gpubench::library {
 
-cudaPointerAttributes attributes_of(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  cuda::check(cudaPointerGetAttributes(&attributes, pointer), "asking where the memory lies");
-  return attributes;
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  check_driver(driver_api().get_context(&context), "asking for the current context");
+  return context;
 }
 
-GpuScope::GpuScope(int ordinal) {
-  if (!driver_.call("cuCtxGetCurrent", &previous_)) {
-    throw DeviceError("the driver does not tell the current context", cudaErrorUnknown);
+void make_current(CUcontext context) {
+  check_driver(driver_api().set_context(context), "switching to the memory's context");
+}
+
+CUcontext context_for(const Location& memory) {
+  if (memory.context != nullptr) {
+    return memory.context;
   }
-  cuda::select(ordinal);
+  if (CUcontext callers = current_context()) {
+    CUdevice ordinal = 0;
+    check_driver(driver_api().get_device(&ordinal), "asking for the current GPU");
+    if (ordinal == memory.ordinal) {
+      return callers;
+    }
+  }
+  const ContextScope restores_the_callers(current_context());
+  cuda::select(memory.ordinal);
+  return current_context();
 }
 
-GpuScope::~GpuScope() {
-  std::ignore = driver_.call("cuCtxSetCurrent", previous_);
+ContextScope::ContextScope(CUcontext context) {
+  make_current(context);
+}
+
+ContextScope::~ContextScope() {
+  std::ignore = driver_->set_context(previous_);
+}
+
+bool wait_for_callers_context(CUcontext context) {
+  CUcontext callers = current_context();
+  if (callers != nullptr && callers != context) {
+    wait_for_stream(nullptr);
+  }
+  return callers != context;
+}
+
+void wait_for_stream(cudaStream_t stream) {
+  cuda::check(cudaStreamSynchronize(stream), "waiting for the GPU");
 }
 
 cudaStreamCaptureMode keep_out_of_captures() {

@@ -3,24 +3,35 @@
 #include <cuda_runtime_api.h>
 
 #include "core/resource.hpp"
-#include "machine/shared_library.hpp"
+#include "library/allocation.hpp"
 
 namespace gpubench::library {
 
-// Memory that CUDA does not know is cudaMemoryTypeUnregistered.
-cudaPointerAttributes attributes_of(const void* pointer);
+// Null if the calling thread has none.
+CUcontext current_context();
+void make_current(CUcontext context);
 
-// Makes a GPU the calling thread's current one, and gives the program its own choice back.
-class GpuScope : public Resource {
+// The context in which to work on that memory: the one that allocated it. Memory that belongs to
+// none is worked on in the caller's, if that is on the same GPU, and else in the GPU's primary one.
+CUcontext context_for(const Location& memory);
+
+// Makes a context the calling thread's current one, and gives the program its own back.
+class ContextScope : public Resource {
  public:
-  explicit GpuScope(int ordinal);
-  ~GpuScope() override;
+  explicit ContextScope(CUcontext context);
+  ~ContextScope() override;
 
  private:
-  SharedLibrary driver_{"libcuda.so.1"};
-  // The context and not its GPU: selecting a GPU would make one where the thread had none.
-  void* previous_ = nullptr;
+  const DriverApi* driver_ = &driver_api();
+  CUcontext previous_ = current_context();
 };
+
+// Each context has a default stream of its own. The caller may have queued work on the memory in
+// its current context as well as in `context`, so a call that works in the latter waits here first.
+// Returns whether the two differ.
+bool wait_for_callers_context(CUcontext context);
+
+void wait_for_stream(cudaStream_t stream);
 
 // While one thread captures a graph, CUDA forbids the others to wait or allocate, unless they say
 // that their work is no part of it. Returns the mode that the calling thread had.

@@ -34,6 +34,7 @@ SharedStaging::Outcome SharedStaging::use(const std::function<void(Staging&)>& c
   if (!lock) {
     return Outcome::busy;
   }
+  const auto context = driver_.enter_context();
   forget_if_reset();
   if (!kit_) {
     const unsigned cpus = driver_.cpus();
@@ -61,8 +62,17 @@ SharedStaging::Outcome SharedStaging::use(const std::function<void(Staging&)>& c
 void SharedStaging::release() {
   const std::scoped_lock lock(in_use_);
   forget_if_reset();
-  kit_.reset();
+  if (kit_) {
+    const auto context = driver_.enter_context();
+    kit_.reset();
+  }
   was_refused_ = false;
+}
+
+void SharedStaging::forget_if_context_is_gone() {
+  if (const std::unique_lock lock(in_use_, std::try_to_lock); lock) {
+    forget_if_reset();
+  }
 }
 
 void SharedStaging::forget_if_reset() {

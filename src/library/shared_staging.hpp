@@ -6,17 +6,20 @@
 
 namespace gpubench::library {
 
-// One device's staged copy, for all threads of a program. Its threads and chunks are made at the
+// One context's staged copy, for all threads of a program. Its threads and chunks are made at the
 // first use, and then kept.
 class SharedStaging : public Resource {
  public:
   struct Driver {
     std::function<std::unique_ptr<Device>()> open;
-    // False once the program has reset the device, which voids every handle.
+    // False once the program has reset the device or destroyed the context, which voids every
+    // handle.
     std::function<bool(const HostBuffer& registered)> is_pinned;
     std::function<unsigned()> cpus = usable_cpus;
     // Called once on each thread that is started.
     std::function<void()> prepare_thread = [] {};
+    // Makes the context the calling thread's for as long as the result lives.
+    std::function<std::unique_ptr<Resource>()> enter_context = [] { return nullptr; };
   };
 
   enum class Outcome : std::uint8_t {
@@ -37,6 +40,9 @@ class SharedStaging : public Resource {
 
   // Waits for a copy that is under way.
   void release();
+
+  // Ends the threads if their context has been destroyed. Never waits for another thread.
+  void forget_if_context_is_gone();
 
  private:
   struct Kit;

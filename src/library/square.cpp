@@ -13,16 +13,12 @@
 namespace gpubench::library {
 namespace {
 
-int gpu_of(std::uintptr_t start, std::size_t bytes) {
-  const auto first = attributes_of(std::bit_cast<const void*>(start));
-  const auto last = attributes_of(std::bit_cast<const void*>(start + bytes - 1));
-  if (first.type != cudaMemoryTypeDevice) {
+Location location_on_gpu(const void* array) {
+  const Location location = location_of(array);
+  if (location.type != cudaMemoryTypeDevice) {
     throw std::invalid_argument("square was given memory that is not on a GPU; upload it first");
   }
-  if (last.type != cudaMemoryTypeDevice) {
-    throw std::invalid_argument("square was given more elements than its memory holds");
-  }
-  return first.device;
+  return location;
 }
 
 }  // namespace
@@ -44,16 +40,27 @@ void square(T* out, const T* in, std::size_t count) {
   if (to != from && std::max(to, from) - std::min(to, from) < bytes) {
     throw std::invalid_argument("square needs arrays that are the same, or do not overlap");
   }
-  const int ordinal = gpu_of(to, bytes);
-  if (gpu_of(from, bytes) != ordinal) {
+  const Location output = location_on_gpu(out);
+  const Location input = location_on_gpu(in);
+  if (input.ordinal != output.ordinal) {
     throw std::invalid_argument("square needs both arrays on one GPU");
   }
 
+  CUcontext context = context_for(output);
+  CUcontext input_context = context_for(input);
+  wait_for_callers_context(context);
+  const ContextScope scope(context);
+  require_whole_range(std::as_bytes(std::span{out, count}), Access::write, "squaring");
+  require_whole_range(std::as_bytes(std::span{in, count}), Access::read, "squaring");
+  if (input_context != context) {
+    const ContextScope input_scope(input_context);
+    wait_for_stream(nullptr);
+  }
+
   using cuda_kernels::SquareShape;
-  const GpuScope gpu(ordinal);
   const auto shape = (to | from) % 16 == 0 ? SquareShape::tuned : SquareShape::scalar;
   cuda::check(cuda_kernels::square(shape, out, in, count, nullptr), "launching the square kernel");
-  cuda::check(cudaStreamSynchronize(nullptr), "waiting for the GPU");
+  wait_for_stream(nullptr);
 }
 
 template void square(float*, const float*, std::size_t);

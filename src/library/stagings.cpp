@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "backends/cuda/buffers.hpp"
 #include "backends/cuda/device.hpp"
 #include "library/context.hpp"
 
@@ -11,7 +10,7 @@ namespace gpubench::library {
 namespace {
 
 bool is_pinned(const HostBuffer& buffer) {
-  return attributes_of(buffer.bytes().data()).type == cudaMemoryTypeHost;
+  return location_of(buffer.bytes().data()).type == cudaMemoryTypeHost;
 }
 
 }  // namespace
@@ -22,26 +21,35 @@ Stagings& Stagings::of_process() {
   return stagings;
 }
 
-SharedStaging& Stagings::of_gpu(int ordinal) {
+SharedStaging& Stagings::of_context(CUcontext context, int ordinal) {
   const std::scoped_lock lock(guard_);
-  if (by_gpu_.empty()) {
+  if (const auto known = by_context_and_gpu_.find({context, ordinal});
+      known != by_context_and_gpu_.end()) {
+    return known->second;
+  }
+  if (by_context_and_gpu_.empty()) {
     // CUDA has started by now, so this runs before it shuts down. Exiting frees all in any case.
     std::ignore = std::atexit(release_if_program_is_done);
   }
-  const SharedStaging::Driver driver{.open = [ordinal] { return cuda::open_device(ordinal); },
-                                     .is_pinned = is_pinned,
-                                     .prepare_thread =
-                                         [ordinal] {
-                                           cuda::select(ordinal);
-                                           keep_out_of_captures();
-                                         }};
-  return by_gpu_.try_emplace(ordinal, driver).first->second;
+  // A program that makes one context after another must not pile up their threads.
+  for (auto& [key, staging] : by_context_and_gpu_) {
+    staging.forget_if_context_is_gone();
+  }
+  const SharedStaging::Driver driver{
+      .open = [ordinal] { return cuda::open_current_context(ordinal); },
+      .is_pinned = is_pinned,
+      .prepare_thread =
+          [context] {
+            make_current(context);
+            keep_out_of_captures();
+          },
+      .enter_context = [context] { return std::make_unique<ContextScope>(context); }};
+  return by_context_and_gpu_.try_emplace({context, ordinal}, driver).first->second;
 }
 
 void Stagings::release() {
   const std::scoped_lock lock(guard_);
-  for (auto& [ordinal, staging] : by_gpu_) {
-    const GpuScope gpu(ordinal);
+  for (auto& [key, staging] : by_context_and_gpu_) {
     staging.release();
   }
 }

@@ -5,17 +5,18 @@
 #include <atomic>
 #include <map>
 
+#include "library/driver_api.hpp"
 #include "library/shared_staging.hpp"
 
 namespace gpubench::library {
 
-// The staged copy of each GPU. Pinning costs more than most copies, so the process shares them.
+// The staged copy of each context. Pinning costs more than most copies, so the process shares them.
 class Stagings {
  public:
   // Never destroyed, since other threads and the program's own destructors may still copy.
   static Stagings& of_process();
 
-  SharedStaging& of_gpu(int ordinal);
+  SharedStaging& of_context(CUcontext context, int ordinal);
   void release();
 
   void count_allocation() { ++allocated_; }
@@ -25,7 +26,8 @@ class Stagings {
   static void release_if_program_is_done() noexcept;
 
   std::mutex guard_;
-  std::map<int, SharedStaging> by_gpu_;
+  // A destroyed context's handle may be given to a new one, on any GPU.
+  std::map<std::pair<CUcontext, int>, SharedStaging> by_context_and_gpu_;
   std::atomic<std::size_t> allocated_ = 0;
   std::atomic<std::size_t> freed_ = 0;
   pid_t process_ = getpid();

@@ -12,13 +12,17 @@ constexpr std::size_t smallest_staged_copy = 8 * mib;
 // While another thread has the staged copy, so much is copied plainly before asking again.
 constexpr std::size_t piece_while_busy = 32 * mib;
 
+std::string_view attempt_of(const Transfer& transfer) {
+  return transfer.is_upload ? "copying to the GPU" : "copying from the GPU";
+}
+
 // Takes so many bytes off the front of the transfer, and has CUDA copy them.
 void copy_plainly(Transfer& rest, std::size_t bytes) {
   const auto kind = rest.is_upload ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
   cuda::check(rest.stream
                   ? cudaMemcpyAsync(rest.to.data(), rest.from.data(), bytes, kind, *rest.stream)
                   : cudaMemcpy(rest.to.data(), rest.from.data(), bytes, kind),
-              rest.is_upload ? "copying to the GPU" : "copying from the GPU");
+              attempt_of(rest));
   rest.to = rest.to.subspan(bytes);
   rest.from = rest.from.subspan(bytes);
 }
@@ -29,34 +33,18 @@ bool is_being_captured(cudaStream_t stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-// The GPU at the other end, if staging is the faster way to it.
-std::optional<int> gpu_to_stage_for(const Transfer& transfer) {
-  // A graph must hold the copy itself, to repeat it.
-  if (transfer.to.size() < smallest_staged_copy ||
-      (transfer.stream && is_being_captured(*transfer.stream))) {
-    return std::nullopt;
-  }
-  auto host = attributes_of(transfer.from.data());
-  auto device = attributes_of(transfer.to.data());
-  if (!transfer.is_upload) {
-    std::swap(host, device);
-  }
-  if (host.type != cudaMemoryTypeUnregistered || device.type != cudaMemoryTypeDevice) {
-    return std::nullopt;
-  }
-  // Such a GPU reaches ordinary memory directly.
-  if (cuda::attribute_of(device.device, cudaDevAttrIntegrated) != 0 ||
-      cuda::attribute_of(device.device, cudaDevAttrPageableMemoryAccessUsesHostPageTables) != 0) {
-    return std::nullopt;
-  }
-  return device.device;
+bool is_faster_staged(const Transfer& transfer, int ordinal) {
+  // An integrated GPU, or one that uses the host's page tables, reaches ordinary memory directly.
+  return transfer.to.size() >= smallest_staged_copy &&
+         location_of(transfer.on_host().data()).type == cudaMemoryTypeUnregistered &&
+         cuda::attribute_of(ordinal, cudaDevAttrIntegrated) == 0 &&
+         cuda::attribute_of(ordinal, cudaDevAttrPageableMemoryAccessUsesHostPageTables) == 0;
 }
 
-SharedStaging::Outcome try_staging(const Transfer& transfer, int ordinal) {
-  const GpuScope gpu(ordinal);
-  return Stagings::of_process().of_gpu(ordinal).use([&](Staging& staging) {
+SharedStaging::Outcome try_staging(const Transfer& transfer, CUcontext context, int ordinal) {
+  return Stagings::of_process().of_context(context, ordinal).use([&](Staging& staging) {
     const cuda::Owner owner{.ordinal = ordinal};
-    cuda::GpuBuffer buffer(owner, transfer.is_upload ? transfer.to : transfer.from);
+    cuda::GpuBuffer buffer(owner, transfer.on_gpu());
     if (transfer.is_upload) {
       staging.upload({&buffer}, transfer.from);
     } else {
@@ -65,27 +53,61 @@ SharedStaging::Outcome try_staging(const Transfer& transfer, int ordinal) {
   });
 }
 
-}  // namespace
-
-void carry_out(const Transfer& transfer) {
-  Transfer rest = transfer;
-  if (const auto ordinal = gpu_to_stage_for(transfer)) {
+// The plain copies go to the current context, and the staged ones to that of the memory.
+void copy_by_fastest_way(Transfer rest, CUcontext context, int ordinal) {
+  {
+    // CUDA checks each copy that it is given, but of a staged one it sees only the pieces.
+    const ContextScope scope(context);
+    require_whole_range(rest.on_gpu(), rest.is_upload ? Access::write : Access::read,
+                        attempt_of(rest));
+  }
+  if (is_faster_staged(rest, ordinal)) {
     const OutsideCaptures outside;
     // The staged copy has streams of its own. Once the first page has gone the plain way, all that
     // the plain copy would wait for is done.
     copy_plainly(rest, 4 * kib);
-    cuda::check(cudaStreamSynchronize(rest.stream.value_or(nullptr)), "waiting for the GPU");
-    auto outcome = try_staging(rest, *ordinal);
+    wait_for_stream(rest.stream.value_or(nullptr));
+    auto outcome = try_staging(rest, context, ordinal);
     while (outcome == SharedStaging::Outcome::busy &&
            rest.to.size() >= piece_while_busy + smallest_staged_copy) {
       copy_plainly(rest, piece_while_busy);
-      outcome = try_staging(rest, *ordinal);
+      outcome = try_staging(rest, context, ordinal);
     }
     if (outcome == SharedStaging::Outcome::copied) {
       return;
     }
   }
   copy_plainly(rest, rest.to.size());
+}
+
+}  // namespace
+
+void carry_out(Transfer transfer) {
+  const Location memory = location_of(transfer.on_gpu().data());
+  if (memory.type != cudaMemoryTypeDevice) {
+    copy_plainly(transfer, transfer.to.size());
+    return;
+  }
+  CUcontext context = context_for(memory);
+  if (transfer.stream) {
+    // A default stream means that of the caller's context, if it has one.
+    CUcontext callers = current_context();
+    const ContextScope scope(callers == nullptr ? context : callers);
+    if (is_being_captured(*transfer.stream)) {
+      // A graph must hold the copy itself, to repeat it.
+      copy_plainly(transfer, transfer.to.size());
+    } else {
+      copy_by_fastest_way(transfer, context, memory.ordinal);
+    }
+    return;
+  }
+  const bool is_elsewhere = wait_for_callers_context(context);
+  const ContextScope scope(context);
+  copy_by_fastest_way(transfer, context, memory.ordinal);
+  // cudaMemcpy may return before an upload has arrived, and only its own context waits for that.
+  if (is_elsewhere) {
+    wait_for_stream(nullptr);
+  }
 }
 
 }  // namespace gpubench::library

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <sched.h>
 
+#include <atomic>
 #include <future>
 
 #include "backends/host/device.hpp"
@@ -61,6 +62,24 @@ TEST(HugePages, AreToldFromOrdinaryOnes) {
     GTEST_SKIP() << "this machine grants no transparent huge pages";
   }
   EXPECT_EQ(is_in_huge_pages(*huge), true);
+}
+
+TEST(Staging, AnErrorOnOneThreadStopsTheOthers) {
+  const auto device = open_host_device(std::nullopt);
+  constexpr std::size_t chunks = 400;
+  constexpr std::size_t chunk_bytes = 4 * kib;
+  const auto buffer = device->allocate_device(chunks * chunk_bytes);
+  Staging staging(*device, 4, chunk_bytes);
+  std::atomic<std::size_t> started = 0;
+  const auto fail_first = [&](std::span<std::byte> /*chunk*/, std::size_t position) {
+    if (position == 0) {
+      throw Unsupported("no");
+    }
+    ++started;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  };
+  EXPECT_THROW(staging.upload({buffer.get()}, chunks * chunk_bytes, fail_first), Unsupported);
+  EXPECT_LT(started, chunks - 1);
 }
 
 }  // namespace

@@ -1,5 +1,10 @@
-gpubench_tests(library SOURCES c_api_test.cpp container_test.cpp ordering_test.cpp
-  LIBRARIES gpubench::cuda)
+add_library(late_fill STATIC late_fill.cu)
+target_link_libraries(late_fill PUBLIC CUDA::cudart_static)
+set_target_properties(late_fill PROPERTIES CUDA_STANDARD 17)
+
+gpubench_tests(library
+  SOURCES c_api_test.cpp container_test.cpp context_test.cpp ordering_test.cpp range_test.cpp
+  LIBRARIES gpubench::cuda late_fill)
 
 add_executable(container_benchmark benchmark.cpp)
 target_link_libraries(container_benchmark PRIVATE gpubench::cuda gpubench_core)
@@ -8,17 +13,36 @@ target_link_libraries(container_benchmark PRIVATE gpubench::cuda gpubench_core)
 add_library(library_users OBJECT EXCLUDE_FROM_ALL ../install/in_cpp17.cpp)
 target_link_libraries(library_users PRIVATE gpubench::cuda)
 
-if(GPUBENCH_HAVE_FORTRAN)
-  add_executable(fortran_tests module_test.f90)
-  target_link_libraries(fortran_tests PRIVATE gpubench::fortran)
-  add_test(NAME library.fortran.on_gpu COMMAND fortran_tests)
-  set_tests_properties(library.fortran.on_gpu PROPERTIES SKIP_RETURN_CODE 77)
+if(NOT GPUBENCH_HAVE_FORTRAN)
+  return()
+endif()
 
-  # Arrays of every shape must reach the C API rightly, which needs no GPU to be seen.
-  add_executable(fortran_mock_tests module_test.f90 mock_c_api.cpp
-    "${PROJECT_SOURCE_DIR}/src/library/gpubench.f90")
-  target_include_directories(fortran_mock_tests PRIVATE "${PROJECT_SOURCE_DIR}/src/library/include")
-  set_target_properties(fortran_mock_tests PROPERTIES
-    LINKER_LANGUAGE Fortran Fortran_MODULE_DIRECTORY mock_modules)
-  add_test(NAME library.fortran.on_mock COMMAND fortran_mock_tests)
+# gpubench_fortran_test(<name> <source> <library>...)
+function(gpubench_fortran_test name source)
+  add_executable(fortran_${name} ${source})
+  target_link_libraries(fortran_${name} PRIVATE ${ARGN})
+  set_target_properties(fortran_${name} PROPERTIES LINKER_LANGUAGE Fortran)
+  # Macros make long lines.
+  target_compile_options(fortran_${name} PRIVATE
+    $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-ffree-line-length-none>)
+  add_test(NAME library.fortran.${name} COMMAND fortran_${name})
+  set_tests_properties(library.fortran.${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+# Arrays of every shape must reach the C API rightly, which needs no GPU to be seen.
+add_library(mocked_module STATIC mock_c_api.cpp "${PROJECT_SOURCE_DIR}/src/library/gpubench.f90")
+target_include_directories(mocked_module PRIVATE "${PROJECT_SOURCE_DIR}/src/library/include"
+  INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/mock_modules")
+set_target_properties(mocked_module PROPERTIES Fortran_MODULE_DIRECTORY mock_modules)
+
+gpubench_fortran_test(on_gpu module_test.f90 gpubench::fortran)
+gpubench_fortran_test(on_mock module_test.f90 mocked_module)
+gpubench_fortran_test(sections_on_gpu sections_test.F90 gpubench::fortran)
+gpubench_fortran_test(sections_on_mock sections_test.F90 mocked_module)
+
+if(GPUBENCH_HAVE_OFFLOAD AND CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
+  gpubench_fortran_test(openacc openacc_test.f90 gpubench::fortran late_fill)
+  target_compile_options(fortran_openacc PRIVATE -fopenacc ${gcc_offload_flags})
+  # GCC's table of offloaded functions is not position-independent.
+  target_link_options(fortran_openacc PRIVATE -fopenacc ${gcc_offload_flags} -no-pie)
 endif()

@@ -1,7 +1,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <future>
 
 #include "gpu.hpp"
@@ -27,10 +26,6 @@ struct Mass : Point {
   float grams;
 };
 static_assert(!std::is_constructible_v<CudaContainer<Point>, Mass*, int>);
-
-std::ptrdiff_t thread_count() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
-}
 
 void expect_round_trip(std::size_t count, Word first) {
   auto words = ramp(count, first);

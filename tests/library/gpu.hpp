@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <gpubench/cuda_container.hpp>
 #include <numeric>
 
@@ -43,6 +44,10 @@ std::vector<T> on_device(const T* device, std::size_t count) {
   EXPECT_EQ(cudaMemcpy(values.data(), device, count * sizeof(T), cudaMemcpyDeviceToHost),
             cudaSuccess);
   return values;
+}
+
+inline std::ptrdiff_t thread_count() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
 }
 
 inline auto fails_with(cudaError_t code) {

@@ -24,6 +24,15 @@ std::unique_ptr<HostBuffer> allocate_host_memory(Memory kind, std::size_t bytes)
 struct Owner {
   int ordinal = 0;
   unsigned multiprocessors = 0;
+  // Selecting a GPU switches to its primary context. The library works in any context of its
+  // caller's, and makes that one current on each thread itself.
+  bool uses_current_context = false;
+
+  void make_current() const {
+    if (!uses_current_context) {
+      select(ordinal);
+    }
+  }
 };
 
 class GpuBuffer final : public DeviceBuffer {

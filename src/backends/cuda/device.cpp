@@ -35,17 +35,18 @@ class PeerAccess : public Resource {
   int peer_;
 };
 
+Owner open_in_primary_context(int ordinal) {
+  const int multiprocessors = attribute_of(ordinal, cudaDevAttrMultiProcessorCount);
+  if (const cudaError_t status = make_context(ordinal); status != cudaSuccess) {
+    const int mode = attribute_of(ordinal, cudaDevAttrComputeMode);
+    throw DeviceError(diagnose_context(status, mode).message(), status);
+  }
+  return {.ordinal = ordinal, .multiprocessors = static_cast<unsigned>(multiprocessors)};
+}
+
 class Gpu final : public Device {
  public:
-  explicit Gpu(int ordinal)
-      : gpu_{.ordinal = ordinal,
-             .multiprocessors =
-                 static_cast<unsigned>(attribute_of(ordinal, cudaDevAttrMultiProcessorCount))} {
-    if (const cudaError_t status = make_context(ordinal); status != cudaSuccess) {
-      const int mode = attribute_of(ordinal, cudaDevAttrComputeMode);
-      throw DeviceError(diagnose_context(status, mode).message(), status);
-    }
-  }
+  explicit Gpu(const Owner& gpu) : gpu_(gpu) {}
 
   void reach(int peer) {
     if (peer != gpu_.ordinal) {
@@ -69,7 +70,7 @@ class Gpu final : public Device {
   }
 
   MemoryLimits memory_limits() override {
-    select(gpu_.ordinal);
+    gpu_.make_current();
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the GPU's free memory");
@@ -81,17 +82,17 @@ class Gpu final : public Device {
   }
 
   std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) override {
-    select(gpu_.ordinal);
+    gpu_.make_current();
     return allocate_host_memory(kind, bytes);
   }
 
   std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) override {
-    select(gpu_.ordinal);
+    gpu_.make_current();
     return std::make_unique<GpuBuffer>(gpu_, bytes);
   }
 
   std::unique_ptr<DeviceBuffer> map_host(HostBuffer& buffer) override {
-    select(gpu_.ordinal);
+    gpu_.make_current();
     return std::make_unique<GpuBuffer>(gpu_, buffer);
   }
 
@@ -111,12 +112,19 @@ cudaError_t make_context(int ordinal) {
 }
 
 std::unique_ptr<Device> open_device(int ordinal) {
-  return std::make_unique<Gpu>(ordinal);
+  return std::make_unique<Gpu>(open_in_primary_context(ordinal));
+}
+
+std::unique_ptr<Device> open_current_context(int ordinal) {
+  const int multiprocessors = attribute_of(ordinal, cudaDevAttrMultiProcessorCount);
+  return std::make_unique<Gpu>(Owner{.ordinal = ordinal,
+                                     .multiprocessors = static_cast<unsigned>(multiprocessors),
+                                     .uses_current_context = true});
 }
 
 DevicePair open_device_pair(int first, int second) {
-  auto one = std::make_unique<Gpu>(first);
-  auto other = std::make_unique<Gpu>(second);
+  auto one = std::make_unique<Gpu>(open_in_primary_context(first));
+  auto other = std::make_unique<Gpu>(open_in_primary_context(second));
   const bool is_direct =
       first == second || (can_access(first, second) && can_access(second, first));
   if (is_direct) {

@@ -11,6 +11,9 @@ cudaError_t make_context(int ordinal);
 
 std::unique_ptr<Device> open_device(int ordinal);
 
+// For a context on that GPU which every thread that uses the device has made current.
+std::unique_ptr<Device> open_current_context(int ordinal);
+
 // Both ends may be the same GPU.
 DevicePair open_device_pair(int first, int second);
 

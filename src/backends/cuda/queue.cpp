@@ -36,7 +36,7 @@ cuda_kernels::SquareShape shape_of(Method method) {
 class StreamQueue final : public Queue {
  public:
   StreamQueue(const Owner& gpu, Clock clock) : gpu_(gpu) {
-    select(gpu_.ordinal);
+    gpu_.make_current();
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
     stream_.reset(stream);
@@ -99,7 +99,7 @@ class StreamQueue final : public Queue {
 
  private:
   cudaStream_t stream() {
-    select(gpu_.ordinal);
+    gpu_.make_current();
     return stream_.get();
   }
 

@@ -1,6 +1,8 @@
 /* Fast copies between ordinary memory and a CUDA GPU, for C99 and C++. Link gpubench::c, or
  * -lgpubench. Any thread may call any function. Memory and streams may come from the program's own
- * CUDA runtime. */
+ * CUDA runtime, and from any context: a call works in the one that owns the memory, and leaves the
+ * thread's current one as it was. A count that runs past the end of its allocation on the GPU is
+ * GPUBENCH_INVALID_ARGUMENT, and changes nothing. */
 #ifndef GPUBENCH_GPUBENCH_H
 #define GPUBENCH_GPUBENCH_H
 
@@ -30,7 +32,8 @@ const char* gpubench_message(void);
 /* The cudaError_t of that failure, or the nearest one where CUDA was not asked. */
 int gpubench_cuda_error(void);
 
-/* On the calling thread's current GPU. After a failure, and for 0 bytes, the pointer is null. */
+/* In the calling thread's current context. After a failure, and for 0 bytes, the pointer is null.
+ */
 gpubench_status gpubench_allocate(void** device, size_t bytes);
 gpubench_status gpubench_free(void* device);
 
