@@ -3,7 +3,7 @@
 configure_file(gpubench.1.in gpubench.1 @ONLY)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/gpubench.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES gpubench.bash RENAME gpubench DESTINATION share/bash-completion/completions)
-install(FILES ../README.md ../LICENSE TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE TYPE DOC)
 # With what the manual links to.
 install(DIRECTORY ../docs ../schemas TYPE DOC)
 install(DIRECTORY ../results/reference DESTINATION "${CMAKE_INSTALL_DOCDIR}/results")

@@ -33,7 +33,7 @@ _gpubench() {
   elif [[ $command == list ]]; then
     words="devices benchmarks specs"
   elif [[ $command == run ]]; then
-    words=$("$program" list specs | awk 'NR > 2 && $1 ~ /^[[:alnum:]_.-]+$/ { print $1 }')
+    words=$("$program" list specs 2>/dev/null | awk 'NR > 2 && $1 ~ /^[[:alnum:]_.-]+$/ { print $1 }')
   fi 2>/dev/null
   mapfile -t COMPREPLY < <(compgen -P "$head" -W "$words" -- "${word#"$head"}")
   [[ ${COMPREPLY[0]:-} != *= ]] || compopt -o nospace 2>/dev/null

@@ -29,19 +29,19 @@ gpubench_library(spec FOLDER spec
   PUBLIC gpubench_core)
 
 gpubench_library(dispatch FOLDER dispatch
-  SOURCES estimate.cpp failure_tally.cpp gpu_census.cpp inventory.cpp jobs.cpp plan.cpp rounds.cpp
-    runner_client.cpp runner_process.cpp signal_watch.cpp
+  SOURCES estimate.cpp failure_tally.cpp gpu_census.cpp inventory.cpp jobs.cpp plan.cpp
+    report_size.cpp rounds.cpp runner_client.cpp runner_process.cpp signal_watch.cpp
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report
-  SOURCES fields.cpp folder.cpp json.cpp read.cpp report_file.cpp
+  SOURCES base_names.cpp fields.cpp file_writing.cpp folder.cpp json.cpp read.cpp report_file.cpp
   PUBLIC gpubench_machine)
 
 gpubench_library(analysis FOLDER analysis
   SOURCES baseline.cpp card_findings.cpp change.cpp comparison.cpp differences.cpp
     figure_findings.cpp findings.cpp fleet.cpp fleet_blame.cpp fleet_member.cpp fleet_rows.cpp
     matching.cpp offload.cpp offload_costs.cpp roll_call.cpp student.cpp sweep.cpp tolerance.cpp
-    verdict.cpp
+    unmeasured.cpp verdict.cpp
   PUBLIC gpubench_report
   PRIVATE gpubench::boost_math)
 
@@ -76,7 +76,7 @@ install(FILES "${GPUBENCH_BIN_DIR}/bandwidthTest" DESTINATION bin)
 
 # All of gpubench-mpi but the calls of MPI, so that it is tested without one.
 gpubench_library(mpi FOLDER mpi
-  SOURCES baton.cpp deputy.cpp harvest.cpp host_view.cpp turn.cpp
+  SOURCES baton.cpp binding.cpp deputy.cpp harvest.cpp host_view.cpp shared_cards.cpp turn.cpp
   PUBLIC gpubench_cli)
 
 if(GPUBENCH_HAVE_MPI)

@@ -36,7 +36,7 @@ gpubench_tests(unit
     measure/sampling_test.cpp
     mpi/host_view_test.cpp
     output/formats_test.cpp output/html_test.cpp
-    report/read_test.cpp report/report_file_test.cpp
+    report/base_names_test.cpp report/read_test.cpp report/report_file_test.cpp
     runner/real_host_test.cpp
     spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
   LIBRARIES gpubench_faulty_device gpubench_mpi gpubench_runner)
@@ -89,8 +89,9 @@ target_link_libraries(fake_runner PRIVATE gpubench_faulty_device gpubench_measur
 gpubench_tests(cli
   SOURCES cli/bad_day_test.cpp cli/bad_input_test.cpp cli/faults_test.cpp cli/frozen_test.cpp
     cli/gates_test.cpp cli/limits_test.cpp cli/list_test.cpp cli/migrating_test.cpp
-    cli/models_test.cpp cli/ordinary_files_test.cpp cli/real_runners_test.cpp cli/run_test.cpp
-    cli/sandbox.cpp cli/several_devices_test.cpp cli/show_test.cpp mpi/ranks_test.cpp
+    cli/models_test.cpp cli/ordinary_files_test.cpp cli/output_file_test.cpp
+    cli/real_runners_test.cpp cli/run_test.cpp cli/sandbox.cpp cli/several_devices_test.cpp
+    cli/show_test.cpp cli/wrong_pass_test.cpp mpi/ranks_test.cpp
   LIBRARIES gpubench_machine)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE

@@ -99,12 +99,7 @@ std::optional<Symptom> far_under_memory(const CaseFigures& row, const Subject& s
 
 std::optional<Symptom> above_limit(const CaseFigures& row, const Subject& subject) {
   const Case& work = row.result->work;
-  const auto& cache = subject.device->cache_bytes;
-  // The share of the buffers that the cache holds need not reach the memory at all.
-  const double cached =
-      cache && !crosses_a_link(work) && work.bytes > 0
-          ? static_cast<double>(*cache) / static_cast<double>(footprint(work).device_bytes)
-          : 0;
+  const double cached = cached_share(work, *subject.device);
   const double percent = percent_as_it_ran(row, subject);
   if (percent <= 100) {
     return std::nullopt;

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <iterator>
+
+#include "analysis/unmeasured.hpp"
 #include "core/limits.hpp"
 
 namespace gpubench {
 namespace {
-
-constexpr std::string_view unmet_code = "expect_unmet";
 
 // What cannot be checked is unmet: a gate must not pass for want of a figure.
 std::vector<std::string> shortfalls(const Result& result, const Expectation& expect,
@@ -44,21 +45,6 @@ bool has_status(const Record& record, Status status) {
   return contains(record.results, status, &Result::status);
 }
 
-void warn_of_unmeasured_devices(const Record& record, std::vector<Finding>& findings) {
-  for (const DeviceInfo& device : record.devices) {
-    if (std::ranges::none_of(record.results, [id = device.id()](const Result& result) {
-          return result.device == id &&
-                 (result.status == Status::ok || result.status == Status::failed);
-        })) {
-      findings.push_back(
-          {.code = "device_unmeasured",
-           .severity = Severity::warning,
-           .device = device.id(),
-           .message = fmt::format("nothing was measured on {}; its cases say why", device.id())});
-    }
-  }
-}
-
 }  // namespace
 
 std::vector<Finding> closing_findings(const Record& record) {
@@ -66,7 +52,7 @@ std::vector<Finding> closing_findings(const Record& record) {
   for (const Result& result : record.results) {
     for (const Expectation& expect : result.expectations) {
       for (const std::string& shortfall : shortfalls(result, expect, record)) {
-        findings.push_back({.code = std::string{unmet_code},
+        findings.push_back({.code = std::string{expect_unmet_code},
                             .severity = Severity::error,
                             .device = result.device,
                             .case_name = case_name(result.work),
@@ -74,9 +60,14 @@ std::vector<Finding> closing_findings(const Record& record) {
       }
     }
   }
+  const bool has_failed = verdict_of(record) == Verdict::machine_failed;
   if (has_status(record, Status::ok)) {
-    warn_of_unmeasured_devices(record, findings);
-  } else if (verdict_of(record) != Verdict::machine_failed) {
+    std::ranges::move(find_unmeasured_devices(record), std::back_inserter(findings));
+    // A fault makes other devices skip the work that they share with it, and that is not theirs.
+    if (!has_failed && std::ranges::none_of(findings, is_machine_fault)) {
+      std::ranges::move(find_unmeasured_cases(record), std::back_inserter(findings));
+    }
+  } else if (!has_failed) {
     const std::string why =
         record.results.empty() ? "there is no device" : record.results.front().reason;
     findings.push_back({.code = "nothing_measured",
@@ -87,7 +78,7 @@ std::vector<Finding> closing_findings(const Record& record) {
 }
 
 bool is_machine_fault(const Finding& finding) {
-  return finding.severity == Severity::error && finding.code != unmet_code;
+  return finding.severity == Severity::error && finding.code != expect_unmet_code;
 }
 
 Verdict verdict_of(const Record& record) {

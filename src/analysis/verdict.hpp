@@ -9,7 +9,7 @@ namespace gpubench {
 
 enum class Verdict : std::uint8_t { passed, expectation_unmet, machine_failed };
 
-// What only the finished run can tell: unmet expectations, and that nothing was measured.
+// What only the finished run can tell: unmet expectations, and what was not measured.
 std::vector<Finding> closing_findings(const Record& record);
 
 // Whether the finding says that the machine failed, not merely that it fell short.

@@ -52,8 +52,8 @@ struct DeviceListing {
 DeviceListing list_devices(Supervision supervision) {
   SignalWatch signals;
   supervision.signals = &signals;
-  const auto backends =
-      finish_inventory(take_inventory(std::array{Selector::parse("all")}, supervision));
+  const std::array all{Selector::parse("all")};
+  const auto backends = finish_inventory(take_inventory(all, supervision));
 
   DeviceListing listing{.section = {.title = "Devices",
                                     .grid = {.columns = {{.title = "device"},
@@ -72,7 +72,7 @@ DeviceListing list_devices(Supervision supervision) {
                    fmt::format("{}: {}", backend.backend, problem.message()));
     }
   }
-  for (const Finding& finding : find_unreached_gpus(take_census(), backends)) {
+  for (const Finding& finding : find_unreached_gpus(take_census(), backends, all)) {
     listing.note(finding.severity == Severity::error, finding.message);
   }
   return listing;
@@ -97,12 +97,13 @@ Section list_benchmarks() {
   return section;
 }
 
-Section list_specs(const Installation& installation) {
+Section list_specs(const Installation& installation, Console& console) {
   Section section{.title = "Specs",
                   .grid = {.columns = {{.title = "spec"}, {.title = "description"}}}};
-  for (const auto& [name, path] : named_specs(installation.specs)) {
+  const auto tell = [&](const std::string& note) { console.tell(Severity::info, note); };
+  for (const auto& [name, path] : named_specs(installation.specs, tell)) {
     try {
-      section.grid.rows.push_back({.cells = {name, read_spec(path).spec.description}});
+      section.grid.rows.push_back({.cells = {name, read_spec(path).description}});
     } catch (const InputError& error) {
       section.grid.rows.push_back({.cells = {name, error.what()}, .is_alarming = true});
     }
@@ -138,7 +139,7 @@ int list_command(const ListArguments& arguments, Console& console) {
     add(list_benchmarks());
   }
   if (wants(Subject::specs)) {
-    add(list_specs(installation));
+    add(list_specs(installation, console));
   }
   console.print(fmt::to_string(fmt::join(tables, "\n")));
   return machine_is_broken ? exit_code::machine_failed : exit_code::success;

@@ -58,6 +58,8 @@ void keep_what_is_measured(Report& report, const std::function<void()>& steps) {
   } catch (const Interrupted& interruption) {
     report.record.findings.push_back(
         {.code = "interrupted", .severity = Severity::warning, .message = interruption.what()});
+  } catch (const InputError&) {
+    throw;
   } catch (const std::exception& error) {
     report.record.findings.push_back(
         {.code = "run_failed", .severity = Severity::error, .message = error.what()});

@@ -23,10 +23,11 @@ void measure_results(Record& record, unsigned rounds, std::unique_ptr<RunnerClie
 // Adds what can only be said of a whole run, and marks the report complete.
 void conclude(Report& report);
 
-// Runs `steps`, and makes a finding of whatever ends them early.
+// Runs `steps`, and makes a finding of whatever ends them early, except an InputError.
 void keep_what_is_measured(Report& report, const std::function<void()>& steps);
 
-// Finds the devices, plans, measures and concludes. However it ends, the report is fit to be saved.
+// Finds the devices, plans, measures and concludes. Throws InputError for a plan that is
+// refused; however else it ends, the report is fit to be saved.
 void measure_spec(const Spec& spec, Supervision supervision, RunMonitor& monitor, Report& report);
 
 // The findings about the card and the figures. The others are told as they come up.

@@ -70,10 +70,7 @@ int real_run(const RunRequest& request, const Supervision& supervision, Console&
 }  // namespace
 
 int run_command(const RunArguments& arguments, Console& console) {
-  const RunRequest request = understand(arguments, find_installation());
-  if (arguments.quiet) {
-    console.be_quiet();
-  }
+  const RunRequest request = understand(arguments, find_installation(), console);
   SignalWatch signals;
   const Supervision supervision =
       supervision_for(request.spec, signals, arguments.verbose, console);

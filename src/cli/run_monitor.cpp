@@ -24,6 +24,11 @@ constexpr double trust_in_estimate_seconds = 2;
 void RunMonitor::on_step(const Step& step) {
   if (!since_first_step_) {
     since_first_step_.emplace();
+    // If the run is killed now, the file must not go on telling of an earlier one.
+    if (file_ && file_->is_stale()) {
+      save_and_warn();
+      next_save_ = 0;
+    }
   }
   const double pace = (since_first_step_->seconds() + trust_in_estimate_seconds) /
                       (step.seconds_done + trust_in_estimate_seconds);
@@ -44,11 +49,7 @@ void RunMonitor::on_result(const Result& result) {
 void RunMonitor::on_tick() {
   tell_new_findings();
   if (has_unsaved_results_ && since_start_.seconds() >= next_save_) {
-    const bool failed_before = save_error_.has_value();
-    save();
-    if (save_error_ && !failed_before) {
-      console_->tell(Severity::warning, *save_error_ + "; the run goes on, and will try again");
-    }
+    save_and_warn();
   }
   const double left = expected_end_ - since_start_.seconds();
   console_->show_progress(
@@ -62,6 +63,12 @@ bool RunMonitor::finish(std::string_view consolation) {
     console_->tell(Severity::error, fmt::format("{}; {}", *save_error_, consolation));
   } else if (file_) {
     console_->tell(Severity::info, "the report is in " + file_->path().string());
+  }
+  if (const auto kept = file_ ? file_->kept_report() : std::nullopt) {
+    console_->tell(
+        Severity::warning,
+        fmt::format("the earlier report is kept as {} until a run completes with figures",
+                    kept->string()));
   }
   return !save_error_;
 }
@@ -80,6 +87,14 @@ void RunMonitor::tell_new_findings() {
   }
 }
 
+void RunMonitor::save_and_warn() {
+  const bool failed_before = save_error_.has_value();
+  save();
+  if (save_error_ && !failed_before) {
+    console_->tell(Severity::warning, *save_error_ + "; the run goes on, and will try again");
+  }
+}
+
 void RunMonitor::save() {
   report_->elapsed_seconds = std::round((earlier_seconds_ + since_start_.seconds()) * 1e3) / 1e3;
   const Stopwatch saving;
@@ -92,7 +107,7 @@ void RunMonitor::save() {
                                    "can show and compare, split the run",
                                    exact_size(spec_or_report_limit.bytes)));
       }
-      file_->save(text);
+      file_->save(*report_, text);
     }
     has_unsaved_results_ = false;
     save_error_.reset();

@@ -36,6 +36,7 @@ class RunMonitor {
 
  private:
   void tell_new_findings();
+  void save_and_warn();
   void save();
 
   Report* report_;

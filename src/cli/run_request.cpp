@@ -28,7 +28,7 @@ Labels parse_labels(const std::vector<std::string>& flags) {
   return labels;
 }
 
-Spec load_specs(const RunArguments& arguments, const Installation& installation) {
+Spec load_specs(const RunArguments& arguments, const Installation& installation, Console& console) {
   if (arguments.specs.empty() && !arguments.overrides.benchmarks.empty()) {
     return spec_of_defaults();
   }
@@ -36,28 +36,28 @@ Spec load_specs(const RunArguments& arguments, const Installation& installation)
   double cases = 0;
   for (const std::string& name :
        arguments.specs.empty() ? std::vector<std::string>{"default"} : arguments.specs) {
-    const auto path = locate_spec(name, installation.specs);
-    SpecFile file = read_spec(path);
-    std::error_code absent;
-    if (!file.is_report && std::filesystem::equivalent(path, arguments.output, absent)) {
-      throw InputError(fmt::format(
-          "--output: the report would replace the spec {}; choose another file", path.string()));
-    }
+    Spec spec = read_spec(locate_spec(name, installation.specs, [&](const std::string& note) {
+      console.tell(Severity::info, note);
+    }));
     // Flags may yet bring the count under the limit, but memory must not run out before that.
-    cases += count_combinations(file.spec.entries);
+    cases += count_combinations(spec.entries);
     if (cases > 10 * most_cases) {
       require_few_enough_cases(cases);
     }
-    specs.push_back(std::move(file.spec));
+    specs.push_back(std::move(spec));
   }
   return merge(specs);
 }
 
 }  // namespace
 
-RunRequest understand(const RunArguments& arguments, const Installation& installation) {
+RunRequest understand(const RunArguments& arguments, const Installation& installation,
+                      Console& console) {
+  if (arguments.quiet) {
+    console.be_quiet();
+  }
   RunRequest request{
-      .spec = apply_overrides(load_specs(arguments, installation), arguments.overrides),
+      .spec = apply_overrides(load_specs(arguments, installation, console), arguments.overrides),
       .labels = parse_labels(arguments.labels),
       .format = parse_name<Format>("--format", arguments.format)};
   if (arguments.output.starts_with('-')) {

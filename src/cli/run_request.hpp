@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/console.hpp"
 #include "machine/installation.hpp"
 #include "report/report_file.hpp"
 #include "spec/overrides.hpp"
@@ -36,7 +37,8 @@ struct RunRequest {
   std::optional<std::filesystem::path> output;
 };
 
-// Throws InputError.
-RunRequest understand(const RunArguments& arguments, const Installation& installation);
+// Applies --quiet to the console, and tells the notes on the specs. Throws InputError.
+RunRequest understand(const RunArguments& arguments, const Installation& installation,
+                      Console& console);
 
 }  // namespace gpubench

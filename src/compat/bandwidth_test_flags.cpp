@@ -46,6 +46,15 @@ constexpr std::uint64_t quick_bytes = 32'000'000;
 constexpr double single_batch_seconds = 0.01;
 constexpr double sweep_batch_seconds = 0.001;
 
+// Whether an argument that is not understood may be meant to choose the GPU: "-d", "--gpu=1", or a
+// bare number or address that is no other flag's value. Ignoring it would pass another GPU.
+bool may_choose_a_device(std::string_view argument, const std::string& name, bool may_be_a_value) {
+  const bool is_bare_value = !argument.starts_with('-') && !trim(argument).empty() &&
+                             (name.empty() || name == "all" || contains(argument, ':'));
+  return (is_bare_value && !may_be_a_value) || name.starts_with("dev") || name.starts_with("gpu") ||
+         contains(names("d", "g", "i", "id", "index", "card", "cuda", "mig", "uuid", "pci"), name);
+}
+
 // As the original reads them: any number of dashes, either case, and the last one counts. A switch
 // is on whatever follows its "=". A value follows any one mark, or is the next argument.
 class Flags {
@@ -63,6 +72,12 @@ class Flags {
       if (contains(switches, name) && (rest.empty() || rest.starts_with('='))) {
         values_[name];
       } else if (!contains(settings, name)) {
+        const bool follows_unknown_flag = !unknown_.empty() &&
+                                          unknown_.back() == arguments[i - 1] &&
+                                          !contains(unknown_.back(), '=');
+        if (may_choose_a_device(argument, name, follows_unknown_flag)) {
+          unread_device_ = argument;
+        }
         unknown_.push_back(argument);
       } else if (!rest.empty()) {
         values_[name] = rest.substr(std::isdigit(static_cast<unsigned char>(rest[0])) == 0 ? 1 : 0);
@@ -77,59 +92,40 @@ class Flags {
     return has(name) ? values_.at(name) : otherwise;
   }
   [[nodiscard]] std::span<const std::string> unknown() const { return unknown_; }
+  [[nodiscard]] const std::optional<std::string>& unread_device() const { return unread_device_; }
 
  private:
   std::map<std::string, std::string> values_;
   std::vector<std::string> unknown_;
+  std::optional<std::string> unread_device_;
 };
 
-// The digits that atoi() would take.
-std::string_view leading_digits(std::string_view text) {
-  text = trim(text);
-  text.remove_prefix(text.starts_with('+') ? 1 : 0);
-  return text.substr(0, text.find_first_not_of("0123456789"));
-}
-
-std::optional<std::uint64_t> leading_number(const Flags& flags, const std::string& name,
-                                            std::vector<std::string>& warnings) {
-  const std::string text = flags.value(name);
-  const auto number = parse_unsigned(leading_digits(text));
-  if (number && leading_digits(text).end() != trim(text).end()) {
-    warnings.push_back(fmt::format("--{}: {} is read as {}", name, in_quotes(text), *number));
+// The original takes a value's leading digits, and so reads "0000:11:00.0" as GPU 0.
+std::optional<std::uint64_t> device_of(const Flags& flags) {
+  constexpr std::string_view remedy =
+      "give --device=N with one number from 0, or all; gpubench run --device takes a list, a UUID "
+      "or a PCI address";
+  if (const auto& argument = flags.unread_device()) {
+    throw InputError(fmt::format("{} chooses no device; {}", in_quotes(*argument), remedy));
   }
-  return number;
-}
-
-std::optional<std::uint64_t> device_of(const Flags& flags, std::vector<std::string>& warnings) {
-  const std::string text = flags.value("device", "0");
-  if (normalized(text) == "all") {
+  const std::string text = normalized(flags.value("device", "0"));
+  if (text == "all") {
     return std::nullopt;
   }
-  const auto number = flags.has("device") ? leading_number(flags, "device", warnings) : 0;
+  const auto number = parse_unsigned(text.substr(text.starts_with('+') ? 1 : 0));
   if (!number) {
-    throw InputError(fmt::format("--device: there is no device {}; give a number from 0, or all",
-                                 in_quotes(text)));
+    throw InputError(fmt::format("--device: there is no device {}; {}",
+                                 in_quotes(flags.value("device")), remedy));
   }
   return number;
 }
 
 // A unit counts, where the original read "1M" as one byte.
-std::uint64_t size_of(const Flags& flags, const std::string& name,
-                      std::vector<std::string>& warnings) {
+std::uint64_t size_of(const Flags& flags, const std::string& name) {
   if (!flags.has(name)) {
     throw InputError(fmt::format("--mode=range needs --{}=BYTES", name));
   }
-  return for_flag(name, [&] {
-    try {
-      return parse_buffer_size(flags.value(name));
-    } catch (const InputError&) {
-      const auto number = leading_number(flags, name, warnings);
-      if (!number) {
-        throw;
-      }
-      return parse_buffer_size(std::to_string(*number));
-    }
-  });
+  return for_flag(name, [&] { return parse_buffer_size(flags.value(name)); });
 }
 
 Sizes shmoo_sizes() {
@@ -149,13 +145,13 @@ Sizes shmoo_sizes() {
   return sizes;
 }
 
-Sizes sizes_of(const Flags& flags, BandwidthTestMode mode, std::vector<std::string>& warnings) {
+Sizes sizes_of(const Flags& flags, BandwidthTestMode mode) {
   if (mode != BandwidthTestMode::range) {
     return mode == BandwidthTestMode::quick ? Sizes{quick_bytes} : shmoo_sizes();
   }
-  const std::uint64_t start = size_of(flags, "start", warnings);
-  const std::uint64_t end = size_of(flags, "end", warnings);
-  return sizes_by_step(start, end, size_of(flags, "increment", warnings));
+  const std::uint64_t start = size_of(flags, "start");
+  const std::uint64_t end = size_of(flags, "end");
+  return sizes_by_step(start, end, size_of(flags, "increment"));
 }
 
 std::vector<Benchmark> directions_of(const Flags& flags) {
@@ -203,8 +199,8 @@ BandwidthTestRequest parse_bandwidth_test_flags(std::span<const std::string> arg
   for (const std::string& argument : flags.unknown()) {
     request.warnings.push_back(fmt::format("{} is ignored; see --help", in_quotes(argument)));
   }
-  request.device = device_of(flags, request.warnings);
-  request.sizes = sizes_of(flags, request.mode, request.warnings);
+  request.device = device_of(flags);
+  request.sizes = sizes_of(flags, request.mode);
   require_few_enough_cases(static_cast<double>(request.sizes.size() * request.directions.size()));
   if (const std::string output = flags.value("output", "none"); normalized(output) != "none") {
     if (output.starts_with('-')) {

@@ -55,6 +55,19 @@ std::optional<double> Facts::link_gb_per_s() const {
   return pcie_gb_per_s(link_generation, link_width);
 }
 
+std::optional<double> Facts::card_limit_gb_per_s() const {
+  if (!card_max_generation && !link_max_generation) {
+    return std::nullopt;
+  }
+  // A link that has run faster than the card claims to be proves the claim wrong.
+  const unsigned generation =
+      std::max({card_max_generation.value_or(lane_gbit_per_s.size()),
+                link_max_generation.value_or(0), link_generation.value_or(0)});
+  const unsigned width = std::max(
+      {card_max_width.value_or(widest_card), link_max_width.value_or(0), link_width.value_or(0)});
+  return pcie_gb_per_s(generation, width);
+}
+
 std::optional<std::string> link_text(std::optional<unsigned> generation,
                                      std::optional<unsigned> width) {
   if (!generation || !width) {

@@ -6,6 +6,8 @@
 
 namespace gpubench {
 
+inline constexpr unsigned widest_card = 16;
+
 // What the driver and the kernel say of a card. Nothing here is inferred from a measured speed.
 struct Facts {
   std::optional<bool> integrated;
@@ -13,6 +15,8 @@ struct Facts {
   std::optional<unsigned> link_max_generation;
   std::optional<unsigned> card_max_generation;
   std::optional<unsigned> link_max_width;
+  // From the card's own registers. Where those cannot be read, the one above may be the slot's.
+  std::optional<unsigned> card_max_width;
   std::optional<double> memory_limit_gb_per_s;
   std::optional<unsigned> memory_bus_bits;
   std::optional<unsigned> max_clock_mhz;
@@ -37,6 +41,9 @@ struct Facts {
   // One way, at its best and as it ran.
   [[nodiscard]] std::optional<double> link_limit_gb_per_s() const;
   [[nodiscard]] std::optional<double> link_gb_per_s() const;
+  // One way, in the best slot that there could be. What is not known of the card counts as the most
+  // that any has. Null if it is not known to be on PCIe.
+  [[nodiscard]] std::optional<double> card_limit_gb_per_s() const;
 
   bool operator==(const Facts&) const = default;
 };
@@ -57,6 +64,7 @@ void for_each_fact(Visit visit) {
   visit("link_max_generation", &Facts::link_max_generation);
   visit("link_max_width", &Facts::link_max_width);
   visit("card_max_generation", &Facts::card_max_generation);
+  visit("card_max_width", &Facts::card_max_width);
   visit("memory_limit_gb_per_s", &Facts::memory_limit_gb_per_s);
   visit("memory_bus_bits", &Facts::memory_bus_bits);
   visit("clock_mhz", &Facts::clock_mhz);

@@ -89,6 +89,10 @@ struct Result {
     std::optional<double> percent_of_limit;
   } saved;
 
+  // The case is for several devices, and only one was chosen.
+  [[nodiscard]] bool lacks_second_device() const {
+    return together_devices.size() == 1 || (has_peer(work) && !peer);
+  }
   [[nodiscard]] std::string name() const;
   // "skipped: no room"
   [[nodiscard]] std::string status_text() const;
@@ -117,6 +121,9 @@ enum class Severity : std::uint8_t { info, warning, error };
 constexpr auto enum_names(Severity /*tag*/) {
   return names("info", "warning", "error");
 }
+
+// The one error that says that the machine fell short, and not that it failed.
+inline constexpr std::string_view expect_unmet_code = "expect_unmet";
 
 struct Finding {
   std::string code;

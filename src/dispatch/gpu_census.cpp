@@ -11,17 +11,19 @@ namespace {
 struct Explanation {
   std::string_view code;
   Severity severity;
-  std::string_view text;
+  std::string text;
 
   auto operator<=>(const Explanation&) const = default;
 };
 
-Explanation notice(std::string_view text) {
-  return {.code = "gpu_unreached", .severity = Severity::info, .text = text};
+constexpr std::string_view other_devices = "; to measure the CPU instead, use --device cpu";
+
+Explanation notice(std::string text) {
+  return {.code = gpu_unreached_code, .severity = Severity::info, .text = std::move(text)};
 }
 
-Explanation fault(std::string_view code, std::string_view text) {
-  return {.code = code, .severity = Severity::error, .text = text};
+Explanation fault(std::string_view code, std::string text) {
+  return {.code = code, .severity = Severity::error, .text = std::move(text)};
 }
 
 template <class Predicate>
@@ -33,16 +35,27 @@ bool any_gpu(std::span<const Discovery> backends, Predicate predicate) {
   });
 }
 
-// A driver that gives no address gets the benefit of the doubt for its vendor's cards.
+// An API that gives no address gets the benefit of the doubt for its vendor's cards, if they have a
+// kernel driver.
 bool is_reached(const PciGpu& gpu, std::span<const Discovery> backends) {
   return any_gpu(backends, [&](const DeviceInfo& device) {
-    return device.pci ? device.pci == gpu.address : device.vendor_id == gpu.vendor_id;
+    return device.pci ? device.pci == gpu.address
+                      : device.vendor_id == gpu.vendor_id && !gpu.kernel_driver.empty();
   });
 }
 
-std::size_t nvidia_cards_in(const Discovery& backend) {
-  return static_cast<std::size_t>(
-      std::ranges::count(backend.devices, nvidia_vendor_id, &DeviceInfo::vendor_id));
+std::size_t cards_in(const Discovery& backend, std::uint32_t vendor_id) {
+  return static_cast<std::size_t>(std::ranges::count_if(backend.devices, [&](const auto& device) {
+    return device.kind != DeviceKind::cpu && device.vendor_id == vendor_id;
+  }));
+}
+
+std::size_t most_cards_in(std::span<const Discovery> backends, std::uint32_t vendor_id) {
+  std::size_t most = 0;
+  for (const Discovery& backend : backends) {
+    most = std::max(most, cards_in(backend, vendor_id));
+  }
+  return most;
 }
 
 // CUDA reads the list up to the first entry that is no number or UUID, such as "-1".
@@ -60,35 +73,90 @@ bool hides_other_cards(const DeviceInfo& device) {
   return device.is_mig_slice() && release.value_or(0) < 570;
 }
 
-Explanation explain_nvidia(const PciGpu& gpu, const Census& census,
-                           std::span<const Discovery> backends) {
-  const bool has_library = std::ranges::any_of(backends, &Discovery::has_nvidia_driver);
-  std::size_t reached = 0;
-  for (const Discovery& backend : backends) {
-    reached = std::max(reached, nvidia_cards_in(backend));
+// Other makers' cards are reached through OpenCL alone.
+bool is_wanted(const PciGpu& gpu, std::span<const Selector> selectors) {
+  return std::ranges::any_of(selectors, [&](const Selector& selector) {
+    return selector.wants_every_gpu() &&
+           (gpu.vendor_id == nvidia_vendor_id || !selector.names("cuda"));
+  });
+}
+
+bool is_for_virtual_machines(const PciGpu& gpu) {
+  return gpu.kernel_driver.find("vfio") != std::string::npos ||
+         contains(names("pci-stub", "pciback"), gpu.kernel_driver) ||
+         (gpu.is_virtual_function && gpu.kernel_driver.empty());
+}
+
+bool is_withheld(const PciGpu& gpu) {
+  return !gpu.kernel_driver.empty() && !gpu.is_granted;
+}
+
+std::string how_to_get_a_runtime(const PciGpu& gpu) {
+  if (gpu.vendor_id != nvidia_vendor_id) {
+    return gpu.vendor_id == amd_vendor_id ? "install rocm-opencl-icd or mesa-opencl-icd"
+                                          : "install intel-opencl-icd";
   }
-  // Schedulers set the mask for every job, so it excuses nothing unless all that it names is there.
-  if (has_library && census.mask && reached >= cards_named_in(*census.mask)) {
-    return notice("CUDA_VISIBLE_DEVICES hides it; unset that to measure every card");
+  return gpu.kernel_driver == "nvidia"
+             ? "build with the CUDA Toolkit (nvidia-cuda-toolkit) and install libcuda1, or install "
+               "nvidia-opencl-icd"
+             : "install NVIDIA's driver for it (Debian: nvidia-driver; Ubuntu: ubuntu-drivers "
+               "install)";
+}
+
+// Why the run is not meant to measure the card.
+std::optional<std::string> excuse_for(const PciGpu& gpu, const Census& census,
+                                      std::span<const Discovery> backends) {
+  if (is_for_virtual_machines(gpu)) {
+    return "it is set aside for virtual machines; measure it from one";
   }
-  if (gpu.kernel_driver != "nvidia") {
-    if (has_library && reached == 0) {
-      return fault("driver_not_loaded",
-                   "NVIDIA's driver is installed, but its kernel module does not have the card; "
-                   "see dmesg, and rebuild the module after a kernel update");
-    }
-    return notice(
-        "install NVIDIA's driver for it (Debian: nvidia-driver; Ubuntu: ubuntu-drivers "
-        "install)");
+  // Schedulers set a mask for every job, so it excuses nothing unless all that it names is there.
+  if (const auto mask = census.masks_by_vendor.find(gpu.vendor_id);
+      mask != census.masks_by_vendor.end() &&
+      most_cards_in(backends, gpu.vendor_id) >= cards_named_in(mask->second.value)) {
+    return mask->second.variable + " hides it; unset that to measure every card";
   }
-  if (!gpu.is_granted) {
-    return notice(
-        "its device file is withheld; ask the container (--gpus all) or scheduler for it");
+  if (gpu.is_built_in) {
+    return "it is built in, and needs a driver to be measured; " + how_to_get_a_runtime(gpu);
   }
-  if (!has_library) {
-    return notice(
-        "build with the CUDA Toolkit (nvidia-cuda-toolkit) and install libcuda1, or "
-        "install nvidia-opencl-icd");
+  if (is_withheld(gpu)) {
+    return "its device file is withheld; ask the container (--gpus all) or scheduler for it";
+  }
+  // A container sees the host's whole bus. A card without a driver has no device file to withhold.
+  const auto is_withheld_sibling = [&](const PciGpu& other) {
+    return other.vendor_id == gpu.vendor_id && !other.is_built_in && is_withheld(other) &&
+           !is_for_virtual_machines(other) && !is_reached(other, backends);
+  };
+  if (gpu.kernel_driver.empty() && std::ranges::any_of(census.gpus, is_withheld_sibling)) {
+    return "no kernel driver has it, but this job was given only some of the host's cards";
+  }
+  return std::nullopt;
+}
+
+// For a card that the run is meant to measure.
+Explanation diagnose_unreached(const PciGpu& gpu, std::span<const Discovery> backends) {
+  const bool has_nvidias_library = gpu.vendor_id == nvidia_vendor_id &&
+                                   std::ranges::any_of(backends, &Discovery::has_nvidia_driver);
+  if (has_nvidias_library && gpu.kernel_driver != "nvidia" &&
+      (gpu.kernel_driver.empty() || most_cards_in(backends, nvidia_vendor_id) == 0)) {
+    return fault("driver_not_loaded",
+                 fmt::format("NVIDIA's driver is installed, but its kernel module does not have "
+                             "the card; see dmesg, and rebuild the module after a kernel update{}",
+                             other_devices));
+  }
+  if (gpu.kernel_driver.empty()) {
+    return fault("driver_not_loaded",
+                 fmt::format("no kernel driver has it; see dmesg, or {}{}",
+                             gpu.vendor_id == nvidia_vendor_id ? how_to_get_a_runtime(gpu)
+                                                               : "install its driver and firmware",
+                             other_devices));
+  }
+  if (gpu.lacks_permission || !has_nvidias_library || gpu.kernel_driver != "nvidia") {
+    const std::string remedy = gpu.lacks_permission
+                                   ? "join the group that owns its device file (video or render)"
+                                   : how_to_get_a_runtime(gpu);
+    return any_gpu(backends, [](const DeviceInfo& /*device*/) { return true; })
+               ? notice(remedy)
+               : fault(gpu_unreached_code, fmt::format("{}{}", remedy, other_devices));
   }
   if (any_gpu(backends, hides_other_cards)) {
     return notice("a process sees only one MIG slice; choose it with CUDA_VISIBLE_DEVICES");
@@ -99,29 +167,22 @@ Explanation explain_nvidia(const PciGpu& gpu, const Census& census,
 }
 
 std::optional<Explanation> explain(const PciGpu& gpu, const Census& census,
-                                   std::span<const Discovery> backends) {
+                                   std::span<const Discovery> backends,
+                                   std::span<const Selector> selectors) {
   if (gpu.is_off_the_bus) {
     return fault("gpu_off_bus",
                  "it has fallen off the bus; see dmesg, and check its seat and power");
   }
-  const bool opencl_was_asked =
-      std::ranges::find(backends, "opencl", &Discovery::backend) != backends.end();
-  if (is_reached(gpu, backends) || (gpu.vendor_id != nvidia_vendor_id && !opencl_was_asked)) {
+  if (is_reached(gpu, backends) || !is_wanted(gpu, selectors)) {
     return std::nullopt;
   }
-  if (gpu.kernel_driver == "vfio-pci") {
-    return notice("it is set aside for virtual machines (vfio-pci); measure it from one");
-  }
-  if (gpu.vendor_id == nvidia_vendor_id) {
-    return explain_nvidia(gpu, census, backends);
-  }
-  return notice(gpu.vendor_id == amd_vendor_id ? "install rocm-opencl-icd or mesa-opencl-icd"
-                                               : "install intel-opencl-icd");
+  const auto excuse = excuse_for(gpu, census, backends);
+  return excuse ? notice(*excuse) : diagnose_unreached(gpu, backends);
 }
 
 // A card that one API reaches is no proof that the other's driver works.
 bool misses_every_card(const Discovery& backend, std::span<const Discovery> backends) {
-  return backend.has_nvidia_driver && nvidia_cards_in(backend) == 0 &&
+  return backend.has_nvidia_driver && cards_in(backend, nvidia_vendor_id) == 0 &&
          backend.status() != BackendStatus::failed &&
          any_gpu(backends, [](const DeviceInfo& device) {
            return device.vendor_id == nvidia_vendor_id && !device.is_mig_slice();
@@ -138,15 +199,28 @@ std::string_view vendor_name(std::uint32_t vendor_id) {
 }  // namespace
 
 Census take_census() {
-  return {.gpus = gpus_on_pci_bus(SystemFiles{}),
-          .mask = environment_variable("CUDA_VISIBLE_DEVICES")};
+  constexpr std::array<std::pair<std::uint32_t, const char*>, 4> variables{
+      {{nvidia_vendor_id, "CUDA_VISIBLE_DEVICES"},
+       {amd_vendor_id, "GPU_DEVICE_ORDINAL"},
+       {amd_vendor_id, "ROCR_VISIBLE_DEVICES"},
+       {intel_vendor_id, "ZE_AFFINITY_MASK"}}};
+  Census census{.gpus = gpus_on_pci_bus(SystemFiles{})};
+  for (const auto& [vendor_id, variable] : variables) {
+    if (const auto value = environment_variable(variable)) {
+      census.masks_by_vendor.emplace(vendor_id, Mask{.variable = variable, .value = *value});
+    }
+  }
+  return census;
 }
 
-std::vector<Finding> find_unreached_gpus(const Census& census,
-                                         std::span<const Discovery> backends) {
+std::vector<Finding> find_unreached_gpus(const Census& census, std::span<const Discovery> backends,
+                                         std::span<const Selector> selectors) {
+  if (std::ranges::none_of(selectors, &Selector::wants_every_gpu)) {
+    return {};
+  }
   std::map<std::pair<std::uint32_t, Explanation>, std::vector<std::string>> addresses_by_cause;
   for (const PciGpu& gpu : census.gpus) {
-    if (const auto explanation = explain(gpu, census, backends)) {
+    if (const auto explanation = explain(gpu, census, backends, selectors)) {
       addresses_by_cause[{gpu.vendor_id, *explanation}].push_back(gpu.address);
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,19 +8,29 @@
 #include "core/discovery.hpp"
 #include "core/result.hpp"
 #include "machine/pci.hpp"
+#include "spec/selector.hpp"
 
 namespace gpubench {
 
+// A variable that hides some of a vendor's cards, from OpenCL too.
+struct Mask {
+  std::string variable;
+  std::string value;
+};
+
 struct Census {
   std::vector<PciGpu> gpus;
-  // CUDA_VISIBLE_DEVICES, which hides cards from NVIDIA's OpenCL too.
-  std::optional<std::string> mask;
+  std::map<std::uint32_t, Mask> masks_by_vendor;
 };
 
 Census take_census();
 
-// Names the GPUs on the bus that none of the APIs reaches. It is an error where the card or an
-// installed driver is at fault, and a notice where something is missing or withheld on purpose.
-std::vector<Finding> find_unreached_gpus(const Census& census, std::span<const Discovery> backends);
+// Of a card that lacks a runtime. It is an error only if there is no other GPU to measure.
+inline constexpr std::string_view gpu_unreached_code = "gpu_unreached";
+
+// Names the GPUs on the bus that the selectors ask for, and that none of the APIs reaches. It is a
+// note for a card that is built in, or withheld on purpose.
+std::vector<Finding> find_unreached_gpus(const Census& census, std::span<const Discovery> backends,
+                                         std::span<const Selector> selectors);
 
 }  // namespace gpubench

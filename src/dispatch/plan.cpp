@@ -1,10 +1,12 @@
 #include "dispatch/plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iterator>
 #include <map>
 
+#include "dispatch/report_size.hpp"
 #include "dispatch/runner_client.hpp"
 
 namespace gpubench {
@@ -43,11 +45,28 @@ std::vector<std::optional<std::string>> peers_of(const Case& work, const DeviceI
 }
 
 // A bar that is set for "gpu" is the card's, and must not fail because a model has been built.
-std::optional<Expectation> expectation_of(const Entry& entry, const DeviceInfo& device) {
-  const bool is_named = std::ranges::any_of(entry.devices, [&](const Selector& selector) {
-    return selector.matches(device) && selector.names(device.backend);
-  });
-  return is_named || !is_portable_model(device.backend) ? entry.expect : std::nullopt;
+bool expectation_covers(const Entry& entry, const DeviceInfo& device) {
+  const auto& selectors = entry.expect_devices.empty() ? entry.devices : entry.expect_devices;
+  return selectors.empty() || std::ranges::any_of(selectors, [&](const Selector& selector) {
+           return selector.matches(device) &&
+                  (selector.names(device.backend) || !is_portable_model(device.backend));
+         });
+}
+
+Finding expectation_without_device(const Entry& entry, bool is_fallback) {
+  std::vector<std::string> wanted;
+  std::ranges::transform(entry.expect_devices, std::back_inserter(wanted), &Selector::text);
+  std::string why = "OpenMP, OpenACC and SYCL meet one only where they are named; name one";
+  if (is_fallback) {
+    why = "there is no GPU, and the CPU is only a fallback; --device cpu holds the CPU to it";
+  } else if (!wanted.empty()) {
+    why = fmt::format("it is for {}; choose that with --device, or leave the flag out",
+                      fmt::join(wanted, " and "));
+  }
+  return {.code = std::string{expect_unmet_code},
+          .severity = Severity::error,
+          .message = fmt::format("the expectation of {} holds on no chosen device: {}",
+                                 name_of(entry.benchmark), why)};
 }
 
 // Nor must a run fail on a model that it did not ask for, which a site's variables can upset.
@@ -60,7 +79,7 @@ bool is_a_bystander(const std::string& backend, const Spec& spec) {
 class Planner {
  public:
   Planner(const Spec& spec, std::vector<Discovery> backends, const Census& census)
-      : record_{.backends = std::move(backends)} {
+      : record_{.backends = std::move(backends)}, report_size_(spec.rounds) {
     for (const Discovery& backend : record_.backends) {
       found_.insert(found_.end(), backend.devices.begin(), backend.devices.end());
       for (const Problem& problem : backend.problems) {
@@ -72,11 +91,9 @@ class Planner {
         }
       }
     }
-    if (std::ranges::any_of(selectors_of(spec), &Selector::wants_every_gpu)) {
-      const auto unreached = find_unreached_gpus(census, record_.backends);
-      record_.findings.insert(record_.findings.end(), unreached.begin(), unreached.end());
-      gpu_is_broken_ |= has_error(unreached);
-    }
+    const auto unreached = find_unreached_gpus(census, record_.backends, selectors_of(spec));
+    record_.findings.insert(record_.findings.end(), unreached.begin(), unreached.end());
+    gpu_is_broken_ |= has_error(unreached);
   }
 
   Record plan(const Spec& spec) && {
@@ -145,16 +162,32 @@ class Planner {
     }
     const auto devices =
         entry.devices.empty() ? default_devices() : selected_devices(entry.devices);
+    const bool is_fallback =
+        entry.devices.empty() && contains(devices, DeviceKind::cpu, &DeviceInfo::kind);
+    std::set<std::string> covered;
+    for (const DeviceInfo& device : devices) {
+      if (entry.expect && !is_fallback && expectation_covers(entry, device)) {
+        covered.insert(device.id());
+      }
+    }
+    bool is_checked = false;
     for (const DeviceInfo& device : devices) {
       for (const Case& work : on_each_node(expansion.cases, device)) {
         if (work.together) {
           join_company(work, device, devices);
         }
         for (const auto& peer : peers_of(work, device, devices)) {
+          const bool holds =
+              covered.contains(device.id()) && covered.contains(peer.value_or(device.id()));
           add_row({.device = device.id(), .peer = peer, .work = work},
-                  expectation_of(entry, device));
+                  holds ? entry.expect : std::nullopt);
+          is_checked |= holds;
         }
       }
+    }
+    // Without any device the run fails already, and says why.
+    if (entry.expect && !is_checked && !devices.empty()) {
+      record_.note_once(expectation_without_device(entry, is_fallback));
     }
   }
 
@@ -181,10 +214,12 @@ class Planner {
     Rows& rows = rows_by_device_[result.device];
     const auto [known, is_new] = rows.index_by_title.emplace(result.title(), rows.results.size());
     if (is_new) {
+      report_size_.add_row();
       rows.results.push_back(result);
     }
     auto& expectations = rows.results[known->second].expectations;
     if (expect && !contains(expectations, *expect)) {
+      report_size_.add_expectation();
       expectations.push_back(*expect);
     }
   }
@@ -211,9 +246,7 @@ class Planner {
       if (result.work.together) {
         result.together_devices = companies_by_case_[case_name(result.work)][result.device];
       }
-      const bool is_alone =
-          result.together_devices.size() == 1 || (has_peer(result.work) && !result.peer);
-      if (is_alone && !result.is_settled) {
+      if (result.lacks_second_device() && !result.is_settled) {
         settle(result, Status::skipped, "needs a second device of the same back end");
       }
     }
@@ -233,6 +266,7 @@ class Planner {
   }
 
   Record record_;
+  ReportSize report_size_;
   std::vector<DeviceInfo> found_;
   std::map<std::string, Rows> rows_by_device_;
   std::map<std::string, std::map<std::string, std::set<std::string>>> companies_by_case_;

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/limits.hpp"
 #include "dispatch/estimate.hpp"
 #include "dispatch/failure_tally.hpp"
 
@@ -74,7 +75,9 @@ class Rounds {
                         .result = job.results.front(),
                         .seconds_done = seconds_done_,
                         .seconds_to_do = seconds_to_do_});
-    const std::vector<Outcome> outcomes = attempt(job);
+    std::vector<Outcome> outcomes = attempt(job);
+    const bool breaks_runner = std::ranges::any_of(outcomes, &Outcome::breaks_runner);
+    check_against_cards(job, outcomes);
     seconds_done_ += task.estimate;
     seconds_to_do_ -= task.estimate;
     --task.rounds_left;
@@ -83,7 +86,7 @@ class Rounds {
       observer_->on_result(*job.results[i]);
     }
 
-    if (std::ranges::any_of(outcomes, &Outcome::breaks_runner)) {
+    if (breaks_runner) {
       runner_.reset();
       if (const auto lost = tally_.count_failure(job)) {
         give_up(*lost);
@@ -109,12 +112,28 @@ class Rounds {
     }
   }
 
+  // Records what was read of the cards, and fails the figures that they cannot have given.
+  void check_against_cards(const Job& job, std::vector<Outcome>& outcomes) {
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      if (outcomes[i].status != Status::ok) {
+        continue;
+      }
+      // First, since a card may show what it can do only under load.
+      record_->absorb(job.devices[i]->id(), outcomes[i].under_load);
+      if (auto reason = why_impossible(outcomes[i], job.work(), *job.devices[i])) {
+        outcomes[i] = {.status = Status::failed, .reason = std::move(*reason)};
+        for (Outcome& each : outcomes) {
+          each.extras.together_gb_per_s.reset();
+        }
+      }
+    }
+  }
+
   // A failure in any round voids the case. One that merely cannot go on keeps its earlier rounds.
   void store(Task& task, Result& result, const Outcome& outcome) {
     if (outcome.status == Status::ok) {
       result.rounds.push_back(outcome.samples);
       result.extras_of_rounds.push_back(outcome.extras);
-      record_->absorb(result.device, outcome.under_load);
       note_placement(result, outcome);
     } else {
       close(task);

@@ -137,7 +137,11 @@ bool RunnerClient::read_for(double seconds) {
     output_is_open_ = read_some(process_.output(), text);
     supervision_->on_output(text);
     recent_output_ += text;
-    recent_output_.erase(0, recent_output_.size() - std::min(recent_output_.size(), quoted_output));
+    if (recent_output_.size() > quoted_output) {
+      recent_output_.erase(0, recent_output_.size() - quoted_output);
+      // The rest of a path that was cut could no longer be told from other words.
+      recent_output_.erase(0, recent_output_.find_first_of(" \n") + 1);
+    }
   }
   return ready > 0;
 }

@@ -14,8 +14,6 @@ enum class Attribute : std::uint8_t {
   host_native_atomics = 86
 };
 
-constexpr unsigned widest_card = 16;
-
 // For when no library can be asked. Their PCIe function is a single lane that carries no data.
 bool is_a_superchip(const std::string& name) {
   return std::ranges::any_of(names("GH200", "GB200", "GB300"), [&](std::string_view model) {
@@ -81,10 +79,12 @@ void CardProbe::describe(DeviceInfo& device) {
             {&Facts::link_max_generation, &Facts::card_max_generation, &Facts::link_max_width});
   // NVML's is that of the slot too, which would make a card in a narrow slot look whole.
   if (sysfs.link_max_width <= widest_card) {
+    facts.card_max_width = sysfs.link_max_width;
     facts.link_max_width = std::max(facts.link_max_width, sysfs.link_max_width);
   }
   if (has_other_link || facts.integrated == true) {
-    facts.link_max_generation = facts.card_max_generation = facts.link_max_width = std::nullopt;
+    facts.link_max_generation = facts.card_max_generation = std::nullopt;
+    facts.link_max_width = facts.card_max_width = std::nullopt;
   }
   if (device.pci) {
     facts.numa_node = pci_numa_node(files_, *device.pci);

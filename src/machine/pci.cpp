@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+
 #include "core/discovery.hpp"
 #include "core/text.hpp"
 
@@ -13,6 +15,10 @@ namespace fs = std::filesystem;
 constexpr std::uint32_t display_class = 0x03;
 // AMD's Instinct MI300 and later call themselves this.
 constexpr std::uint32_t accelerator_class = 0x12;
+// AMD's CPUs have another number than its GPUs.
+constexpr std::uint32_t amd_cpu_vendor_id = 0x1022;
+// ATI's ES1000 and Rage XL, which drive the console of older servers.
+constexpr std::array<std::uint32_t, 2> amd_management_chips{0x515E, 0x4752};
 
 std::uint32_t hex_in(const SystemFiles& files, const fs::path& path) {
   const std::string text = files.read(path).value_or("");
@@ -35,12 +41,42 @@ bool reads_all_ones(const SystemFiles& files, const fs::path& folder) {
   return header.size() == 12 && header.ends_with("\xFF\xFF\xFF\xFF");
 }
 
-// access() heeds a cgroup's device rules, and unlike open() cannot hang on a sick card.
-bool may_use_nvidia_card(const SystemFiles& files, const std::string& address) {
-  const fs::path information = "/proc/driver/nvidia/gpus/" + address + "/information";
-  const auto minor = files.field(information, "Device Minor");
-  return minor && files.field(information, "GPU Excluded") != "Yes" &&
-         access(files.resolve("/dev/nvidia" + *minor).c_str(), R_OK | W_OK) == 0;
+bool is_built_in(const SystemFiles& files, const fs::path& folder, std::uint32_t vendor) {
+  const std::string address = folder.filename();
+  const std::string slot = address.substr(0, address.rfind('.'));
+  if (vendor != amd_vendor_id) {
+    // Intel's graphics always have this address.
+    return vendor == intel_vendor_id && slot == "0000:00:02";
+  }
+  // Before Zen, AMD's graphics had this one. Since then they share a slot with parts of the CPU.
+  bool is_in_cpu = slot == "0000:00:01";
+  for (char function = '1'; function <= '7'; ++function) {
+    is_in_cpu |= hex_in(files, folder.parent_path() / (slot + '.' + function) / "vendor") ==
+                 amd_cpu_vendor_id;
+  }
+  return is_in_cpu || contains(amd_management_chips, hex_in(files, folder / "device"));
+}
+
+// 0 if this process may use the card's device file, and else the errno that says why not. access()
+// heeds a cgroup's device rules, and unlike open() cannot hang on a sick card.
+int access_error(const SystemFiles& files, const fs::path& folder, const std::string& driver) {
+  const auto error_of = [&](const std::string& file) {
+    return access(files.resolve(file).c_str(), R_OK | W_OK) == 0 ? 0 : errno;
+  };
+  if (driver == "nvidia") {
+    const fs::path information = "/proc/driver/nvidia/gpus" / folder.filename() / "information";
+    const auto minor = files.field(information, "Device Minor");
+    return minor && files.field(information, "GPU Excluded") != "Yes"
+               ? error_of("/dev/nvidia" + *minor)
+               : ENOENT;
+  }
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(files.resolve(folder / "drm"), absent)) {
+    if (const std::string name = entry.path().filename(); name.starts_with("renderD")) {
+      return error_of("/dev/dri/" + name);
+    }
+  }
+  return 0;
 }
 
 }  // namespace
@@ -53,11 +89,16 @@ std::vector<PciGpu> gpus_on_pci_bus(const SystemFiles& files) {
     const std::string address = entry.path().filename();
     const std::uint32_t vendor = hex_in(files, bus / address / "vendor");
     if (is_gpu(vendor, hex_in(files, bus / address / "class") >> 16U)) {
+      const std::string driver = fs::read_symlink(entry.path() / "driver", absent).filename();
+      const int error = access_error(files, bus / address, driver);
       gpus.push_back({.address = address,
                       .vendor_id = vendor,
-                      .kernel_driver = fs::read_symlink(entry.path() / "driver", absent).filename(),
+                      .kernel_driver = driver,
                       .is_off_the_bus = reads_all_ones(files, bus / address),
-                      .is_granted = may_use_nvidia_card(files, address)});
+                      .is_granted = error == 0 || error == EACCES,
+                      .lacks_permission = error == EACCES,
+                      .is_built_in = is_built_in(files, bus / address, vendor),
+                      .is_virtual_function = fs::is_symlink(entry.path() / "physfn", absent)});
     }
   }
   std::ranges::sort(gpus, {}, &PciGpu::address);

@@ -15,12 +15,17 @@ struct PciGpu {
   std::string kernel_driver;
   // The kernel still lists the card, but it no longer answers.
   bool is_off_the_bus = false;
-  // This process is meant to see the card: NVIDIA's driver has it, and neither a container nor a
-  // scheduler withholds its device file.
+  // Neither a container nor a scheduler withholds its device file from this process.
   bool is_granted = false;
+  // The file is there, but its mode keeps this user out.
+  bool lacks_permission = false;
+  // Graphics inside a CPU, or a server's management chip: not a card that was put in to compute.
+  bool is_built_in = false;
+  // A share of a card (SR-IOV), which waits without a driver for a virtual machine.
+  bool is_virtual_function = false;
 };
 
-// NVIDIA's, AMD's and Intel's, by address. A server's management display is not among them.
+// NVIDIA's, AMD's and Intel's, by address.
 std::vector<PciGpu> gpus_on_pci_bus(const SystemFiles& files);
 
 }  // namespace gpubench

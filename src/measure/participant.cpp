@@ -94,6 +94,13 @@ void Participant::conclude() {
       extras.huge_pages_granted = is_in_huge_pages(*buffer);
     }
   }
+  // The node's number is in the case's name, so another node's figure must not stand there.
+  const auto named_node = parse_unsigned(work_->numa);
+  if (named_node && !extras.host_numa_nodes.empty() &&
+      !contains(extras.host_numa_nodes, *named_node)) {
+    throw Unsupported(fmt::format(
+        "no host page landed on node {}; is it full, or closed to this process?", *named_node));
+  }
 }
 
 }  // namespace gpubench

@@ -21,7 +21,9 @@ std::string encode(const Baton& baton) {
             {"report", baton.report},
             {"saved_as", bytes(baton.saved_as)},
             {"failures", baton.failures},
-            {"signal", baton.signal}};
+            {"signal", baton.signal},
+            {"refusal", baton.refusal},
+            {"is_halted", baton.is_halted}};
   for (const Survey& survey : baton.surveys) {
     Json backends = Json::object();
     for (const Discovery& backend : survey.backends) {
@@ -51,7 +53,9 @@ Baton decode_baton(const std::string& line) {
               .report = json.at("report").get<std::string>(),
               .saved_as = path_at("saved_as"),
               .failures = json.at("failures").get<std::vector<std::string>>(),
-              .signal = json.at("signal").get<int>()};
+              .signal = json.at("signal").get<int>(),
+              .refusal = json.at("refusal").get<std::string>(),
+              .is_halted = json.at("is_halted").get<bool>()};
   for (const Json& each : json.at("surveys")) {
     Survey& survey =
         baton.surveys.emplace_back(Survey{.rank = each.at("rank").get<int>(),

@@ -43,6 +43,10 @@ struct Baton {
   std::vector<std::string> failures;
   // That which ended the run, or 0.
   int signal = 0;
+  // Why the spec cannot be run on this host's devices; empty if it can.
+  std::string refusal;
+  // No rank may measure, because of the refusal or one of the failures.
+  bool is_halted = false;
 };
 
 // Each is one line.

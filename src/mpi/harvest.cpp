@@ -14,9 +14,9 @@
 namespace gpubench::mpi {
 namespace {
 
-RunRequest understand_for_many(RunArguments arguments, bool is_junit) {
+RunRequest understand_for_many(RunArguments arguments, bool is_junit, Console& console) {
   arguments.format = is_junit ? "table" : arguments.format;
-  RunRequest request = understand(arguments, find_installation());
+  RunRequest request = understand(arguments, find_installation(), console);
   if (request.output && ReportFile::names_a_file(*request.output)) {
     throw InputError("--output: each host has a report of its own, so give a folder, or none");
   }
@@ -41,7 +41,7 @@ bool holds_the_same_run(const std::filesystem::path& file, const Report& report)
 Harvest::Harvest(const RunArguments& arguments, Console& console)
     : console_(&console),
       is_junit_(normalized(arguments.format) == "junit"),
-      request_(understand_for_many(arguments, is_junit_)),
+      request_(understand_for_many(arguments, is_junit_, console)),
       order_{.spec = to_text(spec_to_json(request_.spec)),
              .labels = request_.labels,
              .folder = request_.output.value_or("").string(),
@@ -49,12 +49,13 @@ Harvest::Harvest(const RunArguments& arguments, Console& console)
              .is_verbose = arguments.verbose,
              .is_dry_run = arguments.dry_run} {
   open_output(request_.output, begin_report(request_.spec, {}));
-  if (arguments.quiet) {
-    console.be_quiet();
-  }
 }
 
 void Harvest::take(const Baton& baton) {
+  if (!baton.refusal.empty()) {
+    refusal_ = refusal_.value_or(fmt::format("{}: {}", baton.host, baton.refusal));
+    return;
+  }
   Report report = baton.report.empty() ? Report{.started = std::time(nullptr),
                                                 .labels = order_.labels,
                                                 .spec = spec_to_json(request_.spec),
@@ -77,7 +78,6 @@ void Harvest::take(const Baton& baton) {
   if (members_.empty() || report.record.devices.empty()) {
     tell_notes(report);
   }
-  warn_of_shared_cards(report);
   if (request_.format == Format::csv || order_.is_dry_run) {
     reports_.push_back(report);
   }
@@ -91,7 +91,9 @@ void Harvest::save(const Report& report, const std::string& text,
   }
   try {
     const auto own = *request_.output / saved_as.filename();
-    ReportFile(holds_the_same_run(own, report) ? own : *request_.output, report).save(text);
+    ReportFile file = holds_the_same_run(own, report) ? ReportFile::continuing(own)
+                                                      : ReportFile(*request_.output, report);
+    file.save(report, text);
   } catch (const std::runtime_error& error) {
     console_->tell(Severity::error,
                    fmt::format("cannot save the report of {}: {}", report.host.name, error.what()));
@@ -107,24 +109,10 @@ void Harvest::tell_notes(const Report& report) {
   }
 }
 
-void Harvest::warn_of_shared_cards(const Report& report) {
-  for (const DeviceInfo& device : report.record.devices) {
-    if (device.kind == DeviceKind::cpu || !device.uuid) {
-      continue;
-    }
-    const std::string& owner = host_by_card_.emplace(*device.uuid, report.host.name).first->second;
-    if (owner != report.host.name) {
-      console_->tell(
-          Severity::warning,
-          fmt::format("{} and {} have measured {} at the same time; if they are one host, "
-                      "give their ranks one GPUBENCH_HOST_NAME",
-                      owner, report.host.name, *device.uuid));
-      return;
-    }
-  }
-}
-
 int Harvest::finish() && {
+  if (refusal_) {
+    throw InputError(*refusal_);
+  }
   std::ranges::stable_sort(reports_, {}, [](const Report& each) { return each.host.name; });
   if (order_.is_dry_run) {
     const Report& first = reports_.front();

@@ -18,13 +18,12 @@ class Harvest {
   // Saves the host's report at once, since a later host may take the job down.
   void take(const Baton& baton);
 
-  // Prints the verdict, and returns the exit code.
+  // Prints the verdict, and returns the exit code. Throws InputError if a host refused the spec.
   int finish() &&;
 
  private:
   void save(const Report& report, const std::string& text, const std::filesystem::path& saved_as);
   void tell_notes(const Report& report);
-  void warn_of_shared_cards(const Report& report);
 
   Console* console_;
   bool is_junit_;
@@ -34,7 +33,8 @@ class Harvest {
   std::vector<FleetMember> members_;
   // Only for the outputs that need the rows themselves.
   std::vector<Report> reports_;
-  std::map<std::string, std::string> host_by_card_;
+  // Of the first host that could not run the spec.
+  std::optional<std::string> refusal_;
   int exit_code_ = 0;
 };
 

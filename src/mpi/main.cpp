@@ -8,6 +8,7 @@
 #include "cli/program.hpp"
 #include "mpi/deputy.hpp"
 #include "mpi/harvest.hpp"
+#include "mpi/shared_cards.hpp"
 #include "mpi/world.hpp"
 
 namespace gpubench::mpi {
@@ -81,7 +82,12 @@ void measure_all(const World& world, Baton baton, Deputy& deputy, std::optional<
     deputy.take_turn(baton, world.rank());
   }
   if (!baton.order.is_dry_run) {
-    world.barrier();
+    // This waits for every host, so all start together.
+    const auto cards = world.texts_of_all(ring.starts_here() ? cards_in_plan(baton) : "");
+    if (ring.starts_here()) {
+      halt_if_cards_are_shared(baton, hosts,
+                               std::span{cards}.first(static_cast<std::size_t>(world.rank())));
+    }
     ring.go_round(baton);
   }
 

@@ -6,6 +6,7 @@
 #include "cli/measurement.hpp"
 #include "dispatch/inventory.hpp"
 #include "dispatch/plan.hpp"
+#include "mpi/binding.hpp"
 #include "mpi/host_view.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"
@@ -13,9 +14,6 @@
 
 namespace gpubench::mpi {
 namespace {
-
-// The staged copy, the checking and a CPU's kernels all gain from threads up to about here.
-constexpr std::size_t ample_cpus = 8;
 
 // Where ranks differ, their values stand side by side.
 Labels environment_of(std::span<const Survey> surveys) {
@@ -36,7 +34,7 @@ class Turn {
   Turn(Baton& baton, int rank, const std::function<void()>& on_tick)
       : baton_(&baton),
         rank_(rank),
-        spec_(parse_spec(baton.order.spec, "rank 0's spec").spec),
+        spec_(parse_spec(baton.order.spec, "rank 0's spec")),
         supervision_(supervision_for(spec_, signals_, baton.order.is_verbose, console_)) {
     // Rank 0 tells the notes, once.
     console_.be_quiet();
@@ -49,11 +47,11 @@ class Turn {
     Survey& own = baton_->surveys.back();
     own.environment = describe_host(SystemFiles{}).environment;
     own.backends = finish_inventory(take_inventory(selectors_of(spec_), supervision_));
-    if (std::ranges::any_of(selectors_of(spec_), &Selector::wants_every_gpu)) {
-      for (const Finding& finding : find_unreached_gpus(take_census(), own.backends)) {
-        if (finding.severity == Severity::error) {
-          own.faults[finding.message] = finding.code;
-        }
+    for (const Finding& finding :
+         find_unreached_gpus(take_census(), own.backends, selectors_of(spec_))) {
+      // Whether there is another GPU to measure is for the plan to say, which knows every rank's.
+      if (finding.severity == Severity::error && finding.code != gpu_unreached_code) {
+        own.faults[finding.message] = finding.code;
       }
     }
   }
@@ -63,7 +61,13 @@ class Turn {
     Report report = begin_report(spec_, baton_->order.labels);
     report.host.cpu_binding.reset();
     report.host.environment = environment_of(baton_->surveys);
-    report.record = make_plan(spec_, view.backends(), take_census());
+    try {
+      report.record = make_plan(spec_, view.backends(), take_census());
+    } catch (const InputError& error) {
+      baton_->refusal = error.what();
+      baton_->is_halted = true;
+      return;
+    }
     for (const Survey& survey : baton_->surveys) {
       for (const auto& [message, code] : survey.faults) {
         report.record.note_once({.code = code, .severity = Severity::error, .message = message});
@@ -91,7 +95,8 @@ class Turn {
     monitor.also_after_results(supervision_.on_tick);
     keep_what_is_measured(report, [&] {
       if (has_work) {
-        record_binding(report);
+        widen_binding(baton_->surveys.size() == 1);
+        record_binding(report, rank_);
         measure_results(report.record, spec_.rounds, nullptr, supervision_, monitor);
       }
       if (is_last) {
@@ -136,7 +141,7 @@ class Turn {
       if (!result.is_settled && !view.rank_for(result)) {
         result.reason = "no rank sees all the devices that take part";
         record.note_once({.code = "devices_apart",
-                          .severity = Severity::warning,
+                          .severity = Severity::error,
                           .message = "cases with several devices are skipped, since no rank sees "
                                      "them all; start one rank for each host, with all its GPUs"});
       }
@@ -154,39 +159,17 @@ class Turn {
     return contains(report.record.results, false, &Result::is_settled);
   }
 
-  void record_binding(Report& report) const {
-    const SystemFiles files;
-    const auto own = describe_host(files).cpu_binding;
-    const auto online = files.read("/sys/devices/system/cpu/online");
-    if (!own) {
-      return;
-    }
-    auto& all = report.host.cpu_binding;
-    if (!all || (*all != *own && !contains(split(*all, ','), *own))) {
-      all = all ? *all + "," + *own : *own;
-    }
-    const std::size_t cpus = count_cpus(*own);
-    const std::size_t of = count_cpus(online.value_or(*own));
-    if (cpus < std::min(of, ample_cpus)) {
-      report.record.findings.push_back(
-          {.code = "binding_narrow",
-           .severity = Severity::warning,
-           .message =
-               fmt::format("rank {} is bound to {} of {} CPUs ({}), which slows staged copies "
-                           "and a CPU's figures, and may be far from the GPU; use mpirun "
-                           "--bind-to none, or srun --cpu-bind=none with more --cpus-per-task",
-                           rank_, cpus, of, *own)});
-    }
-  }
-
   // Rank 0 will save the report in any case, so a host that cannot goes on.
   std::optional<ReportFile> open_file(const Report& report) {
     const Order& order = baton_->order;
     if (order.folder.empty()) {
       return std::nullopt;
     }
+    if (!baton_->saved_as.empty()) {
+      return ReportFile::continuing(baton_->saved_as);
+    }
     try {
-      return ReportFile(baton_->saved_as.empty() ? order.folder : baton_->saved_as, report);
+      return ReportFile(order.folder, report);
     } catch (const InputError& error) {
       if (baton_->report.empty()) {
         console_.tell(Severity::warning,
@@ -212,7 +195,7 @@ void take_turn(Baton& baton, int rank, const std::function<void()>& on_tick) {
     baton.surveys.push_back({.rank = rank});
   }
   try {
-    if (baton.signal != 0) {
+    if (baton.signal != 0 || baton.is_halted) {
       return;
     }
     Turn turn(baton, rank, on_tick);

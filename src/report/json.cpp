@@ -10,14 +10,21 @@
 #include "core/facts_json.hpp"
 #include "core/limits.hpp"
 #include "core/version.hpp"
+#include "report/base_names.hpp"
 
 namespace gpubench {
 namespace {
 
+// For text that may quote a driver or a runner.
+Json publishable(const std::optional<std::string>& text) {
+  return text ? Json(with_base_names(*text, environment_variable("HOME").value_or("")))
+              : Json(nullptr);
+}
+
 Json to_json(const Discovery& backend) {
   return {{"name", backend.backend},
           {"status", name_of(backend.status())},
-          {"reason", or_null(backend.reason())}};
+          {"reason", publishable(backend.reason())}};
 }
 
 Json to_json(const DeviceInfo& device) {
@@ -40,9 +47,9 @@ Json to_json(const Finding& finding) {
           {"severity", name_of(finding.severity)},
           {"device", or_null(finding.device)},
           {"case", or_null(finding.case_name)},
-          {"message", finding.message},
-          {"evidence", or_null(finding.evidence)},
-          {"remedy", or_null(finding.remedy)}};
+          {"message", publishable(finding.message)},
+          {"evidence", publishable(finding.evidence)},
+          {"remedy", publishable(finding.remedy)}};
 }
 
 Json null_if_empty(const std::string& text) {
@@ -115,7 +122,7 @@ Json result_row(const std::string& host, const DeviceInfo& device, const Result&
               {"traffic_bytes", traffic_bytes(work)},
               {"fits_in_cache", or_null(fits_in_cache(work, device.cache_bytes))},
               {"status", name_of(result.status)},
-              {"reason", figures ? Json(nullptr) : Json(result.reason)},
+              {"reason", figures ? Json(nullptr) : publishable(result.reason)},
               {"verified", or_null(result.verified)},
               {"seconds", figures ? Json(figures->seconds) : Json(nullptr)},
               {"gb_per_s", figures ? or_null(figures->gb_per_s) : Json(nullptr)},

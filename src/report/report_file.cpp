@@ -1,46 +1,73 @@
 #include "report/report_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <cctype>
 #include <cerrno>
-#include <cstdio>
-#include <random>
 
 #include "core/descriptor.hpp"
-#include "core/resource.hpp"
+#include "core/json_document.hpp"
+#include "core/text_file.hpp"
+#include "report/file_writing.hpp"
 #include "report/json.hpp"
+#include "report/read.hpp"
 
 namespace gpubench {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Never ends in .json, so that nothing takes it for a report. The name is random because hosts that
-// share a folder do not share process numbers.
-class TemporaryFile : public Resource {
- public:
-  explicit TemporaryFile(const fs::path& folder)
-      : path_(folder / fmt::format(".gpubench-{:08x}{:08x}.tmp", std::random_device{}(),
-                                   std::random_device{}())),
-        file_(checked(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
-                      "creating a file")) {}
-  ~TemporaryFile() override { unlink(path_.c_str()); }
+// How much is lost with a report, from least to most.
+enum class Content : std::uint8_t { no_report, no_figures, some_figures, complete };
 
-  // Flushed, since a failing GPU can take the machine down with it.
-  void write(std::string_view text) const {
-    write_all(file_.number(), text);
-    checked(fsync(file_.number()), "flushing");
+Content content_of(const Report& report) {
+  if (!contains(report.record.results, Status::ok, &Result::status)) {
+    return Content::no_figures;
   }
+  return report.complete ? Content::complete : Content::some_figures;
+}
 
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-  Descriptor file_;
+struct EarlierFile {
+  std::string text;
+  Content content = Content::no_report;
 };
+
+bool is_a_report(const std::string& text) {
+  try {
+    return has_format(JsonDocument(text, "").root(), report_format);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// Throws std::runtime_error unless the file is a report, empty or absent.
+EarlierFile read_earlier_file(const fs::path& file) {
+  std::error_code error;
+  const fs::file_status status = fs::status(file, error);
+  if (status.type() == fs::file_type::not_found) {
+    return {};
+  }
+  if (!fs::is_regular_file(status)) {
+    throw std::runtime_error(error ? error.message()
+                                   : file.filename().string() + " is not an ordinary file");
+  }
+  EarlierFile earlier{.text = read_text_file(file)};
+  if (trim(earlier.text).empty()) {
+    return {};
+  }
+  if (!is_a_report(earlier.text)) {
+    throw std::runtime_error(fmt::format("it would replace {}, which is not a gpubench report",
+                                         file.filename().string()));
+  }
+  try {
+    earlier.content = content_of(parse_report(earlier.text, file.string()));
+  } catch (const InputError&) {
+    // A later release's, perhaps, so the most is assumed.
+    earlier.content = Content::complete;
+  }
+  return earlier;
+}
 
 fs::path generated_name(const Report& report) {
   std::string host = report.host.name;
@@ -53,29 +80,6 @@ fs::path generated_name(const Report& report) {
   std::string time = start_text(report).value_or("");
   std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
   return fmt::format("{}-{}.json", host, time);
-}
-
-// False if the name is taken. NFS has only the first way, FAT only the second.
-bool place_without_replacing(const fs::path& from, const fs::path& to) {
-  if (link(from.c_str(), to.c_str()) == 0 ||
-      (errno != EEXIST &&
-       renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0)) {
-    return true;
-  }
-  if (errno != EEXIST) {
-    checked(-1, "naming the report");
-  }
-  return false;
-}
-
-void require_replaceable(const fs::path& file) {
-  if (!fs::exists(file)) {
-    return;
-  }
-  if (!fs::is_regular_file(file)) {
-    throw std::runtime_error("it is not an ordinary file");
-  }
-  checked(access(file.c_str(), W_OK), "replacing it");
 }
 
 bool is_fault_of_disk(const std::error_code& error) {
@@ -106,9 +110,13 @@ ReportFile::ReportFile(const fs::path& output, const Report& report)
     }
     make_folder();
     if (may_replace_) {
-      require_replaceable(path_);
+      examine_earlier_reports();
     }
-    TemporaryFile(path_.parent_path()).write("{}\n");
+    if (may_replace_ && fs::exists(path_)) {
+      checked(access(path_.c_str(), W_OK), "replacing it");
+    } else {
+      require_writable_folder(path_.parent_path());
+    }
   } catch (const std::system_error& error) {
     // Then the path is not to blame, and stdout can still carry the results.
     if (output != default_output && !is_fault_of_disk(error.code())) {
@@ -119,6 +127,31 @@ ReportFile::ReportFile(const fs::path& output, const Report& report)
   }
 }
 
+ReportFile ReportFile::continuing(fs::path file) {
+  ReportFile continued;
+  continued.path_ = std::move(file);
+  return continued;
+}
+
+fs::path ReportFile::previous_path() const {
+  return fs::path{path_} += ".previous";
+}
+
+std::optional<fs::path> ReportFile::kept_report() const {
+  return has_previous_ ? std::optional{previous_path()} : std::nullopt;
+}
+
+void ReportFile::examine_earlier_reports() {
+  EarlierFile current = read_earlier_file(path_);
+  const Content previous = read_earlier_file(previous_path()).content;
+  is_stale_ = current.content != Content::no_report;
+  has_previous_ = previous != Content::no_report;
+  // A second bad run must not push the last good report out.
+  if (is_stale_ && current.content >= previous) {
+    to_keep_ = std::move(current.text);
+  }
+}
+
 void ReportFile::make_folder() const {
   std::error_code error;
   if (path_.has_parent_path() && !fs::create_directories(path_.parent_path(), error) && error) {
@@ -126,24 +159,32 @@ void ReportFile::make_folder() const {
   }
 }
 
-void ReportFile::save(std::string_view text) {
+void ReportFile::save(const Report& report, std::string_view text) {
   make_folder();
-  const TemporaryFile temporary(path_.parent_path());
-  temporary.write(text);
-  if (may_replace_) {
-    checked(std::rename(temporary.path().c_str(), path_.c_str()), "renaming");
-  } else {
-    claim_unused_name(temporary.path());
+  if (!may_replace_) {
+    path_ = create_file(path_, text);
+    may_replace_ = true;
+    return;
   }
-}
-
-void ReportFile::claim_unused_name(const fs::path& saved) {
-  fs::path candidate = path_;
-  for (int number = 2; !place_without_replacing(saved, candidate); ++number) {
-    candidate.replace_filename(fmt::format("{}-{}.json", path_.stem().string(), number));
+  const bool supersedes = content_of(report) == Content::complete;
+  if (to_keep_ && !supersedes) {
+    try {
+      replace_file(previous_path(), *to_keep_, path_);
+    } catch (const std::system_error& error) {
+      throw std::system_error(error.code(),
+                              "the earlier report cannot be kept beside it, so it stays until a "
+                              "run completes with figures");
+    }
+    to_keep_.reset();
+    has_previous_ = true;
   }
-  path_ = candidate;
-  may_replace_ = true;
+  replace_file(path_, text, path_);
+  is_stale_ = false;
+  if (supersedes) {
+    to_keep_.reset();
+    // If it cannot be removed it is still being kept, and the run says so.
+    has_previous_ = has_previous_ && unlink(previous_path().c_str()) != 0 && errno != ENOENT;
+  }
 }
 
 }  // namespace gpubench

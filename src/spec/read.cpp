@@ -143,18 +143,22 @@ std::vector<Selector> read_devices(const Node& list) {
   return selectors;
 }
 
-Expectation read_expectation(const Node& object) {
-  const auto members = object.members(names("min_gb_per_s", "max_seconds", "min_percent_of_limit"));
-  if (members.empty()) {
-    object.fail("it expects nothing; give it a bound, or remove it");
-  }
+void read_expectation(const Node& object, Entry& entry) {
+  const auto members =
+      object.members(names("min_gb_per_s", "max_seconds", "min_percent_of_limit", "devices"));
   const auto bound = [&](std::string_view key) {
     const Node* const node = find(members, key);
     return node == nullptr ? std::nullopt : std::optional{node->as(parse_positive)};
   };
-  return {.min_gb_per_s = bound("min_gb_per_s"),
-          .max_seconds = bound("max_seconds"),
-          .min_percent_of_limit = bound("min_percent_of_limit")};
+  entry.expect = {.min_gb_per_s = bound("min_gb_per_s"),
+                  .max_seconds = bound("max_seconds"),
+                  .min_percent_of_limit = bound("min_percent_of_limit")};
+  if (entry.expect == Expectation{}) {
+    object.fail("it expects nothing; give it a bound, or remove it");
+  }
+  if (const Node* devices = find(members, "devices")) {
+    entry.expect_devices = read_devices(*devices);
+  }
 }
 
 void read_axis(const Node& list, const Axis& axis, std::span<Entry> entries) {
@@ -192,7 +196,10 @@ std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>&
     const Node* const devices = find(members, "devices");
     entry.devices = devices == nullptr ? spec_devices : read_devices(*devices);
     if (const Node* expect = find(members, "expect")) {
-      entry.expect = read_expectation(*expect);
+      if (devices != nullptr) {
+        entry.expect_devices = entry.devices;
+      }
+      read_expectation(*expect, entry);
     }
   }
   return entries;
@@ -248,15 +255,14 @@ Node spec_in_report(const Node& report) {
 
 }  // namespace
 
-SpecFile parse_spec(std::string text, const std::filesystem::path& file) {
+Spec parse_spec(std::string text, const std::filesystem::path& file) {
   const JsonDocument document(std::move(text), file.string());
   const Node root{.document = &document, .value = &document.root()};
   const bool is_report = has_format(document.root(), report_format);
-  return {.spec = read_top_level(is_report ? spec_in_report(root) : root, file.stem()),
-          .is_report = is_report};
+  return read_top_level(is_report ? spec_in_report(root) : root, file.stem());
 }
 
-SpecFile read_spec(const std::filesystem::path& file) {
+Spec read_spec(const std::filesystem::path& file) {
   return parse_spec(read_text_file(file), file);
 }
 

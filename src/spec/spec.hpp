@@ -26,6 +26,8 @@ struct Entry {
   // None stands for the default choice.
   std::vector<Selector> devices;
   std::optional<Expectation> expect;
+  // Those for which `expect` was written, whatever --device chooses. None stands for all chosen.
+  std::vector<Selector> expect_devices;
 };
 
 struct Spec {

@@ -28,6 +28,11 @@ Json to_json(const Expectation& expect) {
   return json;
 }
 
+// Such an entry must keep its "devices": at the top level they would no longer bind "expect".
+bool expects_of_own_devices(const Entry& entry) {
+  return !entry.expect_devices.empty() && entry.expect_devices == entry.devices;
+}
+
 Json to_json(const Entry& entry, bool with_devices) {
   Json json{{"benchmark", name_of(entry.benchmark)}};
   if (!entry.sizes.empty()) {
@@ -41,6 +46,9 @@ Json to_json(const Entry& entry, bool with_devices) {
   }
   if (entry.expect) {
     json["expect"] = to_json(*entry.expect);
+    if (!entry.expect_devices.empty() && !expects_of_own_devices(entry)) {
+      json["expect"]["devices"] = list_of(entry.expect_devices, &Selector::text);
+    }
   }
   return json;
 }
@@ -53,8 +61,9 @@ Json spec_to_json(const Spec& spec) {
     json["description"] = spec.description;
   }
   const std::vector<Selector>& devices = spec.entries.at(0).devices;
-  const bool share_devices = std::ranges::all_of(
-      spec.entries, [&](const Entry& entry) { return entry.devices == devices; });
+  const bool share_devices = std::ranges::all_of(spec.entries, [&](const Entry& entry) {
+    return entry.devices == devices && !expects_of_own_devices(entry);
+  });
   if (share_devices && !devices.empty()) {
     json["devices"] = list_of(devices, &Selector::text);
   }

@@ -14,6 +14,10 @@ Result one_second(const Expectation& expect = {}) {
           .rounds = {{1}}};
 }
 
+Result skipped_larger_size(const std::vector<Expectation>& expectations = {}) {
+  return {.device = "cuda:0", .work = d2d(2'000'000'000), .expectations = expectations};
+}
+
 Verdict judge(const std::vector<Result>& results) {
   Record record{.devices = {{.backend = "cuda"}}, .results = results};
   record.findings = closing_findings(record);
@@ -21,7 +25,9 @@ Verdict judge(const std::vector<Result>& results) {
 }
 
 TEST(Verdict, NeedsOneMeasuredCaseAndNoFailedOne) {
-  EXPECT_EQ(judge({one_second(), {.status = Status::skipped}}), Verdict::passed);
+  EXPECT_EQ(judge({one_second(), skipped_larger_size()}), Verdict::passed);
+  EXPECT_EQ(judge({one_second(), {.device = "cuda:0", .work = square(8)}}),
+            Verdict::machine_failed);
   EXPECT_EQ(judge({one_second(), {.status = Status::failed}}), Verdict::machine_failed);
   EXPECT_EQ(judge({{.status = Status::unsupported}}), Verdict::machine_failed);
   EXPECT_EQ(judge({}), Verdict::machine_failed);
@@ -42,9 +48,8 @@ TEST(Verdict, AnExpectationIsMetAtItsBound) {
 
 TEST(Verdict, AnExpectationThatCannotBeCheckedIsUnmet) {
   EXPECT_EQ(judge({one_second({.min_percent_of_limit = 1})}), Verdict::expectation_unmet);
-  EXPECT_EQ(
-      judge({one_second(), {.expectations = {{.max_seconds = 1}}, .status = Status::skipped}}),
-      Verdict::expectation_unmet);
+  EXPECT_EQ(judge({one_second(), skipped_larger_size({{.max_seconds = 1}})}),
+            Verdict::expectation_unmet);
 }
 
 TEST(Verdict, AFailedMachineOutranksAnUnmetExpectation) {

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <thread>
 
+#include "core/text_file.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {
@@ -10,7 +11,8 @@ using testing::HasSubstr;
 using BadDay = Sandbox;
 
 TEST_F(BadDay, OnADiskThatIsFullFromTheStartTheResultsReachStdout) {
-  folder.write("old.json", "{}");
+  const std::string old = read_text_file(REFERENCE_REPORT);
+  folder.write("old.json", old);
   // The limit holds for files, and not for the pipe.
   program = "/bin/sh";
   const Ending ending = run("-c '(ulimit -f 0; " GPUBENCH_PATH
@@ -19,7 +21,7 @@ TEST_F(BadDay, OnADiskThatIsFullFromTheStartTheResultsReachStdout) {
   EXPECT_THAT(ending.out, HasSubstr("error: cannot save old.json"));
   EXPECT_THAT(ending.out, HasSubstr("d2d/api/1MiB"));
   EXPECT_THAT(ending.out, HasSubstr("exit 3"));
-  EXPECT_EQ(folder.read("old.json"), "{}");
+  EXPECT_EQ(folder.read("old.json"), old);
 }
 
 TEST_F(BadDay, InAFolderThatCannotBeWrittenTheResultsReachStdout) {

@@ -222,13 +222,14 @@ TEST_F(Faults, ASchedulersWarningSignalSavesTheReportToo) {
 
 TEST_F(Faults, AReportThatCannotBeSavedFailsButReachesStdout) {
   use_fake_gpu();
-  folder.write("results/old.json", "{}");
-  prelude += "ulimit -f 4;";
+  ASSERT_EQ(run("--benchmark launch --output results/old.json").exit_code, 0);
+  const Json old = saved_report();
+  prelude += "ulimit -f 2;";
   const Ending ending = run("--output results/old.json");
   EXPECT_EQ(ending.exit_code, 3);
   EXPECT_THAT(ending.err, HasSubstr("error: cannot save results/old.json"));
   EXPECT_THAT(ending.out, HasSubstr("square/tuned/f32/512MiB"));
-  EXPECT_EQ(saved_report(), Json::object());
+  EXPECT_EQ(saved_report(), old);
 }
 
 TEST_F(Faults, AFullStdoutFailsButTheReportIsSaved) {

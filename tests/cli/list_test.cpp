@@ -13,8 +13,11 @@ TEST_F(Listing, SaysWhyAnApiHasNoDeviceAndNamesAnUnreachedGpu) {
                 "host": {"devices": [{"name": "Some CPU", "kind": "cpu"}]}})");
   folder.write("root/sys/bus/pci/devices/0000:3b:00.0/vendor", "0x10de\n");
   folder.write("root/sys/bus/pci/devices/0000:3b:00.0/class", "0x030200\n");
+  EXPECT_EQ(run("list devices").exit_code, 3);
+  prelude += "export CUDA_VISIBLE_DEVICES=;";
+  EXPECT_EQ(run("list devices").exit_code, 0);
+  prelude += "unset CUDA_VISIBLE_DEVICES;";
   const Ending ending = run("list devices");
-  EXPECT_EQ(ending.exit_code, 0);
   EXPECT_THAT(ending.out, testing::ContainsRegex("host:0 +cpu +Some CPU"));
   EXPECT_THAT(ending.out, HasSubstr("the cuda runner is not built; install the CUDA Toolkit"));
   EXPECT_THAT(ending.out, HasSubstr("install ocl-icd-libopencl1"));

@@ -107,12 +107,35 @@ TEST_F(Running, AReportRunsItsSpecAgain) {
   EXPECT_EQ(column("case").size(), 14);
 }
 
-TEST_F(Running, ANameIsAShippedSpecBeforeItIsOneInConfigs) {
+TEST_F(Running, ANameIsOneInConfigsBeforeItIsAShippedSpec) {
   use_fake_gpu();
-  folder.write("configs/quick.json", "not read");
+  folder.write(
+      "configs/quick.json",
+      R"({"Benchmarks": {"benchmark": "d2d", "size": 9, "expect": {"max_seconds": 1e-9}}})");
   folder.write("configs/mine.json", R"({"benchmarks": [{"benchmark": "d2d", "size": 7}]})");
-  EXPECT_EQ(run("run quick mine --benchmark d2d").exit_code, 0);
-  EXPECT_THAT(column("case"), ElementsAre("d2d/api/128MiB", "d2d/api/7B"));
+  const Ending ending = run("run quick mine");
+  EXPECT_EQ(ending.exit_code, 1);
+  EXPECT_THAT(ending.err, HasSubstr("note: configs/quick.json is used in place of the shipped"));
+  EXPECT_THAT(column("case"), ElementsAre("d2d/api/9B", "d2d/api/7B"));
+  EXPECT_EQ(run("run QUICK").exit_code, 1);
+  std::filesystem::rename(folder.path("configs/quick.json"), folder.path("configs/Quick.JSON"));
+  EXPECT_EQ(run("run quick").exit_code, 1);
+}
+
+TEST_F(Running, AnotherProgramsFileInConfigsIsPassedOverButABrokenOneIsNot) {
+  use_fake_gpu();
+  for (const char* text : {R"({"port": 80})", "[1]"}) {
+    folder.write("configs/default.json", text);
+    const Ending ending = run("--dry-run");
+    EXPECT_EQ(ending.exit_code, 0);
+    EXPECT_THAT(ending.err, HasSubstr("configs/default.json has no \"benchmarks\""));
+    EXPECT_THAT(ending.out, HasSubstr("square/tuned/f32/512MiB"));
+  }
+  folder.write("configs/default.json", R"({"benchmarks": [)");
+  const Ending ending = run("--dry-run");
+  EXPECT_EQ(ending.exit_code, 2);
+  EXPECT_THAT(ending.err, HasSubstr("configs/default.json:1: not valid JSON"));
+  EXPECT_THAT(run("run quick --dry-run").err, Not(HasSubstr("default.json")));
 }
 
 TEST_F(Running, StdoutCarriesTheChosenFormatAlone) {

@@ -24,7 +24,8 @@ TEST_F(SeveralDevices, EveryOrderedPairGetsARowAndACellOfTheMatrix) {
                     {"device": 1, "samples": [0.25], "extras": {"direct_peer_access": true}},
                     {"device": 2, "reply": "unsupported"})");
   const Ending ending = run("--benchmark p2p --size 1GB --rounds 1");
-  EXPECT_EQ(ending.exit_code, 0);
+  EXPECT_EQ(ending.exit_code, 3);
+  EXPECT_THAT(ending.err, HasSubstr("error: nothing was measured on cuda:2"));
   EXPECT_THAT(column("peer"),
               ElementsAre("cuda:1", "cuda:2", "cuda:0", "cuda:2", "cuda:0", "cuda:1"));
   EXPECT_THAT(column("direct_peer_access"),
@@ -144,6 +145,25 @@ TEST_F(SeveralDevices, TwoPoclDevicesReallyCopyBetweenThemAndWorkTogether) {
   EXPECT_THAT(column("verified"), testing::AllOf(testing::SizeIs(8), Each("true")));
   EXPECT_THAT(column("together_gb_per_s").at(0),
               testing::AllOf(Not("null"), column("together_gb_per_s").at(4)));
+}
+
+TEST_F(SeveralDevices, APlanWhoseReportCouldNotBeReadIsRefused) {
+  Json script;
+  script["cuda"]["devices"] = std::vector<Json>(8, {{"name", "A"}});
+  use_fakes(script.dump());
+  ASSERT_EQ(run("--benchmark p2p --size 8 --output old.json").exit_code, 0);
+  const std::string old = folder.read("old.json");
+  folder.write(
+      "pairs.json",
+      R"({"benchmarks": {"benchmark": "p2p", "size": {"from": 1, "to": 2e4, "step": 1}}})");
+  for (const char* arguments : {"run pairs.json --dry-run", "run pairs.json --output old.json",
+                                "--benchmark p2p --size 1..128 --rounds 1000 --dry-run"}) {
+    const Ending ending = run(arguments);
+    ASSERT_EQ(ending.exit_code, 2) << arguments;
+    EXPECT_THAT(ending.err, HasSubstr("could pass the limit of 128MiB"));
+  }
+  EXPECT_EQ(folder.read("old.json"), old);
+  EXPECT_EQ(run("run pairs.json --dry-run --device cuda:0,cuda:1 --format csv").exit_code, 0);
 }
 
 }  // namespace

@@ -38,11 +38,11 @@ TEST(BandwidthTestFlags, TakeEverySpellingOfTheOriginal) {
 }
 
 TEST(BandwidthTestFlags, WarnOfWhatTheOriginalPassesOver) {
-  const BandwidthTestRequest request = parse("--noprompt --csvx --device=1,2");
+  const BandwidthTestRequest request = parse("--noprompt --csvx --device=1 --iterations 2");
   EXPECT_EQ(request.device, 1);
   EXPECT_FALSE(request.is_csv);
   EXPECT_THAT(request.warnings, ElementsAre(HasSubstr("--noprompt"), HasSubstr("--csvx"),
-                                            HasSubstr("\"1,2\" is read as 1")));
+                                            HasSubstr("--iterations"), HasSubstr("\"2\"")));
 }
 
 TEST(BandwidthTestFlags, ShmooHasTheOriginalsSizes) {
@@ -72,6 +72,7 @@ TEST(BandwidthTestFlags, RefuseWhatCannotBeMeant) {
         {"--device=-1", "no device"},
         {"--device=first", "no device"},
         {"--device", "no device"},
+        {"--mode=range --start=1,000 --end=2000 --increment=1000", "--start"},
         {"--output --csv", "looks like a flag"},
         {"--mode=range --start=1 --end=2", "needs --increment"},
         {"--mode=range --start=0 --end=2 --increment=1", "--start"},

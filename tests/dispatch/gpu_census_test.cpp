@@ -20,14 +20,19 @@ class GpuCensus : public testing::Test {
   }
 
   void expect_finding(Severity severity, const std::string& text) const {
-    const auto findings = find_unreached_gpus(census, backends);
+    const auto findings = find_unreached_gpus(census, backends, selectors);
     ASSERT_EQ(findings.size(), 1);
     EXPECT_EQ(findings[0].severity, severity);
     EXPECT_THAT(findings[0].message, HasSubstr("0000:02:00.0"));
     EXPECT_THAT(findings[0].message, HasSubstr(text));
   }
 
+  void mask(const std::string& value) {
+    census.masks_by_vendor[nvidia_vendor_id] = {.variable = "CUDA_VISIBLE_DEVICES", .value = value};
+  }
+
   Census census;
+  std::vector<Selector> selectors{Selector::parse("gpu")};
   std::vector<Discovery> backends{
       {.backend = "cuda",
        .devices = {{.pci = "0000:01:00.0", .vendor_id = nvidia_vendor_id}},
@@ -37,7 +42,7 @@ class GpuCensus : public testing::Test {
 
 TEST_F(GpuCensus, IsSilentWhenAnyApiReachesEachCard) {
   backends[1].devices.push_back({.pci = "0000:02:00.0"});
-  EXPECT_TRUE(find_unreached_gpus(census, backends).empty());
+  EXPECT_TRUE(find_unreached_gpus(census, backends, selectors).empty());
 }
 
 TEST_F(GpuCensus, ACardThatTheDriverHasButHidesIsAFault) {
@@ -46,7 +51,7 @@ TEST_F(GpuCensus, ACardThatTheDriverHasButHidesIsAFault) {
 
 TEST_F(GpuCensus, ACardOffTheBusIsAFaultEvenWhenMasked) {
   census.gpus[1].is_off_the_bus = true;
-  census.mask = "0";
+  mask("0");
   expect_finding(Severity::error, "fallen off the bus");
 }
 
@@ -55,7 +60,7 @@ TEST_F(GpuCensus, ACardWithheldOnPurposeIsANotice) {
   expect_finding(Severity::info, "MIG");
   census.gpus[1].is_granted = false;
   expect_finding(Severity::info, "withheld");
-  census.mask = "0";
+  mask("0");
   expect_finding(Severity::info, "CUDA_VISIBLE_DEVICES");
   census.gpus[1].kernel_driver = "vfio-pci";
   expect_finding(Severity::info, "virtual machines");
@@ -69,23 +74,23 @@ TEST_F(GpuCensus, AMigSliceExcusesALostCardOnlyUnderAnOldDriver) {
   expect_finding(Severity::error, "does not offer it");
 }
 
-TEST_F(GpuCensus, AMissingKernelModuleIsAFaultOnlyIfTheDriverIsInstalled) {
+TEST_F(GpuCensus, AMissingKernelModuleIsAFaultThatNamesItsCause) {
   backends[0].devices.clear();
   census.gpus[0].kernel_driver = census.gpus[1].kernel_driver = "";
   expect_finding(Severity::error, "kernel module");
   backends[0].has_nvidia_driver = false;
-  expect_finding(Severity::info, "nvidia-driver");
+  expect_finding(Severity::error, "nvidia-driver");
 }
 
 TEST_F(GpuCensus, AMaskExcusesNoCardThatItNames) {
-  census.mask = "0,1";
+  mask("0,1");
   expect_finding(Severity::error, "does not offer it");
   backends[0].devices.clear();
   census.gpus[0].kernel_driver = census.gpus[1].kernel_driver = "";
-  census.mask = "0";
+  mask("0");
   expect_finding(Severity::error, "kernel module");
   for (const char* hides_all : {"", "-1", "NoDevFiles"}) {
-    census.mask = hides_all;
+    mask(hides_all);
     expect_finding(Severity::info, "CUDA_VISIBLE_DEVICES");
   }
 }
@@ -93,7 +98,7 @@ TEST_F(GpuCensus, AMaskExcusesNoCardThatItNames) {
 TEST_F(GpuCensus, AnInstalledDriverThatMissesWhatAnotherApiHasIsAFault) {
   census.gpus.pop_back();
   backends[1].has_nvidia_driver = true;
-  const auto findings = find_unreached_gpus(census, backends);
+  const auto findings = find_unreached_gpus(census, backends, selectors);
   ASSERT_EQ(findings.size(), 1);
   EXPECT_EQ(findings[0].severity, Severity::error);
   EXPECT_THAT(findings[0].message, HasSubstr("opencl: the driver fails"));
@@ -106,7 +111,59 @@ TEST_F(GpuCensus, NamesThePackageForOtherVendors) {
   backends[1].devices.push_back({.kind = DeviceKind::cpu, .vendor_id = intel_vendor_id});
   expect_finding(Severity::info, "intel-opencl-icd");
   backends[1].devices[0].kind = DeviceKind::gpu;
-  EXPECT_TRUE(find_unreached_gpus(census, backends).empty());
+  EXPECT_TRUE(find_unreached_gpus(census, backends, selectors).empty());
+}
+
+TEST_F(GpuCensus, ACardWithoutAKernelDriverIsAFaultBesideOthersToo) {
+  census.gpus[1].kernel_driver = "";
+  for (const std::uint32_t vendor : {nvidia_vendor_id, amd_vendor_id, intel_vendor_id}) {
+    census.gpus[1].vendor_id = vendor;
+    expect_finding(Severity::error, "--device cpu");
+  }
+  // An API that gives no addresses cannot have reached it.
+  backends[1].devices.push_back({.vendor_id = intel_vendor_id});
+  expect_finding(Severity::error, "no kernel driver");
+}
+
+TEST_F(GpuCensus, ACardWithoutARuntimeIsAFaultOnlyIfThereIsNoOtherGpu) {
+  census.gpus[1].kernel_driver = "nouveau";
+  expect_finding(Severity::info, "install NVIDIA's driver");
+  census.gpus[1] = {.address = "0000:02:00.0",
+                    .vendor_id = amd_vendor_id,
+                    .kernel_driver = "amdgpu",
+                    .is_granted = true};
+  expect_finding(Severity::info, "rocm-opencl-icd");
+  census.gpus.erase(census.gpus.begin());
+  backends = {{.backend = "opencl", .devices = {{.kind = DeviceKind::cpu}}}};
+  expect_finding(Severity::error, "mesa-opencl-icd; to measure the CPU instead, use --device cpu");
+  census.gpus[0].lacks_permission = true;
+  expect_finding(Severity::error, "join the group");
+}
+
+TEST_F(GpuCensus, ACardThatTheRunNeedNotCoverIsNoFaultWithoutADriver) {
+  census.gpus[1].kernel_driver = "";
+  const Census unbound = census;
+  census.gpus[1].is_built_in = true;
+  expect_finding(Severity::info, "built in");
+  census = unbound;
+  census.gpus[1].is_virtual_function = true;
+  expect_finding(Severity::info, "virtual machines");
+  census = unbound;
+  mask("0");
+  expect_finding(Severity::info, "hides it");
+
+  census = unbound;
+  census.gpus.push_back({.vendor_id = nvidia_vendor_id, .kernel_driver = "nvidia"});
+  EXPECT_THAT(find_unreached_gpus(census, backends, selectors),
+              testing::AllOf(testing::SizeIs(2),
+                             testing::Each(testing::Field(&Finding::severity, Severity::info))));
+
+  census = unbound;
+  selectors = {Selector::parse("cuda:0")};
+  EXPECT_TRUE(find_unreached_gpus(census, backends, selectors).empty());
+  census.gpus[1].vendor_id = amd_vendor_id;
+  selectors = {Selector::parse("cuda"), Selector::parse("cpu")};
+  EXPECT_TRUE(find_unreached_gpus(census, backends, selectors).empty());
 }
 
 }  // namespace

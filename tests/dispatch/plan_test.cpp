@@ -14,8 +14,8 @@ class Plan : public testing::Test {
  protected:
   // "device case" for each row, and then the code of each finding.
   std::vector<std::string> plan(const std::string& entries) {
-    record = make_plan(parse_spec(R"({"benchmarks": [)" + entries + "]}", "my.json").spec, backends,
-                       census);
+    record =
+        make_plan(parse_spec(R"({"benchmarks": [)" + entries + "]}", "my.json"), backends, census);
     std::vector<std::string> lines;
     for (const Result& result : record.results) {
       lines.push_back(result.device + " " + case_name(result.work));
@@ -82,6 +82,20 @@ TEST_F(Plan, ABusyGpuFailsAndOneThatIsTooOldIsUnsupported) {
   plan(one_case);
   EXPECT_EQ(record.results.at(0).status, Status::unsupported);
   EXPECT_EQ(record.results.at(1).status, Status::failed);
+}
+
+TEST_F(Plan, AnExpectationForTwoDevicesHoldsOnlyBetweenThem) {
+  backends[0].devices.push_back({.backend = "cuda", .index = 1});
+  backends[0].devices.push_back({.backend = "cuda", .index = 2});
+  plan(R"({"benchmark": "p2p", "devices": "cuda",
+           "expect": {"max_seconds": 1, "devices": ["cuda:0", "cuda:2"]}})");
+  std::vector<std::string> pairs;
+  for (const Result& result : record.results) {
+    if (!result.expectations.empty()) {
+      pairs.push_back(with_peer(result.device, result.peer));
+    }
+  }
+  EXPECT_THAT(pairs, ElementsAre("cuda:0 to cuda:2", "cuda:2 to cuda:0"));
 }
 
 }  // namespace

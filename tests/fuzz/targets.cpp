@@ -93,13 +93,13 @@ bool try_size(const std::string& bytes) {
 }
 
 bool try_spec(const std::string& bytes) {
-  const auto file = unless_refused([&] { return parse_spec(to_utf8(bytes), "spec"); });
-  if (file) {
-    const std::string resolved = to_text(spec_to_json(file->spec));
-    require(to_text(spec_to_json(parse_spec(resolved, "resolved").spec)) == resolved,
+  const auto spec = unless_refused([&] { return parse_spec(to_utf8(bytes), "spec"); });
+  if (spec) {
+    const std::string resolved = to_text(spec_to_json(*spec));
+    require(to_text(spec_to_json(parse_spec(resolved, "resolved"))) == resolved,
             "a resolved spec does not read back as it was");
   }
-  return file.has_value();
+  return spec.has_value();
 }
 
 bool try_report(const std::string& bytes) {
@@ -116,7 +116,7 @@ bool try_import(const std::string& bytes) {
   if (report) {
     const std::string saved = to_json_text(*report);
     require(parse_report(saved, "saved").record.results.size() == report->record.results.size() &&
-                parse_spec(saved, "saved").is_report,
+                !parse_spec(saved, "saved").entries.empty(),
             "an imported report does not read back");
   }
   return report.has_value();

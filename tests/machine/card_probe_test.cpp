@@ -133,6 +133,7 @@ TEST_F(Probing, SysfsStandsInForNvml) {
   EXPECT_EQ(from_sysfs(), (Facts{.link_max_generation = 5,
                                  .card_max_generation = 5,
                                  .link_max_width = 16,
+                                 .card_max_width = 16,
                                  .numa_node = 1,
                                  .link_generation = 3,
                                  .link_width = 4}));

@@ -97,5 +97,32 @@ TEST_F(Machine, TellsACardOffTheBusFromAVirtualFunction) {
   EXPECT_FALSE(gpus.at(1).is_off_the_bus);
 }
 
+TEST_F(Machine, TellsBuiltInGraphicsFromCards) {
+  add_pci_device("0000:00:02.0", "0x8086\n", "0x030000\n");
+  add_pci_device("0000:01:03.0", "0x1002\n", "0x030000\n");
+  root.write("/sys/bus/pci/devices/0000:01:03.0/device", "0x515e\n");
+  add_pci_device("0000:03:00.0", "0x8086\n", "0x030000\n");
+  add_pci_device("0000:04:00.0", "0x1002\n", "0x030000\n");
+  add_pci_device("0000:04:00.1", "0x1002\n", "0x040300\n");
+  add_pci_device("0000:05:00.0", "0x1002\n", "0x030000\n");
+  add_pci_device("0000:05:00.2", "0x1022\n", "0x108000\n");
+  std::vector<std::string> cards;
+  for (const PciGpu& gpu : gpus_on_pci_bus(files)) {
+    if (!gpu.is_built_in) {
+      cards.push_back(gpu.address);
+    }
+  }
+  EXPECT_EQ(cards, (std::vector<std::string>{"0000:03:00.0", "0000:04:00.0"}));
+}
+
+TEST_F(Machine, OtherMakersCardsAreGrantedByTheirRenderNodes) {
+  add_pci_device("0000:04:00.0", "0x1002\n", "0x030000\n");
+  root.write("/sys/bus/pci/devices/0000:04:00.0/drm/renderD129/dev", "226:129\n");
+  root.write("/dev/dri/renderD128", "");
+  EXPECT_FALSE(gpus_on_pci_bus(files).at(0).is_granted);
+  root.write("/dev/dri/renderD129", "");
+  EXPECT_TRUE(gpus_on_pci_bus(files).at(0).is_granted);
+}
+
 }  // namespace
 }  // namespace gpubench::test

@@ -193,6 +193,11 @@ TEST(Harness, NotesPagesThatLandOnAnotherNode) {
           .at(0);
   EXPECT_THAT(outcome.extras.host_numa_nodes, testing::ElementsAre(0, 1));
   EXPECT_THAT(outcome.placement_note, testing::Optional(HasSubstr("landed on node 1")));
+
+  Case elsewhere = transfer(Benchmark::h2d, case_bytes);
+  elsewhere.numa = "2";
+  EXPECT_EQ(Harness(*backend, host).measure(elsewhere, std::array<std::size_t, 1>{}).at(0).status,
+            Status::unsupported);
 }
 
 TEST(Harness, ALackOfMemoryAfterTheFirstOperationIsAFailure) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "../cli/sandbox.hpp"
+#include "machine/host.hpp"
 #include "support/cases.hpp"
 
 namespace gpubench::test {
@@ -105,7 +106,7 @@ TEST_P(Ranks, ThatEachSeeAnotherCardMakeOneReport) {
   folder.write("a/bar.json", R"({"devices": ["cuda"], "benchmarks": [{"benchmark": "p2p"},
       {"benchmark": "d2d", "expect": {"max_seconds": 0.0015}}]})");
   const Ending ending = run(command("bar.json"));
-  EXPECT_EQ(ending.exit_code, 1) << ending.err;
+  EXPECT_EQ(ending.exit_code, 3) << ending.err;
   EXPECT_THAT(ending.err, HasSubstr("a: cuda:1 d2d/api/512MiB: 0.002 s is above max_seconds"));
   EXPECT_THAT(ending.err, HasSubstr("no rank sees them all"));
   const Json report = reports_at("a").at(0);
@@ -116,6 +117,7 @@ TEST_P(Ranks, ThatEachSeeAnotherCardMakeOneReport) {
   EXPECT_THAT(rows, ElementsAre(R"(["cuda:0",null,0])", R"(["cuda:0",0.001,3])",
                                 R"(["cuda:1",null,0])", R"(["cuda:1",0.002,3])"));
   EXPECT_EQ(report.at("devices").at(1).at("uuid"), "GPU-B");
+  EXPECT_EQ(run(command("bar.json --benchmark d2d")).exit_code, 1);
 }
 
 TEST_P(Ranks, NameTheSlowHostAndTheFailingOne) {
@@ -207,11 +209,45 @@ TEST_P(Ranks, FailAHostWhoseCardOneRankShouldSeeAndDoesNot) {
   EXPECT_EQ(reports_at("a").at(0).at("host").at("environment").at("CUDA_VISIBLE_DEVICES"), "0|1");
 }
 
-TEST_P(Ranks, WarnOfOneCardUnderTwoHostNames) {
+TEST_P(Ranks, NeverMeasureOneCardUnderTwoHostNames) {
   add_rank("a", gpu_script("A"));
-  add_rank("b", gpu_script("A"));
-  EXPECT_THAT(run(command(one_case)).err,
-              HasSubstr("a and b have measured GPU-A at the same time"));
+  add_rank("b", gpu_script("BA"));
+  const Ending ending = run(command(one_case));
+  EXPECT_EQ(ending.exit_code, 3);
+  EXPECT_THAT(ending.err, HasSubstr("b: nothing is measured, since a would measure GPU-A"));
+  EXPECT_EQ(folder.read("b/runner.log"), "start cuda\n");
+  EXPECT_THAT(folder.read("a/runner.log"), HasSubstr("d2d"));
+}
+
+TEST_P(Ranks, WidenABindingToOneCoreWithinWhatTheJobWasGiven) {
+  const std::string own = SystemFiles("/").field("/proc/self/status", "Cpus_allowed_list").value();
+  if (count_cpus(own) < 2) {
+    GTEST_SKIP() << "there is one CPU here";
+  }
+  prelude += "unset GPUBENCH_FSROOT SLURM_CPUS_ON_NODE;";
+  const auto add_bound_rank = [&] {
+    add_rank("a", gpu_script("A"));
+    also_run(fmt::format("taskset -pc {} $$ >/dev/null", std::stoi(own)));
+  };
+  const auto cpus_used = [&] {
+    std::filesystem::remove_all(folder.path("a/results"));
+    EXPECT_EQ(run(command(one_case)).exit_code, 0);
+    return count_cpus(reports_at("a").at(0).at("host").at("cpu_binding").get<std::string>());
+  };
+  add_bound_rank();
+  EXPECT_GE(cpus_used(), count_cpus(own));
+  add_bound_rank();
+  EXPECT_GE(cpus_used(), count_cpus(own));
+  prelude += "export SLURM_CPUS_ON_NODE=1;";
+  EXPECT_EQ(cpus_used(), 1);
+}
+
+TEST_P(Ranks, RefuseAPlanWhoseReportCouldNotBeRead) {
+  add_rank("a", gpu_script("ABCDEFGH"));
+  add_rank("a", gpu_script("A"));
+  const Ending ending = run(command("--benchmark p2p --size 1..128 --rounds 1000 --dry-run"));
+  EXPECT_EQ(ending.exit_code, 2);
+  EXPECT_THAT(ending.err, HasSubstr("error: a: on these devices that makes"));
 }
 
 TEST_P(Ranks, RecordTheirBindingAndWarnWhenItIsNarrow) {

@@ -1,5 +1,6 @@
 #include "report/report_file.hpp"
 
+#include "report/json.hpp"
 #include "support/cases.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -17,10 +18,10 @@ class SavingAReport : public testing::Test {
 TEST_F(SavingAReport, TwoRunsOfTheSameSecondGetAFileEach) {
   ReportFile first(folder.path("new/results"), report);
   ReportFile second(folder.path("new/results"), report);
-  first.save("1");
-  second.save("2");
-  first.save("1 again");
-  second.save("2 again");
+  first.save(report, "1");
+  second.save(report, "2");
+  first.save(report, "1 again");
+  second.save(report, "2 again");
   EXPECT_THAT(folder.names_in("new/results"),
               ElementsAre("node_17-20261225T100000Z-2.json", "node_17-20261225T100000Z.json"));
   EXPECT_EQ(folder.read("new/results/node_17-20261225T100000Z.json"), "1 again");
@@ -28,11 +29,12 @@ TEST_F(SavingAReport, TwoRunsOfTheSameSecondGetAFileEach) {
 }
 
 TEST_F(SavingAReport, ANamedFileIsReplacedOnlyByASaveAndThroughItsLink) {
-  folder.write("real.json", "old");
+  const std::string old = to_json_text(report);
+  folder.write("real.json", old);
   std::filesystem::create_symlink("real.json", folder.path("latest.json"));
   ReportFile file(folder.path("latest.json"), report);
-  EXPECT_EQ(folder.read("real.json"), "old");
-  file.save("new");
+  EXPECT_EQ(folder.read("real.json"), old);
+  file.save(report, "new");
   EXPECT_EQ(folder.read("real.json"), "new");
   EXPECT_TRUE(std::filesystem::is_symlink(folder.path("latest.json")));
 }

@@ -5,7 +5,7 @@
 namespace gpubench::test {
 
 inline Spec spec_from(const std::string& text) {
-  return parse_spec(text, "my.json").spec;
+  return parse_spec(text, "my.json");
 }
 
 inline std::vector<std::string> case_names(const Spec& spec) {

@@ -1,0 +1,48 @@
+#include "mpi/shared_cards.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "report/read.hpp"
+
+namespace gpubench::mpi {
+namespace {
+
+std::vector<std::string> planned_uuids(const Baton& baton) {
+  if (baton.report.empty()) {
+    return {};
+  }
+  const Report plan = parse_report(baton.report, "the plan of " + baton.host);
+  std::vector<std::string> uuids;
+  for (const DeviceInfo& device : plan.record.devices) {
+    // The slices of one card may all give its UUID.
+    if (device.kind != DeviceKind::cpu && device.uuid && !device.is_mig_slice()) {
+      uuids.push_back(*device.uuid);
+    }
+  }
+  return uuids;
+}
+
+}  // namespace
+
+std::string cards_in_plan(const Baton& baton) {
+  return fmt::to_string(fmt::join(planned_uuids(baton), ","));
+}
+
+void halt_if_cards_are_shared(Baton& baton, std::span<const std::string> hosts,
+                              std::span<const std::string> cards_of_earlier_ranks) {
+  const std::vector<std::string> own = planned_uuids(baton);
+  for (std::size_t rank = 0; rank < cards_of_earlier_ranks.size(); ++rank) {
+    const auto shared = std::ranges::find_first_of(own, split(cards_of_earlier_ranks[rank], ','));
+    if (shared != own.end()) {
+      baton.failures.push_back(
+          fmt::format("nothing is measured, since {} would measure {} at the same time; if the two "
+                      "are one host, give their ranks one GPUBENCH_HOST_NAME",
+                      hosts[rank], *shared));
+      baton.is_halted = true;
+      return;
+    }
+  }
+}
+
+}  // namespace gpubench::mpi
