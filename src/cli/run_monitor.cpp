@@ -22,13 +22,13 @@ constexpr double trust_in_estimate_seconds = 2;
 }  // namespace
 
 void RunMonitor::on_step(const Step& step) {
+  // If the run is killed from here on, the file must not go on telling of an earlier one.
+  if (!since_first_step_ && file_ && file_->is_stale()) {
+    save_and_warn();
+    next_save_ = 0;
+  }
   if (!since_first_step_) {
     since_first_step_.emplace();
-    // If the run is killed now, the file must not go on telling of an earlier one.
-    if (file_ && file_->is_stale()) {
-      save_and_warn();
-      next_save_ = 0;
-    }
   }
   const double pace = (since_first_step_->seconds() + trust_in_estimate_seconds) /
                       (step.seconds_done + trust_in_estimate_seconds);

@@ -24,7 +24,7 @@ class RangeErrors : public OnGpu {
   static void expect_every_write_refused(float* device, std::size_t count) {
     const std::vector host(count, 5.0F);
     const std::size_t bytes = count * sizeof(float);
-    auto* const doubles = static_cast<double*>(static_cast<void*>(device));
+    auto* const doubles = std::bit_cast<double*>(device);
     for (const gpubench_status status :
          {gpubench_upload(device, host.data(), bytes),
           gpubench_upload_async(device, host.data(), bytes, cudaStreamPerThread),
