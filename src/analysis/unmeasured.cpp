@@ -14,10 +14,19 @@ bool is_same_hardware(const DeviceInfo& one, const DeviceInfo& other) {
   if (one.kind == DeviceKind::cpu || other.kind == DeviceKind::cpu) {
     return one.kind == other.kind;
   }
+  // Within one API, two MIG slices can have their card's UUID and address.
+  if (one.backend == other.backend) {
+    return one.index == other.index;
+  }
   if (one.uuid && other.uuid) {
     return one.uuid == other.uuid;
   }
-  return one.pci ? one.pci == other.pci : one.id() == other.id();
+  if (one.pci && other.pci) {
+    return one.pci == other.pci;
+  }
+  // OpenMP and OpenACC may give neither, but number the cards as the driver beneath them does.
+  return one.index == other.index &&
+         (!one.vendor_id || !other.vendor_id || one.vendor_id == other.vendor_id);
 }
 
 // For each device's id, that of the first device on the same hardware.

@@ -12,6 +12,7 @@
 #include "output/summary.hpp"
 #include "output/table.hpp"
 #include "report/json.hpp"
+#include "report/read.hpp"
 
 namespace gpubench {
 namespace {
@@ -23,7 +24,8 @@ std::string render(const Report& report, Format format, bool with_colour) {
     case Format::csv:
       return to_csv({&report, 1});
     case Format::markdown:
-      return to_markdown(summarize(report));
+      // It is pasted into tickets, so it shows the report as saved, without whole paths.
+      return to_markdown(summarize(parse_report(to_json_text(report), "the report")));
     case Format::table:
       break;
   }

@@ -46,13 +46,17 @@ constexpr std::uint64_t quick_bytes = 32'000'000;
 constexpr double single_batch_seconds = 0.01;
 constexpr double sweep_batch_seconds = 0.001;
 
-// Whether an argument that is not understood may be meant to choose the GPU: "-d", "--gpu=1", or a
-// bare number or address that is no other flag's value. Ignoring it would pass another GPU.
+// Whether an argument that is not understood may be meant to choose the GPU: "-d", "--gpu=1",
+// "--dvice=1", an address, or a bare number that is no other flag's value. Ignoring it would pass
+// another GPU.
 bool may_choose_a_device(std::string_view argument, const std::string& name, bool may_be_a_value) {
-  const bool is_bare_value = !argument.starts_with('-') && !trim(argument).empty() &&
-                             (name.empty() || name == "all" || contains(argument, ':'));
-  return (is_bare_value && !may_be_a_value) || name.starts_with("dev") || name.starts_with("gpu") ||
-         contains(names("d", "g", "i", "id", "index", "card", "cuda", "mig", "uuid", "pci"), name);
+  const bool is_bare_number =
+      !argument.starts_with('-') && !trim(argument).empty() && (name.empty() || name == "all");
+  return (is_bare_number && !may_be_a_value) || contains(argument, ':') ||
+         normalized(argument).find("gpu-") != std::string::npos || name.starts_with("dev") ||
+         name.starts_with("gpu") || edit_distance(name, "device") <= 2 ||
+         contains(names("d", "g", "i", "id", "index", "card", "cuda", "mig", "uuid", "pci", "bus"),
+                  name);
 }
 
 // As the original reads them: any number of dashes, either case, and the last one counts. A switch

@@ -13,7 +13,8 @@ constexpr std::uint64_t least_buffers_per_cache = 4;
 constexpr double impossible_factor = 1.25;
 
 bool goes_both_ways(const Case& work) {
-  return overlaps_transfers(work) || work.method == Method::zero_copy;
+  return overlaps_transfers(work) || work.method == Method::zero_copy ||
+         work.benchmark == Benchmark::p2p_duplex;
 }
 
 }  // namespace
@@ -57,7 +58,9 @@ double cached_share(const Case& work, const DeviceInfo& device) {
 
 std::optional<std::string> why_impossible(const Outcome& round, const Case& work,
                                           const DeviceInfo& device) {
-  const bool is_link = has_host_buffer(work);
+  // Without direct access, a copy to a peer goes through the host.
+  const bool is_link = has_host_buffer(work) || round.extras.direct_peer_access == false;
+  const double cached = is_link && has_peer(work) ? 0 : cached_share(work, device);
   const double limit =
       (is_link ? device.facts.card_limit_gb_per_s() : device.facts.memory_limit_gb_per_s)
           .value_or(0);
@@ -70,7 +73,7 @@ std::optional<std::string> why_impossible(const Outcome& round, const Case& work
        {round.extras.forward_gb_per_s, limit},
        {round.extras.reverse_gb_per_s, limit}}};
   for (const auto& [figure, most] : figures_and_limits) {
-    if (figure && *figure * (1 - cached_share(work, device)) > impossible_factor * most) {
+    if (figure && *figure * (1 - cached) > impossible_factor * most) {
       return fmt::format(
           "{:.1f} GB/s is impossible, at {:.1f} times the {:.1f} that the card's {} allows: the "
           "work was not all done, or the clock is wrong; check the driver, and whatever stands "

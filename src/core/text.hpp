@@ -43,6 +43,9 @@ std::optional<double> parse_number(std::string_view text);
 // A whole number, also as "3.0" or "1e3".
 std::optional<std::uint64_t> parse_count(std::string_view text);
 
+// Edits needed to turn one into the other, where swapping two neighbours is one edit.
+std::size_t edit_distance(std::string_view from, std::string_view to);
+
 // "unknown KIND "x"; did you mean "y"? Valid: ..."
 std::string unknown_name_message(std::string_view kind, std::string_view name,
                                  std::span<const std::string_view> valid);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <map>
+#include <set>
 
 namespace gpubench {
 namespace {
@@ -58,13 +59,18 @@ std::size_t most_cards_in(std::span<const Discovery> backends, std::uint32_t ven
   return most;
 }
 
-// CUDA reads the list up to the first entry that is no number or UUID, such as "-1".
+// CUDA reads the list up to the first entry that is no number or UUID, such as "-1". Intel's "0.1"
+// is a tile of card 0.
 std::size_t cards_named_in(const std::string& mask) {
-  const auto entries = split(mask, ',');
-  const auto end = std::ranges::find_if_not(entries, [](const std::string& entry) {
-    return parse_unsigned(entry) || entry.starts_with("GPU-") || entry.starts_with("MIG-");
-  });
-  return static_cast<std::size_t>(end - entries.begin());
+  std::set<std::string> cards;
+  for (const std::string& entry : split(mask, ',')) {
+    const std::string card = entry.substr(0, entry.find('.'));
+    if (!parse_unsigned(card) && !card.starts_with("GPU-") && !card.starts_with("MIG-")) {
+      break;
+    }
+    cards.insert(card);
+  }
+  return cards.size();
 }
 
 // From release 570 on, a process that has a MIG slice sees the other cards too.

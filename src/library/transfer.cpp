@@ -54,7 +54,13 @@ SharedStaging::Outcome try_staging(const Transfer& transfer, CUcontext context, 
 }
 
 // The plain copies go to the current context, and the staged ones to that of the memory.
-void copy_by_fastest_way(Transfer rest, CUcontext context, int ordinal) {
+void copy_by_fastest_way(Transfer rest, CUcontext context, const Location& memory) {
+  // Managed and pinned memory belong to a context too, but staging gains nothing there.
+  if (memory.type != cudaMemoryTypeDevice) {
+    copy_plainly(rest, rest.to.size());
+    return;
+  }
+  const int ordinal = memory.ordinal;
   {
     // CUDA checks each copy that it is given, but of a staged one it sees only the pieces.
     const ContextScope scope(context);
@@ -84,7 +90,7 @@ void copy_by_fastest_way(Transfer rest, CUcontext context, int ordinal) {
 
 void carry_out(Transfer transfer) {
   const Location memory = location_of(transfer.on_gpu().data());
-  if (memory.type != cudaMemoryTypeDevice) {
+  if (memory.type != cudaMemoryTypeDevice && memory.context == nullptr) {
     copy_plainly(transfer, transfer.to.size());
     return;
   }
@@ -97,13 +103,13 @@ void carry_out(Transfer transfer) {
       // A graph must hold the copy itself, to repeat it.
       copy_plainly(transfer, transfer.to.size());
     } else {
-      copy_by_fastest_way(transfer, context, memory.ordinal);
+      copy_by_fastest_way(transfer, context, memory);
     }
     return;
   }
   const bool is_elsewhere = wait_for_callers_context(context);
   const ContextScope scope(context);
-  copy_by_fastest_way(transfer, context, memory.ordinal);
+  copy_by_fastest_way(transfer, context, memory);
   // cudaMemcpy may return before an upload has arrived, and only its own context waits for that.
   if (is_elsewhere) {
     wait_for_stream(nullptr);

@@ -57,11 +57,24 @@ bool is_built_in(const SystemFiles& files, const fs::path& folder, std::uint32_t
   return is_in_cpu || contains(amd_management_chips, hex_in(files, folder / "device"));
 }
 
+// A container gets a /dev of its own, with only the devices that it was given.
+bool has_the_hosts_dev(const SystemFiles& files) {
+  bool is_the_hosts = false;
+  for (const std::string& line : split(files.read("/proc/self/mounts").value_or(""), '\n')) {
+    if (const auto fields = split(line, ' '); fields.size() > 2 && fields[1] == "/dev") {
+      is_the_hosts = fields[2] == "devtmpfs";
+    }
+  }
+  return is_the_hosts;
+}
+
 // 0 if this process may use the card's device file, and else the errno that says why not. access()
 // heeds a cgroup's device rules, and unlike open() cannot hang on a sick card.
 int access_error(const SystemFiles& files, const fs::path& folder, const std::string& driver) {
   const auto error_of = [&](const std::string& file) {
-    return access(files.resolve(file).c_str(), R_OK | W_OK) == 0 ? 0 : errno;
+    const int error = access(files.resolve(file).c_str(), R_OK | W_OK) == 0 ? 0 : errno;
+    // On a host, NVIDIA's files are made when a runtime first needs them. Nobody withholds them.
+    return error == ENOENT && has_the_hosts_dev(files) ? 0 : error;
   };
   if (driver == "nvidia") {
     const fs::path information = "/proc/driver/nvidia/gpus" / folder.filename() / "information";

@@ -39,23 +39,28 @@ bool is_path(std::string_view word) {
          has_extension(base_name(word));
 }
 
-// In "/data/My Project/lib.so" the path goes on after the blank. Returns the end of the word that
-// continues the one from `start` to `end`, or `end` if none does.
+// In "/data/My Project/lib.so" and "/data/app(2)/lib.so" the path goes on after the first word,
+// from `start` to `end`. Returns the end of the word that continues it, or `end` if none does.
 std::size_t continued_end(std::string_view text, std::size_t start, std::size_t end) {
-  if (text[start] != '/' || has_extension(base_name(text.substr(start, end - start)))) {
+  if (has_extension(base_name(text.substr(start, end - start)))) {
     return end;
   }
+  // Sentences have slashes too, so only a path from the root is followed across blanks.
+  const int most_blanks = text[start] == '/' ? most_blanks_in_a_folder : 0;
   std::size_t next = end;
-  for (int blanks = 0; blanks < most_blanks_in_a_folder && text.substr(next).starts_with(' ');
-       ++blanks) {
-    const std::string_view word = text.substr(next + 1, end_of_word(text, next + 1) - next - 1);
-    next += 1 + word.size();
-    if (word.starts_with('/') || word.starts_with('.') || is_case_name(word)) {
+  for (int blanks = 0; blanks <= most_blanks && next < text.size(); ++blanks) {
+    const std::string_view rest = text.substr(next);
+    const std::string_view part = rest.substr(0, rest.find_first_of(" \t\r\n\":"));
+    if (blanks > 0 && (part.starts_with('/') || part.starts_with('.') || is_case_name(part))) {
       break;
     }
-    if (contains(word, '/')) {
-      return next;
+    if (contains(part, '/')) {
+      return end_of_word(text, next + part.find('/'));
     }
+    if (!rest.substr(part.size()).starts_with(' ')) {
+      break;
+    }
+    next += part.size() + 1;
   }
   return end;
 }

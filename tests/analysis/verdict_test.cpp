@@ -35,7 +35,7 @@ TEST(Verdict, NeedsOneMeasuredCaseAndNoFailedOne) {
 
 TEST(Verdict, WarnsOfADeviceWithNoFigure) {
   const Record record{.devices = {{.backend = "cuda"}, {.backend = "opencl"}},
-                      .results = {one_second(), {.device = "opencl:0"}}};
+                      .results = {one_second(), {.device = "opencl:0", .work = one_second().work}}};
   EXPECT_THAT(closing_findings(record),
               testing::ElementsAre(testing::Field(&Finding::device, "opencl:0")));
 }

@@ -35,9 +35,10 @@ TEST(CudaDiagnosis, AnInstalledDriverThatFailsIsAFault) {
                  "too full");
 }
 
-TEST(CudaStatus, OnlyALackOfMemoryOrOfCodeIsExcused) {
+TEST(CudaStatus, OnlyALackOfMemoryIsExcused) {
   EXPECT_THROW(check(cudaErrorMemoryAllocation, "trying"), OutOfMemory);
-  EXPECT_THROW(check(cudaErrorNoKernelImageForDevice, "trying"), Unsupported);
+  EXPECT_THROW(check(cudaErrorNoKernelImageForDevice, "trying"), DeviceError);
+  EXPECT_THROW(check(cudaErrorUnsupportedPtxVersion, "trying"), DeviceError);
   EXPECT_THAT([] { check(cudaErrorECCUncorrectable, "trying"); },
               testing::Throws<DeviceError>(testing::Property(&DeviceError::native_code, 214)));
 }

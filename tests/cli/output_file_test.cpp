@@ -148,6 +148,10 @@ TEST_F(PathsInErrors, ReachStderrButOnlyTheirBaseNamesTheReport) {
   EXPECT_THAT(to_text(saved_report()) + ending.out, Not(HasSubstr("secret")));
   EXPECT_THAT(column("reason").at(0), HasSubstr("it last printed: k.so: too short"));
   EXPECT_EQ(saved_report()["backends"][1]["reason"], "libicd.so does not load in ~; mend it");
+  for (const std::string format : {"csv", "markdown"}) {
+    EXPECT_THAT(run("--benchmark d2d --size 1,2 --format " + format).out,
+                testing::AllOf(HasSubstr("too short"), Not(HasSubstr("secret"))));
+  }
 }
 
 }  // namespace

@@ -59,6 +59,17 @@ TEST_F(WrongPass, NorForACardWithoutARuntime) {
   expect_exit("run quick", 0, "its device file is withheld");
 }
 
+TEST_F(WrongPass, OnlyAContainerWithholdsACardByLeavingOutItsDeviceFile) {
+  use_fakes(only_a_cpu);
+  add_card("0000:03:00.0", "0x10de\n", "nvidia");
+  folder.write("root/proc/driver/nvidia/gpus/0000:03:00.0/information", "Device Minor: 0\n");
+  const std::string hosts_dev = "udev /dev devtmpfs rw 0 0\ntmpfs /dev/shm tmpfs rw 0 0\n";
+  folder.write("root/proc/self/mounts", hosts_dev);
+  expect_exit("run quick", 3, "install libcuda1");
+  folder.write("root/proc/self/mounts", hosts_dev + "tmpfs /dev tmpfs rw 0 0\n");
+  expect_exit("run quick", 0, "its device file is withheld");
+}
+
 TEST_F(WrongPass, OneCardOfTwoHasNoDriver) {
   use_fakes(R"({"cuda": {"has_nvidia_driver": true,
                          "devices": [{"name": "A", "pci": "0000:01:00.0", "vendor_id": 4318}]}})");
@@ -100,6 +111,16 @@ TEST_F(WrongPass, AChosenCardNeedsAFigureThroughOneApi) {
   use_two_cards(R"({"device": 1, "reply": "unsupported"}, {"peer": 1, "reply": "unsupported"})");
   expect_exit("run accept", 3, "error: nothing was measured on cuda:1: scripted reason");
   expect_exit("run quick", 0, "warning: nothing was measured on cuda:1");
+}
+
+TEST_F(WrongPass, TwoDevicesOfOneApiAreTwoCardsAndANamelessOneGoesByItsNumber) {
+  use_fakes(R"({"cuda": {"devices": [{"name": "A MIG 1g", "uuid": "a"},
+                                     {"name": "A MIG 1g", "uuid": "a"}],
+                         "rules": [{"device": 1, "reply": "unsupported"}]},
+                "openmp": {"devices": [{"name": "unknown GPU"}],
+                           "rules": [{"reply": "unsupported"}]}})");
+  expect_exit("--benchmark d2d --device cuda", 3, "error: nothing was measured on cuda:1");
+  expect_exit("--benchmark d2d --device cuda:0,openmp", 0, "nothing was measured on openmp:0");
 }
 
 TEST_F(WrongPass, ACaseThatIsSkippedAtEverySizeFailsButTheEndOfASweepDoesNot) {
@@ -150,6 +171,15 @@ TEST_F(ImpossibleFigure, IsNoneWhereTheCacheExplainsIt) {
   expect_exit("--device cuda:0 --benchmark h2d --size 20MB", 3);
 }
 
+TEST_F(ImpossibleFigure, BetweenPeersGoesByTheLinkUnlessTheyHaveDirectAccess) {
+  use_cards_with(R"({"device": 0, "extras": {"direct_peer_access": false}},
+                    {"device": 1, "extras": {"direct_peer_access": true}})");
+  expect_exit("--benchmark p2p --device cuda --size 78MB", 0);
+  expect_exit("--benchmark p2p --device cuda --size 79MB", 3, "the card's link");
+  EXPECT_THAT(column("status"), ElementsAre("failed", "ok"));
+  expect_exit("--benchmark p2p_duplex --device cuda --size 78MB", 0);
+}
+
 TEST_F(ImpossibleFigure, FailsInOneRoundOrOneDirectionAndFailsBandwidthTest) {
   use_cards_with(R"({"case": "h2d/pinned/api/8B", "launch": 2, "samples": [1e-12]},
                     {"case": "duplex/pinned/api/8B", "extras": {"reverse_gb_per_s": 100}},
@@ -161,10 +191,26 @@ TEST_F(ImpossibleFigure, FailsInOneRoundOrOneDirectionAndFailsBandwidthTest) {
 
 TEST_F(WrongPass, BandwidthTestFailsOnAChoiceOfDeviceThatItCannotReadWhole) {
   use_two_cards("");
-  for (const std::string choice :
-       {"--device=0000:11:00.0", "--device=0,1", "--device 0 1", "--device=1x", "--device=0-7",
-        "-d 1", "-d1", "--dev=1", "--devices=1", "--gpu 1", "-i 1", "1", "--csv 3b:00.0", "cuda:1",
-        "GPU-15d2923a", "all"}) {
+  for (const std::string choice : {"--device=0000:11:00.0",
+                                   "--device=0,1",
+                                   "--device 0 1",
+                                   "--device=1x",
+                                   "--device=0-7",
+                                   "-d 1",
+                                   "-d1",
+                                   "--dev=1",
+                                   "--devices=1",
+                                   "--gpu 1",
+                                   "-i 1",
+                                   "1",
+                                   "--csv 3b:00.0",
+                                   "cuda:1",
+                                   "GPU-15d2923a",
+                                   "all",
+                                   "--dvice=1",
+                                   "--bus-id=17",
+                                   "--address 0000:11:00.0",
+                                   "--on=GPU-15d2"}) {
     const Ending ending = run("bandwidthtest " + choice);
     EXPECT_EQ(ending.exit_code, 1) << choice;
     EXPECT_THAT(ending.out, HasSubstr("Result = FAIL")) << choice;

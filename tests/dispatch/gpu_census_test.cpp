@@ -95,6 +95,14 @@ TEST_F(GpuCensus, AMaskExcusesNoCardThatItNames) {
   }
 }
 
+TEST_F(GpuCensus, AMaskThatNamesTilesNamesTheirCard) {
+  census.gpus[1] = {.address = "0000:02:00.0", .vendor_id = intel_vendor_id};
+  census.masks_by_vendor[intel_vendor_id] = {.variable = "ZE_AFFINITY_MASK", .value = "0.0,0.1"};
+  expect_finding(Severity::error, "no kernel driver");
+  backends[1].devices.push_back({.pci = "0000:03:00.0", .vendor_id = intel_vendor_id});
+  expect_finding(Severity::info, "ZE_AFFINITY_MASK hides it");
+}
+
 TEST_F(GpuCensus, AnInstalledDriverThatMissesWhatAnotherApiHasIsAFault) {
   census.gpus.pop_back();
   backends[1].has_nvidia_driver = true;

@@ -13,6 +13,8 @@ TEST(BaseNames, AreAllThatIsLeftOfAPath) {
         {"cannot write to /home/a b.", "cannot write to ~."},
         {"in /mnt/home/a b/ now", "in ~ now"},
         {"at /data/My Secret Project/x y/lib.so and /usr/lib/z.so", "at lib.so and z.so"},
+        {"at /data/Secret, Inc/x/lib.so and /a/secret(2)/b/z.so", "at lib.so and z.so"},
+        {"'/a/secret's/[secret]/a=secret/lib.so' (/b/z.so)", "'lib.so' (z.so)"},
         {"PATH=/a/secret/bin:/secret/sbin/", "PATH=bin:sbin"},
         {"-I/secret/include ../secret/k.cl:3:1: error", "include k.cl:3:1: error"},
         {"cret/build/runner and secret/lib.so", "runner and lib.so"},

@@ -32,7 +32,8 @@ void check(cudaError_t status, std::string_view attempt) {
       throw OutOfMemory(message, status);
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorUnsupportedPtxVersion:
-      throw Unsupported(message + "; build gpubench for this GPU, with a toolkit that knows it",
+      // Not Unsupported: the GPU can run kernels, and a run that tried none must not pass.
+      throw DeviceError(message + "; build gpubench for this GPU, with a toolkit that knows it",
                         status);
     default:
       throw DeviceError(message, status);

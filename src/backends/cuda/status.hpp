@@ -15,7 +15,7 @@ int driver_version();
 
 int attribute_of(int ordinal, cudaDeviceAttr attribute);
 
-// Unless the call succeeded, throws OutOfMemory, Unsupported or DeviceError, naming the attempt.
+// Unless the call succeeded, throws OutOfMemory or DeviceError, naming the attempt.
 void check(cudaError_t status, std::string_view attempt);
 
 }  // namespace gpubench::cuda
