@@ -35,8 +35,7 @@ bool is_being_captured(cudaStream_t stream) {
 
 bool is_faster_staged(const Transfer& transfer, int ordinal) {
   // An integrated GPU, or one that uses the host's page tables, reaches ordinary memory directly.
-  return transfer.to.size() >= smallest_staged_copy &&
-         location_of(transfer.on_host().data()).type == cudaMemoryTypeUnregistered &&
+  return location_of(transfer.on_host().data()).type == cudaMemoryTypeUnregistered &&
          cuda::attribute_of(ordinal, cudaDevAttrIntegrated) == 0 &&
          cuda::attribute_of(ordinal, cudaDevAttrPageableMemoryAccessUsesHostPageTables) == 0;
 }
@@ -53,20 +52,37 @@ SharedStaging::Outcome try_staging(const Transfer& transfer, CUcontext context, 
   });
 }
 
+void require_whole_range_in(CUcontext context, const Transfer& transfer) {
+  const ContextScope scope(context);
+  require_whole_range(transfer.on_gpu(), transfer.is_upload ? Access::write : Access::read,
+                      attempt_of(transfer));
+}
+
+// CUDA refuses a bad range and changes nothing. Checking first would slow a small copy by 5%, so
+// the check only explains a refusal.
+void copy_in_one_call(Transfer transfer, CUcontext context) {
+  try {
+    copy_plainly(transfer, transfer.to.size());
+  } catch (const DeviceError&) {
+    require_whole_range_in(context, transfer);
+    throw;
+  }
+}
+
 // The plain copies go to the current context, and the staged ones to that of the memory.
 void copy_by_fastest_way(Transfer rest, CUcontext context, const Location& memory) {
+  const int ordinal = memory.ordinal;
   // Managed and pinned memory belong to a context too, but staging gains nothing there.
   if (memory.type != cudaMemoryTypeDevice) {
     copy_plainly(rest, rest.to.size());
     return;
   }
-  const int ordinal = memory.ordinal;
-  {
-    // CUDA checks each copy that it is given, but of a staged one it sees only the pieces.
-    const ContextScope scope(context);
-    require_whole_range(rest.on_gpu(), rest.is_upload ? Access::write : Access::read,
-                        attempt_of(rest));
+  if (rest.to.size() < smallest_staged_copy) {
+    copy_in_one_call(rest, context);
+    return;
   }
+  // CUDA checks each copy that it is given, but of a staged one it sees only the pieces.
+  require_whole_range_in(context, rest);
   if (is_faster_staged(rest, ordinal)) {
     const OutsideCaptures outside;
     // The staged copy has streams of its own. Once the first page has gone the plain way, all that
