@@ -126,6 +126,11 @@ endfunction()
 
 gpubench_python_test(schema jsonschema)
 gpubench_python_test(plot "pandas, matplotlib")
+gpubench_python_test(surface json)
+if(GPUBENCH_HAVE_CUDA)
+  set_property(TEST python.surface APPEND PROPERTY
+    ENVIRONMENT "GPUBENCH_LIBRARY=$<TARGET_FILE:gpubench_c>")
+endif()
 
 # A sanitized library would need a sanitized user.
 if(NOT GPUBENCH_SANITIZE)
