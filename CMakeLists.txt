@@ -11,6 +11,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # The library that users link is made of the same static libraries as the runners.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's compile time goes on headers, which a target then reads only once.
+option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 # Without root, hwloc, OpenCL or MPI lie where the dynamic linker does not look.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

@@ -12,6 +12,7 @@ dependencies:
   - fmt
   - nlohmann_json
   - libboost-headers
+  - utfcpp
   - libhwloc
   - clhpp
   - ocl-icd

@@ -1,6 +1,9 @@
 # The build tree is laid out like an installed prefix: gpubench finds the rest relative to itself.
 set(GPUBENCH_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(GPUBENCH_RUNNER_DIR "${PROJECT_BINARY_DIR}/libexec/gpubench")
+# For scripts/run, which builds only the runners that a command needs.
+set(GPUBENCH_RUNNER_LIST "${PROJECT_BINARY_DIR}/runners.txt")
+file(WRITE "${GPUBENCH_RUNNER_LIST}" "")
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/gpubench")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/configs" "${PROJECT_BINARY_DIR}/share/gpubench/configs"
   SYMBOLIC)
@@ -27,12 +30,18 @@ if(GPUBENCH_FUZZ)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
 
-# gpubench_library(<name> FOLDER <dir> [SOURCES <file>...] [PUBLIC <dep>...] [PRIVATE <dep>...])
+# For code that is neither timed nor checks data. It compiles much sooner than at -O3.
+function(gpubench_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# gpubench_library(<name> FOLDER <dir> [TIMED] [SOURCES <file>...] [PUBLIC <dep>...] [PRIVATE <dep>...])
 #
 # Makes the target gpubench_<name> from one folder. Its headers are reached through an include root
 # that holds that folder alone, so including a folder that a target does not link fails to compile.
+# TIMED is for code that runs while a case is measured or verified, and keeps full optimisation.
 function(gpubench_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg TIMED FOLDER "SOURCES;PUBLIC;PRIVATE")
   get_filename_component(folder "${arg_FOLDER}" ABSOLUTE)
   file(RELATIVE_PATH include_path "${PROJECT_SOURCE_DIR}" "${folder}")
   string(REGEX REPLACE "^(src|tests)/" "" include_path "${include_path}")
@@ -50,15 +59,19 @@ function(gpubench_library name)
   add_library(gpubench_${name} STATIC ${arg_SOURCES})
   target_include_directories(gpubench_${name} PUBLIC "${root}")
   target_link_libraries(gpubench_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(NOT arg_TIMED)
+    gpubench_optimise_lightly(gpubench_${name})
+  endif()
 endfunction()
 
 # gpubench_runner(<api>): the executable that serves the back end gpubench_backend_<api>.
 function(gpubench_runner api)
-  add_executable(gpubench-runner-${api} "${PROJECT_SOURCE_DIR}/src/runner/main.cpp")
+  add_executable(gpubench-runner-${api} $<TARGET_OBJECTS:gpubench_runner_main>)
   target_link_libraries(gpubench-runner-${api} PRIVATE gpubench_runner gpubench_backend_${api})
   set_target_properties(gpubench-runner-${api} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_RUNNER_DIR}")
   add_dependencies(gpubench gpubench-runner-${api})
+  file(APPEND "${GPUBENCH_RUNNER_LIST}" "gpubench-runner-${api}\n")
   install(TARGETS gpubench-runner-${api} DESTINATION libexec/gpubench)
 endfunction()
 
@@ -69,6 +82,7 @@ function(gpubench_mpi_program name mpi)
   target_link_libraries(${name} PRIVATE gpubench_mpi ${mpi})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_BIN_DIR}"
     BUILD_WITH_INSTALL_RPATH ON)
+  gpubench_optimise_lightly(${name})
   add_dependencies(${name} gpubench)
 endfunction()
 

@@ -1,11 +1,11 @@
-gpubench_library(kernels_host FOLDER host SOURCES memory.cpp square.cpp)
+gpubench_library(kernels_host FOLDER host TIMED SOURCES memory.cpp square.cpp)
 gpubench_library(kernels_common FOLDER common)
 
 if(GPUBENCH_HAVE_CUDA)
-  gpubench_library(kernels_cuda FOLDER cuda SOURCES memory.cu square.cu
+  gpubench_library(kernels_cuda FOLDER cuda TIMED SOURCES memory.cu square.cu
     PUBLIC CUDA::cudart_static)
-  # CMake 3.25 cannot ask nvcc for C++20.
-  set_target_properties(gpubench_kernels_cuda PROPERTIES CUDA_STANDARD 17)
+  # CMake 3.25 cannot ask nvcc for C++20. The files compile faster side by side than as one.
+  set_target_properties(gpubench_kernels_cuda PROPERTIES CUDA_STANDARD 17 UNITY_BUILD OFF)
   if(NOT CMAKE_CUDA_ARCHITECTURES)
     target_compile_options(gpubench_kernels_cuda PRIVATE
       -arch=$<IF:$<BOOL:${GPUBENCH_CUDA_NATIVE}>,native,all> -Wno-deprecated-gpu-targets)

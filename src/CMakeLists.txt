@@ -2,11 +2,15 @@
 
 gpubench_library(core FOLDER core
   SOURCES axes.cpp benchmarks.cpp case.cpp descriptor.cpp discovery.cpp extras_json.cpp facts.cpp
-    json_document.cpp limits.cpp protocol.cpp result.cpp size.cpp statistics.cpp text.cpp
+    json.cpp json_document.cpp limits.cpp protocol.cpp result.cpp size.cpp statistics.cpp text.cpp
     text_file.cpp version.cpp
-  PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json)
-set_source_files_properties(core/version.cpp PROPERTIES
-  COMPILE_DEFINITIONS GPUBENCH_VERSION="${PROJECT_VERSION}")
+  PUBLIC gpubench_fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE gpubench::utfcpp)
+target_compile_definitions(gpubench_core PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
+
+add_library(gpubench_fmt STATIC core/fmt.cpp)
+target_link_libraries(gpubench_fmt PUBLIC gpubench::fmt)
+gpubench_optimise_lightly(gpubench_fmt)
 
 gpubench_library(machine FOLDER machine
   SOURCES card_probe.cpp host.cpp identity.cpp installation.cpp memory.cpp nvml.cpp pci.cpp
@@ -16,6 +20,7 @@ gpubench_library(machine FOLDER machine
 # Apart from the rest of machine/, so that only the runners link hwloc.
 add_library(gpubench_topology STATIC machine/topology.cpp)
 target_link_libraries(gpubench_topology PUBLIC gpubench_machine)
+gpubench_optimise_lightly(gpubench_topology)
 if(GPUBENCH_HAVE_HWLOC)
   target_compile_definitions(gpubench_topology PRIVATE GPUBENCH_HAVE_HWLOC)
   target_include_directories(gpubench_topology SYSTEM PRIVATE "${GPUBENCH_HWLOC_INCLUDE_DIR}")
@@ -50,7 +55,8 @@ gpubench_library(output FOLDER output
     html/findings.cpp html/heat_maps.cpp html/markup.cpp html/page.cpp html/sweeps.cpp junit.cpp
     markdown.cpp matrix.cpp numbers.cpp offload.cpp side_by_side.cpp summary.cpp sweeps.cpp table.cpp
     unreadable.cpp xml.cpp
-  PUBLIC gpubench_analysis)
+  PUBLIC gpubench_analysis
+  PRIVATE gpubench::utfcpp)
 gpubench_embed(gpubench_output "${CMAKE_CURRENT_SOURCE_DIR}/output/html/style.css" style_sheet)
 
 gpubench_library(compat FOLDER compat
@@ -66,12 +72,17 @@ gpubench_library(cli FOLDER cli
   PUBLIC gpubench_compat gpubench_dispatch gpubench_output
   PRIVATE CLI11::CLI11)
 
-add_executable(gpubench cli/main.cpp)
-target_link_libraries(gpubench PRIVATE gpubench_cli)
-set_target_properties(gpubench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_BIN_DIR}")
-add_custom_command(TARGET gpubench POST_BUILD
+add_executable(gpubench_program cli/main.cpp)
+target_link_libraries(gpubench_program PRIVATE gpubench_cli)
+gpubench_optimise_lightly(gpubench_program)
+set_target_properties(gpubench_program PROPERTIES
+  OUTPUT_NAME gpubench RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_BIN_DIR}")
+add_custom_command(TARGET gpubench_program POST_BUILD
   COMMAND "${CMAKE_COMMAND}" -E create_symlink gpubench "${GPUBENCH_BIN_DIR}/bandwidthTest")
-install(TARGETS gpubench DESTINATION bin)
+# The program with all its runners.
+add_custom_target(gpubench)
+add_dependencies(gpubench gpubench_program)
+install(TARGETS gpubench_program DESTINATION bin)
 install(FILES "${GPUBENCH_BIN_DIR}/bandwidthTest" DESTINATION bin)
 
 # All of gpubench-mpi but the calls of MPI, so that it is tested without one.
@@ -88,11 +99,11 @@ endif()
 
 # The runners.
 
-gpubench_library(device FOLDER device
+gpubench_library(device FOLDER device TIMED
   SOURCES host_pages.cpp staging.cpp streaming_copy.cpp thread_pool.cpp
-  PUBLIC gpubench_core Threads::Threads)
+  PUBLIC gpubench_core)
 
-gpubench_library(measure FOLDER measure
+gpubench_library(measure FOLDER measure TIMED
   SOURCES chain.cpp checker.cpp copies.cpp harness.cpp host_buffer_cache.cpp memory_check.cpp
     overlap.cpp participant.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp trial.cpp
     workload.cpp workload_builder.cpp
@@ -101,15 +112,18 @@ gpubench_library(measure FOLDER measure
 gpubench_library(runner FOLDER runner
   SOURCES real_host.cpp serve.cpp
   PUBLIC gpubench_measure gpubench_topology)
+add_library(gpubench_runner_main OBJECT runner/main.cpp)
+target_link_libraries(gpubench_runner_main PRIVATE gpubench_runner)
+gpubench_optimise_lightly(gpubench_runner_main)
 
-gpubench_library(backend_host FOLDER backends/host
+gpubench_library(backend_host FOLDER backends/host TIMED
   SOURCES backend.cpp device.cpp worker.cpp
   PUBLIC gpubench_device
   PRIVATE gpubench_kernels_host gpubench_machine)
 gpubench_runner(host)
 
 if(GPUBENCH_HAVE_CUDA)
-  gpubench_library(backend_cuda FOLDER backends/cuda
+  gpubench_library(backend_cuda FOLDER backends/cuda TIMED
     SOURCES backend.cpp buffers.cpp device.cpp diagnosis.cpp queue.cpp status.cpp
     PUBLIC gpubench_device
     PRIVATE gpubench_kernels_cuda gpubench_machine)
@@ -119,7 +133,7 @@ else()
 endif()
 
 if(GPUBENCH_HAVE_OPENCL)
-  gpubench_library(backend_opencl FOLDER backends/opencl
+  gpubench_library(backend_opencl FOLDER backends/opencl TIMED
     SOURCES api.cpp backend.cpp device.cpp diagnosis.cpp programs.cpp queue.cpp
     PUBLIC gpubench_device gpubench_machine OpenCL::OpenCL
     PRIVATE ${CMAKE_DL_LIBS})
@@ -135,7 +149,7 @@ else()
   file(REMOVE "${GPUBENCH_RUNNER_DIR}/gpubench-runner-opencl")
 endif()
 
-gpubench_library(backend_pointers FOLDER backends/pointers
+gpubench_library(backend_pointers FOLDER backends/pointers TIMED
   SOURCES buffer.cpp directives.cpp
   PUBLIC gpubench_device gpubench_kernels_common gpubench_machine)
 foreach(api openmp openacc sycl)

@@ -1,9 +1,14 @@
 include(GoogleTest)
 
+# Small units, so that editing one test does not compile all the others.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+
 gpubench_library(test_support FOLDER support
   SOURCES reports.cpp scratch_folder.cpp
   PUBLIC gpubench_report GTest::gmock)
 target_compile_definitions(gpubench_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Optimising test code only slows the build.
+target_compile_options(gpubench_test_support PUBLIC -O0)
 
 # Apart, since it brings a back end with it.
 add_library(gpubench_faulty_device STATIC support/faulty_device.cpp)
@@ -15,8 +20,6 @@ function(gpubench_tests name)
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE
     gpubench_test_support GTest::gtest_main ${arg_LIBRARIES})
-  # Optimising test code only slows the build.
-  target_compile_options(${name}_tests PRIVATE -O0)
   # Beside another test, OpenMP's spinning threads would keep each other from the CPU.
   gtest_discover_tests(${name}_tests TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST
     NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_WAIT_POLICY=passive)
@@ -58,9 +61,11 @@ add_dependencies(unit_tests fake_driver)
 target_compile_definitions(unit_tests PRIVATE FAKE_DRIVER_PATH="$<TARGET_FILE:fake_driver>")
 
 # One suite for every back end, run on each kind of device that it can have.
+add_library(conformance OBJECT backends/device_test.cpp backends/measuring_test.cpp)
+target_link_libraries(conformance PUBLIC gpubench_runner gpubench_test_support)
 function(gpubench_conformance api kinds)
-  gpubench_tests(${api} SOURCES backends/device_test.cpp backends/measuring_test.cpp ${ARGN}
-    LIBRARIES gpubench_backend_${api} gpubench_runner)
+  gpubench_tests(${api} SOURCES backends/api_under_test.cpp ${ARGN}
+    LIBRARIES conformance gpubench_backend_${api})
   target_compile_definitions(${api}_tests PRIVATE API_NAME="${api}" DEVICE_KINDS="${kinds}")
 endfunction()
 
@@ -95,7 +100,7 @@ gpubench_tests(cli
   LIBRARIES gpubench_machine)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE
-  GPUBENCH_PATH="$<TARGET_FILE:gpubench>" FAKE_RUNNER_PATH="$<TARGET_FILE:fake_runner>"
+  GPUBENCH_PATH="$<TARGET_FILE:gpubench_program>" FAKE_RUNNER_PATH="$<TARGET_FILE:fake_runner>"
   REFERENCE_REPORT="${PROJECT_SOURCE_DIR}/results/reference/h100.json")
 
 # Debian and Ubuntu can have MPICH beside Open MPI, and then both are tested.
@@ -114,14 +119,13 @@ if(GPUBENCH_HAVE_MPI)
     add_dependencies(cli_tests gpubench-mpi.mpich)
   endif()
 endif()
-set_source_files_properties(mpi/ranks_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS "MPI_LAUNCHES=\"${mpi_launches}\"")
+target_compile_definitions(cli_tests PRIVATE "MPI_LAUNCHES=\"${mpi_launches}\"")
 
 function(gpubench_python_test name modules)
   add_test(NAME python.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/python/run" "${modules}"
     "${CMAKE_CURRENT_SOURCE_DIR}/python/${name}_test.py")
   set_tests_properties(python.${name} PROPERTIES
-    SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "GPUBENCH=$<TARGET_FILE:gpubench>")
+    SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "GPUBENCH=$<TARGET_FILE:gpubench_program>")
 endfunction()
 
 gpubench_python_test(schema jsonschema)

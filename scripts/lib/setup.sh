@@ -21,7 +21,7 @@ has_header() {
 }
 
 can_install() {
-  has_command apt-get && { ((EUID == 0)) || has_command sudo; }
+  [[ -z ${GPUBENCH_NO_INSTALL:-} ]] && has_command apt-get && { ((EUID == 0)) || has_command sudo; }
 }
 
 as_root() {
@@ -38,7 +38,7 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive \
       apt-get install -y -qq --no-install-recommends "$@" >&2 </dev/null && return
   fi
-  say "cannot install them here. On Debian or Ubuntu, as root: apt-get install $*"
+  say "they were not installed. On Debian or Ubuntu, as root: apt-get install $*"
   return 1
 }
 
@@ -59,6 +59,7 @@ install_build_packages() {
   has_header CLI/CLI.hpp || fetchable+=(libcli11-dev)
   has_header fmt/format.h || fetchable+=(libfmt-dev)
   has_header nlohmann/json.hpp || fetchable+=(nlohmann-json3-dev)
+  has_header utf8.h || has_header utf8cpp/utf8.h || fetchable+=(libutfcpp-dev)
   has_header boost/math/distributions/students_t.hpp || fetchable+=(libboost-dev)
   install_packages "${fetchable[@]}" || say "CMake will fetch their headers from GitHub instead"
   has_header CL/opencl.hpp || optional+=(opencl-clhpp-headers)
@@ -79,7 +80,7 @@ has_opencl_loader() {
 configure() {
   local log options=()
   if [[ ! -f $build_dir/CMakeCache.txt ]]; then
-    say "building in $build_dir"
+    say "setting up $build_dir"
     if [[ -z ${CMAKE_GENERATOR:-} ]] && has_command ninja; then options+=(-G Ninja); fi
   fi
   if ! has_command nvcc && [[ -z ${CUDACXX:-} && -x /usr/local/cuda/bin/nvcc ]]; then
@@ -92,9 +93,31 @@ configure() {
   sed -n 's/^-- \(gpubench: \(CUDA\|OPENCL\|HWLOC\): left out.*\)/\1/p' <<<"$log" >&2
 }
 
-# build TARGET
+# build TARGET...: shows its progress on one line of a terminal, and all its output if it fails.
 build() {
-  cmake --build "$build_dir" --parallel "$(nproc)" --target "$1" >&2 || exit 3
+  local log=$build_dir/build.log status
+  cmake --build "$build_dir" --parallel "$(nproc)" --target "$@" 2>&1 </dev/null | tee "$log" |
+    show_progress "$*" && status=0 || status=$?
+  if ((status != 0)); then
+    cat "$log" >&2
+    exit 3
+  fi
+}
+
+# show_progress WHAT: reads lines like "[3/40] Building ..." from Ninja, or "[ 7%] ..." from make.
+show_progress() {
+  local line step='^\[ *([0-9]+/[0-9]+|[0-9]+%)\] (Building|Linking)' what=${1//gpubench-runner-/} is_shown=false
+  what=${what/gpubench_program/the program}
+  while IFS= read -r line; do
+    [[ $line =~ $step ]] || continue
+    if [[ -t 2 ]]; then
+      printf '\r\033[Kgpubench: building %s: %s' "$what" "${BASH_REMATCH[1]}" >&2
+    elif ! $is_shown; then
+      say "building $what"
+    fi
+    is_shown=true
+  done
+  if $is_shown && [[ -t 2 ]]; then printf '\r\033[K' >&2; fi
 }
 
 # PoCL runs OpenCL on the CPU. A GPU's driver is never installed from here.

@@ -24,6 +24,7 @@ sycl_compiler() {
   local prefix=$1 installer
   command -v icpx && return
   if [[ ! -f $prefix/.installed ]]; then
+    [[ -z ${GPUBENCH_NO_INSTALL:-} ]] || return 1
     installer=$(command -v micromamba || command -v conda) || return 1
     say "installing Intel's SYCL compiler (3.4 GB, under Intel's licence) in $prefix"
     # What an interrupted installation has left would be refused.

@@ -118,7 +118,7 @@ std::optional<double> link_limit_of(const Report& report) {
 void keep_the_most_alike(std::vector<const Report*>& reports, const Report& fresh) {
   std::vector<const Report*> own = reports;
   std::erase_if(own, [&](const Report* old) {
-    return !shares_a_card(*old, fresh) || old->spec_name() != fresh.spec_name();
+    return !shares_a_card(*old, fresh) || old->spec_name != fresh.spec_name;
   });
   if (own.size() >= fewest_for_a_history) {
     reports = own;
@@ -161,7 +161,7 @@ void choose_templates(std::vector<BaselineReport>& pool, const Report& fresh) {
       prefer(pool, [&](const Report& old) { return gpu_count(old) == *next; });
     }
   }
-  prefer(pool, [&](const Report& old) { return old.spec_name() == fresh.spec_name(); });
+  prefer(pool, [&](const Report& old) { return old.spec_name == fresh.spec_name; });
 }
 
 }  // namespace

@@ -53,8 +53,7 @@ std::vector<Claim> claims_of(const FleetMember& member) {
 }  // namespace
 
 FleetMember::FleetMember(Report full)
-    : spec_name(full.spec_name()),
-      spec_hash(std::hash<std::string>{}(is_imported(full) ? spec_name : to_text(full.spec))),
+    : spec_hash(std::hash<std::string>{}(is_imported(full) ? full.spec_name : full.spec)),
       report(std::move(full)) {
   add_missing_diagnoses(report.record);
   rows.reserve(report.record.results.size());
@@ -62,7 +61,7 @@ FleetMember::FleetMember(Report full)
     rows.push_back(row_of(result, report.record));
   }
   report.record.results = std::vector<Result>{};
-  report.spec = nullptr;
+  report.spec = std::string{};
 }
 
 std::size_t keep_newest(std::vector<FleetMember>& members) {

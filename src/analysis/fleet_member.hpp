@@ -31,7 +31,6 @@ struct FleetMember {
   FleetMember& operator=(FleetMember&&) = default;
   ~FleetMember() = default;
 
-  std::string spec_name;
   // The same for runs of the same spec with the same flags.
   std::size_t spec_hash = 0;
   std::vector<Row> rows;

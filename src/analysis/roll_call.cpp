@@ -20,7 +20,7 @@ std::optional<std::pair<std::string, std::string>> kind_of(const FleetMember& me
     return std::nullopt;
   }
   return std::pair{
-      member.spec_name,
+      member.report.spec_name,
       std::ranges::max_element(counts, {}, &decltype(counts)::value_type::second)->first};
 }
 

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "core/json.hpp"
 #include "core/size.hpp"
 #include "dispatch/estimate.hpp"
 #include "output/csv.hpp"

@@ -2,6 +2,7 @@
 
 #include "cli/console.hpp"
 #include "cli/exit_code.hpp"
+#include "core/json.hpp"
 #include "output/junit.hpp"
 #include "output/markdown.hpp"
 #include "output/table.hpp"

@@ -5,6 +5,7 @@
 #include "analysis/findings.hpp"
 #include "analysis/verdict.hpp"
 #include "cli/exit_code.hpp"
+#include "core/json.hpp"
 #include "dispatch/inventory.hpp"
 #include "dispatch/plan.hpp"
 #include "machine/installation.hpp"
@@ -27,7 +28,8 @@ Supervision supervision_for(const Spec& spec, SignalWatch& signals, bool is_verb
 Report begin_report(const Spec& spec, Labels labels) {
   return {.started = std::time(nullptr),
           .labels = std::move(labels),
-          .spec = spec_to_json(spec),
+          .spec = spec_to_text(spec),
+          .spec_name = spec.name,
           .host = describe_host(SystemFiles{})};
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/findings.hpp"
 #include "cli/exit_code.hpp"
+#include "core/json.hpp"
 #include "core/size.hpp"
 #include "output/markdown.hpp"
 #include "output/offload.hpp"

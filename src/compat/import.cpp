@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/json.hpp"
 #include "core/statistics.hpp"
 #include "spec/write.hpp"
 
@@ -92,7 +93,9 @@ class Importer {
                     "there is no figure to import; " + reasons + "give the log of a whole run");
     }
     describe_machine();
-    report_.spec = spec_to_json(spec());
+    const Spec imported = spec();
+    report_.spec = spec_to_text(imported);
+    report_.spec_name = imported.name;
     return std::move(report_);
   }
 

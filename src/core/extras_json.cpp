@@ -1,5 +1,7 @@
 #include "core/extras_json.hpp"
 
+#include "core/json.hpp"
+
 namespace gpubench {
 
 Json extras_to_json(const Extras& extras) {

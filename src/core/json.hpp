@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-namespace gpubench {
+#include "core/json_fwd.hpp"
 
-using Json = nlohmann::ordered_json;
+namespace gpubench {
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -22,9 +22,10 @@ std::optional<T> optional_at(const Json& object, const char* key) {
   return found->get<T>();
 }
 
-// Drivers and shells hand over bytes that are not UTF-8; those must not cost a report.
-inline std::string to_text(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
+// Skips comments. Throws Json::exception.
+Json parse_json(std::string_view text);
+
+// Replaces bytes that are not UTF-8: drivers and shells give such, and they must not cost a report.
+std::string to_text(const Json& json, int indent = -1);
 
 }  // namespace gpubench

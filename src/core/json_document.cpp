@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/json.hpp"
 #include "core/text.hpp"
 
 namespace gpubench {
@@ -198,7 +199,7 @@ JsonDocument::JsonDocument(std::string text, std::string file, std::size_t first
   require_few_enough_values(text, file_);
   text_ = without_trailing_commas(std::move(text));
   Walker(text_, file_, first_line_).walk(std::nullopt);
-  root_ = Json::parse(text_, nullptr, true, true);
+  root_ = parse_json(text_);
 }
 
 void JsonDocument::fail(std::string_view place, std::string_view message) const {

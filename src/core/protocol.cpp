@@ -5,6 +5,7 @@
 #include "core/axes.hpp"
 #include "core/extras_json.hpp"
 #include "core/facts_json.hpp"
+#include "core/json.hpp"
 #include "core/version.hpp"
 
 namespace gpubench::protocol {
@@ -94,7 +95,7 @@ bool makes_sense(const Outcome& outcome, const Case& work) {
 template <class Read>
 auto decode(std::string_view line, Read read) {
   try {
-    return read(Json::parse(line));
+    return read(parse_json(line));
   } catch (const Json::exception&) {
     refuse(line);
   } catch (const InputError&) {

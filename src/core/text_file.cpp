@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
+#include <utf8.h>
 
 #include <bit>
+#include <cstring>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -32,29 +35,21 @@ std::optional<std::endian> utf16_order(std::string_view bytes) {
   throw InputError("it is neither UTF-8 nor UTF-16 text; save the file as UTF-8");
 }
 
-// By std::filesystem, since iconv needs modules that small containers lack, and conda's header for
-// it hides the system's. A path keeps a list of its parts, so it is given a piece at a time.
 std::string from_utf16(std::string_view bytes, std::endian order) {
-  constexpr std::size_t piece_units = 4096;
   if (bytes.size() % 2 != 0) {
     refuse_encoding();
   }
-  std::string text;
-  std::u16string piece;
-  for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    const auto high = static_cast<unsigned char>(bytes[order == std::endian::big ? at : at + 1]);
-    const auto low = static_cast<unsigned char>(bytes[order == std::endian::big ? at + 1 : at]);
-    piece += static_cast<char16_t>((high * 256) + low);
-    const bool starts_a_pair = high >= 0xD8 && high <= 0xDB;
-    if (at + 2 == bytes.size() || (piece.size() >= piece_units && !starts_a_pair)) {
-      try {
-        text += std::filesystem::path(std::exchange(piece, {})).native();
-      } catch (const std::filesystem::filesystem_error&) {
-        refuse_encoding();
-      }
-    }
+  std::u16string units(bytes.size() / 2, 0);
+  if (order == std::endian::native) {
+    std::memcpy(units.data(), bytes.data(), bytes.size());
+  } else {
+    swab(bytes.data(), units.data(), std::ssize(bytes));
   }
-  return text;
+  try {
+    return utf8::utf16to8(units);
+  } catch (const utf8::exception&) {
+    refuse_encoding();
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "mpi/baton.hpp"
 
+#include "core/json.hpp"
 #include "core/protocol.hpp"
 
 namespace gpubench::mpi {
@@ -38,7 +39,7 @@ std::string encode(const Baton& baton) {
 }
 
 Baton decode_baton(const std::string& line) {
-  const Json json = Json::parse(line);
+  const Json json = parse_json(line);
   const auto path_at = [&](const char* key) {
     const auto bytes = json.at(key).get<std::vector<char>>();
     return std::string(bytes.begin(), bytes.end());

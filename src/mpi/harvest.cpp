@@ -5,6 +5,7 @@
 #include "cli/dry_run.hpp"
 #include "cli/gate.hpp"
 #include "cli/measurement.hpp"
+#include "core/json.hpp"
 #include "mpi/turn.hpp"
 #include "output/csv.hpp"
 #include "output/fleet.hpp"
@@ -42,7 +43,7 @@ Harvest::Harvest(const RunArguments& arguments, Console& console)
     : console_(&console),
       is_junit_(normalized(arguments.format) == "junit"),
       request_(understand_for_many(arguments, is_junit_, console)),
-      order_{.spec = to_text(spec_to_json(request_.spec)),
+      order_{.spec = spec_to_text(request_.spec),
              .labels = request_.labels,
              .folder = request_.output.value_or("").string(),
              .timeout_seconds = request_.spec.timeout_seconds,
@@ -58,7 +59,8 @@ void Harvest::take(const Baton& baton) {
   }
   Report report = baton.report.empty() ? Report{.started = std::time(nullptr),
                                                 .labels = order_.labels,
-                                                .spec = spec_to_json(request_.spec),
+                                                .spec = order_.spec,
+                                                .spec_name = request_.spec.name,
                                                 .host = {.name = baton.host}}
                                        : parse_report(baton.report, "the report of " + baton.host);
   for (const std::string& failure : baton.failures) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/json.hpp"
+
 namespace gpubench::mpi {
 namespace {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/comparison.hpp"
+#include "core/json_fwd.hpp"
 #include "output/document.hpp"
 #include "output/junit.hpp"
 #include "report/folder.hpp"

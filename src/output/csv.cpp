@@ -1,5 +1,6 @@
 #include "output/csv.hpp"
 
+#include "core/json.hpp"
 #include "report/json.hpp"
 
 namespace gpubench {
@@ -68,7 +69,7 @@ std::string csv_line(const Json& object) {
     if (value.is_string()) {
       return text_cell(value.get<std::string>());
     }
-    return value.is_null() ? std::string{} : text_cell(value.dump());
+    return value.is_null() ? std::string{} : text_cell(to_text(value));
   });
 }
 

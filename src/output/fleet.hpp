@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/fleet.hpp"
+#include "core/json_fwd.hpp"
 #include "output/document.hpp"
 #include "output/junit.hpp"
 

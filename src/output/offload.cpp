@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/json.hpp"
 #include "core/size.hpp"
 #include "output/numbers.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/offload.hpp"
-#include "core/json.hpp"
+#include "core/json_fwd.hpp"
 #include "output/document.hpp"
 
 namespace gpubench {

@@ -81,7 +81,7 @@ Section section_of(const Devices& devices, const Record& record) {
 }  // namespace
 
 std::vector<Section> apis_side_by_side(const Report& report) {
-  const bool is_asked_for = includes_models_spec(report.spec_name());
+  const bool is_asked_for = includes_models_spec(report.spec_name);
   std::vector<Section> sections;
   for (const Devices& devices : devices_by_card(report.record)) {
     const bool has_a_model = std::ranges::any_of(

@@ -1,5 +1,7 @@
 #include "output/unreadable.hpp"
 
+#include "core/json.hpp"
+
 namespace gpubench {
 
 void add_unreadable(Document& document, std::span<const UnreadableReport> reports) {

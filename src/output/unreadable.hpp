@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/json_fwd.hpp"
 #include "output/document.hpp"
 #include "output/junit.hpp"
 #include "report/folder.hpp"

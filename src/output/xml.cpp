@@ -1,19 +1,16 @@
 #include "output/xml.hpp"
 
 #include <fmt/format.h>
+#include <utf8.h>
 
-#include "core/json.hpp"
 #include "core/text.hpp"
 
 namespace gpubench {
 namespace {
 
-// A file's name can hold any bytes.
-std::string valid_characters(std::string text) {
-  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) {
-    return text;
-  }
-  text = Json::parse(to_text(Json(text))).get<std::string>();
+// A file's name can hold any bytes, and XML forbids U+FFFE and U+FFFF.
+std::string valid_characters(const std::string& bytes) {
+  std::string text = utf8::replace_invalid(bytes);
   for (const std::string_view forbidden : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
     for (auto at = text.find(forbidden); at != std::string::npos; at = text.find(forbidden, at)) {
       text.replace(at, forbidden.size(), "\uFFFD");

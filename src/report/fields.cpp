@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "core/json.hpp"
+
 namespace gpubench {
 
 Fields::Fields(const JsonDocument& document, const Json& object, std::string place,
@@ -65,7 +67,7 @@ void Fields::require(bool holds, const Json& json, std::string_view kind) {
 void Fields::convert(const Json& json, std::string& value) {
   // A host called 17 may have lost its quotes in a spreadsheet or in YAML.
   require(json.is_primitive() && !json.is_null(), json, "text");
-  value = json.is_string() ? json.get<std::string>() : json.dump();
+  value = json.is_string() ? json.get<std::string>() : to_text(json);
 }
 
 void Fields::convert(const Json& json, bool& value) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/json.hpp"
 #include "core/json_document.hpp"
 #include "core/names.hpp"
 

@@ -8,6 +8,7 @@
 #include "core/axes.hpp"
 #include "core/extras_json.hpp"
 #include "core/facts_json.hpp"
+#include "core/json.hpp"
 #include "core/limits.hpp"
 #include "core/version.hpp"
 #include "report/base_names.hpp"
@@ -145,7 +146,7 @@ std::string to_json_text(const Report& report) {
             {"elapsed_seconds", or_null(report.elapsed_seconds)},
             {"complete", report.complete},
             {"labels", report.labels},
-            {"spec", report.spec},
+            {"spec", parse_json(report.spec)},
             {"host", to_json(report.host)},
             {"backends", list_of(record.backends)},
             {"devices", list_of(record.devices)},

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/json_fwd.hpp"
 #include "report/report.hpp"
 
 namespace gpubench {

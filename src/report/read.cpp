@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "core/axes.hpp"
+#include "core/json.hpp"
 #include "core/text_file.hpp"
 #include "core/version.hpp"
 #include "report/fields.hpp"
@@ -221,13 +222,16 @@ Report parse_report(std::string text, const std::string& file) {
   const JsonDocument document(std::move(text), file);
   require_known_format(document);
   const Fields report(document, document.root(), "");
-  const Json* const spec = report.find("spec");
+  const Json* const saved_spec = report.find("spec");
+  const Json spec = saved_spec == nullptr ? Json(nullptr) : *saved_spec;
+  const bool is_named = spec.contains("name") && spec.at("name").is_string();
   return {.version = report.or_empty<std::string>("gpubench_version"),
           .started = read_start(report),
           .elapsed_seconds = report.optional<double>("elapsed_seconds"),
           .complete = report.required<bool>("complete"),
           .labels = report.or_empty<Labels>("labels"),
-          .spec = spec == nullptr ? Json(nullptr) : *spec,
+          .spec = to_text(spec),
+          .spec_name = is_named ? spec.at("name").get<std::string>() : "",
           .host = read_host(report.object("host")),
           .record = read_record(report)};
 }

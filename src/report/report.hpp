@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 
-#include "core/json.hpp"
 #include "core/record.hpp"
 #include "core/version.hpp"
 #include "machine/host.hpp"
@@ -20,15 +19,12 @@ struct Report {
   std::optional<double> elapsed_seconds;
   bool complete = false;
   Labels labels;
-  Json spec;
+  // As JSON text, since a later release's spec need not be one that this release understands.
+  std::string spec = "null";
+  // Empty if the spec has none.
+  std::string spec_name;
   HostInfo host;
   Record record;
-
-  // Empty if the spec has none.
-  [[nodiscard]] std::string spec_name() const {
-    return spec.contains("name") && spec.at("name").is_string() ? spec.at("name").get<std::string>()
-                                                                : "";
-  }
 };
 
 }  // namespace gpubench

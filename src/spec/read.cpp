@@ -4,6 +4,7 @@
 
 #include <iterator>
 
+#include "core/json.hpp"
 #include "core/json_document.hpp"
 #include "core/size.hpp"
 #include "core/text_file.hpp"

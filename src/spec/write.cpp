@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/json.hpp"
 #include "core/size.hpp"
 
 namespace gpubench {
@@ -55,7 +56,7 @@ Json to_json(const Entry& entry, bool with_devices) {
 
 }  // namespace
 
-Json spec_to_json(const Spec& spec) {
+std::string spec_to_text(const Spec& spec) {
   Json json{{"name", spec.name}};
   if (!spec.description.empty()) {
     json["description"] = spec.description;
@@ -77,7 +78,7 @@ Json spec_to_json(const Spec& spec) {
       json["benchmarks"].push_back(to_json(entry, !share_devices));
     }
   }
-  return json;
+  return to_text(json);
 }
 
 }  // namespace gpubench

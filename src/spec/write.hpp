@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/json.hpp"
+#include "core/json_fwd.hpp"
 #include "spec/spec.hpp"
 
 namespace gpubench {
 
-// The resolved spec: flags applied, ranges expanded, and one benchmark in each entry.
-Json spec_to_json(const Spec& spec);
+// The resolved spec, as JSON: flags applied, ranges expanded, and one benchmark in each entry.
+std::string spec_to_text(const Spec& spec);
 
 }  // namespace gpubench

@@ -154,7 +154,7 @@ TEST(Comparison, AFolderOfMixedMachinesKnowsHowManyGpusEachHas) {
 
 TEST(Comparison, AFolderDoesNotAskForTheCasesOfAnotherSpec) {
   Report sweep = healthy_report("a");
-  sweep.spec = {{"name", "sweep"}};
+  sweep.spec_name = "sweep";
   sweep.record.results.push_back(measured("cuda:0", d2d(4096), 1));
   EXPECT_THAT(against_pool({sweep, sweep, healthy_report("a")}, healthy_report("a")), IsEmpty());
 }

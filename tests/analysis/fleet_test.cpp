@@ -162,8 +162,8 @@ TEST(Fleet, SkippedCasesAndAbsentPeerCopiesAreOutliers) {
 
 TEST(Fleet, ALaterRunOfOtherCasesHidesNoFailure) {
   std::vector reports(2, healthy_report("a"));
-  reports[0].spec = {{"name", "command-line"}, {"benchmarks", "h2d"}};
-  reports[1].spec = {{"name", "command-line"}, {"benchmarks", "d2d"}};
+  reports[0].spec = R"({"name": "command-line", "benchmarks": "h2d"})";
+  reports[1].spec = R"({"name": "command-line", "benchmarks": "d2d"})";
   fail(reports[0].record.results[0]);
   reports[1].started.value() += 100'000;
   EXPECT_THAT(named(reports), ElementsAre("a cuda:0 failed"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api_under_test.hpp"
 #include "measure/harness.hpp"
 #include "runner/real_host.hpp"
 #include "support/cases.hpp"
@@ -14,8 +15,8 @@ class Conformance : public testing::TestWithParam<std::string> {
     const auto found = std::ranges::find(
         discovery.devices, parse_name<DeviceKind>("kind", GetParam()), &DeviceInfo::kind);
     if (found == discovery.devices.end()) {
-      ASSERT_FALSE(is_required(API_NAME ":" + GetParam())) << discovery.reason().value_or("");
-      GTEST_SKIP() << API_NAME " has no " << GetParam() << " here";
+      ASSERT_FALSE(is_required(api_name() + ":" + GetParam())) << discovery.reason().value_or("");
+      GTEST_SKIP() << api_name() << " has no " << GetParam() << " here";
     }
     index = static_cast<std::size_t>(found - discovery.devices.begin());
     device = backend->open(index);

@@ -213,7 +213,7 @@ TEST_P(Interface, ChasesExactlySoManyLinksFromWhereItStopped) {
   EXPECT_THAT(state, testing::ElementsAre(4, 8));
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Interface, testing::ValuesIn(split(DEVICE_KINDS, ',')),
+INSTANTIATE_TEST_SUITE_P(On, Interface, testing::ValuesIn(split(device_kinds(), ',')),
                          [](const auto& kind) { return kind.param; });
 
 }  // namespace

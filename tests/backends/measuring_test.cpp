@@ -6,9 +6,6 @@
 namespace gpubench::test {
 namespace {
 
-constexpr bool has_pinned_memory = !contains(names("openmp", "openacc"), API_NAME);
-constexpr Memory best_memory = has_pinned_memory ? Memory::pinned : Memory::pageable;
-
 class Measuring : public Conformance {
  protected:
   Outcome measure(const Case& work) { return harness.measure(work, std::array{index}).at(0); }
@@ -29,6 +26,8 @@ class Measuring : public Conformance {
     return outcome;
   }
 
+  bool has_pinned_memory = !contains(names("openmp", "openacc"), api_name());
+  Memory best_memory = has_pinned_memory ? Memory::pinned : Memory::pageable;
   RealHost host{discovery.devices, load_topology()};
   Harness harness{*backend, host};
 };
@@ -153,8 +152,7 @@ TEST_P(Measuring, CopiesBetweenDevices) {
   const bool has_two = index + 1 < discovery.devices.size() &&
                        discovery.devices[index + 1].kind == discovery.devices[index].kind;
   const std::array ends{index, has_two ? index + 1 : index};
-  const bool can_pair = std::string_view{API_NAME} == "cuda" ||
-                        (std::string_view{API_NAME} == "opencl" && GetParam() == "cpu");
+  const bool can_pair = api_name() == "cuda" || (api_name() == "opencl" && GetParam() == "cpu");
   for (const Benchmark benchmark : {Benchmark::p2p, Benchmark::p2p_duplex}) {
     for (const Method method : {Method::api, Method::kernel, Method::kernel_write}) {
       const Case work{.benchmark = benchmark, .method = method, .bytes = (3 * mib) + 1};
@@ -179,7 +177,7 @@ TEST_P(Measuring, SkipsWhatDoesNotFitAndGoesOn) {
   expect_verified(d2d(8));
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Measuring, testing::ValuesIn(split(DEVICE_KINDS, ',')),
+INSTANTIATE_TEST_SUITE_P(On, Measuring, testing::ValuesIn(split(device_kinds(), ',')),
                          [](const auto& kind) { return kind.param; });
 
 // A test for each case, since on a slow CPU they take minutes together.
@@ -232,7 +230,7 @@ TEST_P(PastFourGibibytes, SquaresComplexNumbersNaively) {
   expect_ok_if_it_fits(square(size, ElementType::c64, Method::naive));
 }
 
-INSTANTIATE_TEST_SUITE_P(On, PastFourGibibytes, testing::ValuesIn(split(DEVICE_KINDS, ',')),
+INSTANTIATE_TEST_SUITE_P(On, PastFourGibibytes, testing::ValuesIn(split(device_kinds(), ',')),
                          [](const auto& kind) { return kind.param; });
 
 }  // namespace

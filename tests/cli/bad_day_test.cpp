@@ -1,6 +1,7 @@
 #include <csignal>
 #include <thread>
 
+#include "core/json.hpp"
 #include "core/text_file.hpp"
 #include "sandbox.hpp"
 

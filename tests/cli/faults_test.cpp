@@ -1,6 +1,7 @@
 #include <csignal>
 #include <thread>
 
+#include "core/json.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {

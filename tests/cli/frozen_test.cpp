@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/json.hpp"
 #include "core/text_file.hpp"
 #include "sandbox.hpp"
 

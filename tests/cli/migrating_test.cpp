@@ -1,3 +1,4 @@
+#include "core/json.hpp"
 #include "core/text_file.hpp"
 #include "sandbox.hpp"
 

@@ -1,5 +1,6 @@
 #include <regex>
 
+#include "core/json.hpp"
 #include "core/text_file.hpp"
 #include "sandbox.hpp"
 #include "support/cases.hpp"

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "core/json.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {

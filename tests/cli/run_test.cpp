@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "core/descriptor.hpp"
+#include "core/json.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/descriptor.hpp"
+#include "core/json.hpp"
 #include "core/stopwatch.hpp"
 #include "machine/system_files.hpp"
 

@@ -1,5 +1,7 @@
 #include "sandbox.hpp"
 
+#include "core/json.hpp"
+
 namespace gpubench::test {
 namespace {
 

@@ -195,7 +195,7 @@ TEST(Nvbandwidth, TheSpecHasExactlyTheImportedCases) {
                            test_text("device_to_host_memcpy_ce", {{{absent, 41}}}) +
                            test_text("device_to_device_memcpy_write_ce", {pair_of(8, 9)})));
   std::vector<std::string> cases;
-  for (const Entry& entry : parse_spec(to_text(report.spec), "spec").entries) {
+  for (const Entry& entry : parse_spec(report.spec, "spec").entries) {
     for (const Case& work : expand(entry).cases) {
       cases.push_back(fmt::format("{} from {} on {}", case_name(work), entry.devices.at(0).text(),
                                   entry.devices.size()));

@@ -19,6 +19,7 @@
 #include "core/descriptor.hpp"
 #include "core/extras_json.hpp"
 #include "core/facts_json.hpp"
+#include "core/json.hpp"
 #include "core/protocol.hpp"
 #include "machine/system_files.hpp"
 #include "measure/harness.hpp"

@@ -3,6 +3,7 @@
 #include "analysis/findings.hpp"
 #include "analysis/fleet.hpp"
 #include "compat/import.hpp"
+#include "core/json.hpp"
 #include "core/text_file.hpp"
 #include "output/comparison.hpp"
 #include "output/csv.hpp"
@@ -95,8 +96,8 @@ bool try_size(const std::string& bytes) {
 bool try_spec(const std::string& bytes) {
   const auto spec = unless_refused([&] { return parse_spec(to_utf8(bytes), "spec"); });
   if (spec) {
-    const std::string resolved = to_text(spec_to_json(*spec));
-    require(to_text(spec_to_json(parse_spec(resolved, "resolved"))) == resolved,
+    const std::string resolved = spec_to_text(*spec);
+    require(spec_to_text(parse_spec(resolved, "resolved")) == resolved,
             "a resolved spec does not read back as it was");
   }
   return spec.has_value();

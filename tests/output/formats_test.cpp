@@ -1,3 +1,4 @@
+#include "core/json.hpp"
 #include "output/csv.hpp"
 #include "output/markdown.hpp"
 #include "output/summary.hpp"

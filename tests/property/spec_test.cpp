@@ -1,5 +1,6 @@
 #include "../spec/specs.hpp"
 #include "core/benchmarks.hpp"
+#include "core/json.hpp"
 #include "draw.hpp"
 #include "spec/write.hpp"
 #include "support/cases.hpp"
@@ -55,7 +56,7 @@ TEST(Specs, AnEntryGivesEachCombinationOnceUnderANameOfItsOwn) {
 TEST(Specs, TheResolvedSpecRepeatsTheCases) {
   for_seeds(200, [](Draw& draw) {
     const Spec spec = spec_of(Json::array({draw_entry(draw).json, draw_entry(draw).json}));
-    EXPECT_EQ(case_names(spec_from(spec_to_json(spec).dump())), case_names(spec));
+    EXPECT_EQ(case_names(spec_from(parse_json(spec_to_text(spec)).dump())), case_names(spec));
   });
 }
 

@@ -1,5 +1,6 @@
 #include "report/read.hpp"
 
+#include "core/json.hpp"
 #include "report/json.hpp"
 #include "support/reports.hpp"
 

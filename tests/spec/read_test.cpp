@@ -1,3 +1,4 @@
+#include "core/json.hpp"
 #include "core/text_file.hpp"
 #include "spec/write.hpp"
 #include "specs.hpp"
@@ -69,7 +70,7 @@ TEST(SpecFile, ReadsTheSameAsPeopleTypeAndSaveIt) {
     big_endian += {'\0', static_cast<char>(unit)};
   }
   for (const std::string& saved : {typed, "\xEF\xBB\xBF" + clean, little_endian, big_endian}) {
-    EXPECT_EQ(spec_to_json(spec_from(to_utf8(saved))), spec_to_json(spec_from(clean)));
+    EXPECT_EQ(spec_to_text(spec_from(to_utf8(saved))), spec_to_text(spec_from(clean)));
   }
 }
 
@@ -127,7 +128,7 @@ TEST(SpecFile, TheResolvedSpecOfAReportRepeatsTheSameWork) {
   const Json report{{"format", "gpubench-report"},
                     {"format_version", 1},
                     {"new", 1},
-                    {"spec", spec_to_json(merged)}};
+                    {"spec", parse_json(spec_to_text(merged))}};
   const Spec again = spec_from(report.dump());
   EXPECT_EQ(case_names(again), case_names(merged));
   EXPECT_EQ(again.rounds, 5);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/json.hpp"
 #include "core/text_file.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"
