@@ -93,9 +93,9 @@ function(gpubench_runtime_folder result compiler)
   endif()
 endfunction()
 
-# gpubench_model(<api>): the target gpubench_backend_<api>, from the folders of that name in
+# gpubench_portable_model(<api>): the target gpubench_backend_<api>, from the folders of that name in
 # src/backends and kernels, and its runner.
-function(gpubench_model api)
+function(gpubench_portable_model api)
   string(TOUPPER ${api} part)
   set(library "${GPUBENCH_RUNNER_DIR}/libgpubench-${api}.so")
   if(NOT GPUBENCH_HAVE_${part})

@@ -1,21 +1,25 @@
-# Data runs one way: spec -> dispatch -> runner -> report -> analysis -> output -> cli.
+# Data runs one way: spec -> plan -> outcomes -> report -> judgement -> document -> text.
 
-gpubench_library(core FOLDER core
-  SOURCES axes.cpp benchmarks.cpp case.cpp descriptor.cpp discovery.cpp extras_json.cpp facts.cpp
-    json.cpp json_document.cpp limits.cpp protocol.cpp result.cpp size.cpp statistics.cpp text.cpp
-    text_file.cpp version.cpp
+gpubench_library(base FOLDER base
+  SOURCES descriptor.cpp json.cpp json_document.cpp signal_watch.cpp size.cpp statistics.cpp
+    text.cpp text_file.cpp
   PUBLIC gpubench_fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE gpubench::utfcpp)
-target_compile_definitions(gpubench_core PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
 
-add_library(gpubench_fmt STATIC core/fmt.cpp)
+add_library(gpubench_fmt STATIC base/fmt.cpp)
 target_link_libraries(gpubench_fmt PUBLIC gpubench::fmt)
 gpubench_optimise_lightly(gpubench_fmt)
+
+gpubench_library(model FOLDER model
+  SOURCES axes.cpp benchmarks.cpp case.cpp discovery.cpp extras_json.cpp facts.cpp limits.cpp
+    protocol.cpp result.cpp version.cpp
+  PUBLIC gpubench_base)
+target_compile_definitions(gpubench_model PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
 
 gpubench_library(machine FOLDER machine
   SOURCES card_probe.cpp host.cpp identity.cpp installation.cpp memory.cpp nvml.cpp pci.cpp
     pci_link.cpp system_files.cpp
-  PUBLIC gpubench_core ${CMAKE_DL_LIBS})
+  PUBLIC gpubench_model ${CMAKE_DL_LIBS})
 
 # Apart from the rest of machine/, so that only the runners link hwloc.
 add_library(gpubench_topology STATIC machine/topology.cpp)
@@ -31,11 +35,11 @@ endif()
 
 gpubench_library(spec FOLDER spec
   SOURCES locate.cpp overrides.cpp read.cpp selector.cpp size_list.cpp spec.cpp write.cpp
-  PUBLIC gpubench_core)
+  PUBLIC gpubench_model)
 
 gpubench_library(dispatch FOLDER dispatch
-  SOURCES estimate.cpp failure_tally.cpp gpu_census.cpp inventory.cpp jobs.cpp plan.cpp
-    report_size.cpp rounds.cpp runner_client.cpp runner_process.cpp signal_watch.cpp
+  SOURCES estimate.cpp failure_tally.cpp inventory.cpp jobs.cpp planner.cpp report_size.cpp
+    rounds.cpp runner_client.cpp runner_process.cpp unreached_gpus.cpp
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report
@@ -43,34 +47,41 @@ gpubench_library(report FOLDER report
   PUBLIC gpubench_machine)
 
 gpubench_library(analysis FOLDER analysis
-  SOURCES baseline.cpp card_findings.cpp change.cpp comparison.cpp differences.cpp
-    figure_findings.cpp findings.cpp fleet.cpp fleet_blame.cpp fleet_member.cpp fleet_rows.cpp
-    matching.cpp offload.cpp offload_costs.cpp roll_call.cpp student.cpp sweep.cpp tolerance.cpp
-    unmeasured.cpp verdict.cpp
+  SOURCES sweep.cpp tolerance.cpp compare/baseline.cpp compare/change.cpp compare/comparison.cpp
+    compare/differences.cpp compare/matching.cpp compare/student.cpp findings/card.cpp
+    findings/diagnose.cpp findings/figures.cpp findings/unmeasured.cpp findings/verdict.cpp
+    fleet/blame.cpp fleet/expected_hosts.cpp fleet/fleet.cpp fleet/member.cpp fleet/rows.cpp
+    offload/costs.cpp offload/prediction.cpp
   PUBLIC gpubench_report
   PRIVATE gpubench::boost_math)
 
 gpubench_library(output FOLDER output
-  SOURCES comparison.cpp context.cpp csv.cpp fleet.cpp html/bars.cpp html/chart.cpp
-    html/findings.cpp html/heat_maps.cpp html/markup.cpp html/page.cpp html/sweeps.cpp junit.cpp
-    markdown.cpp matrix.cpp numbers.cpp offload.cpp side_by_side.cpp summary.cpp sweeps.cpp table.cpp
-    unreadable.cpp xml.cpp
+  SOURCES comparison.cpp context.cpp fleet.cpp matrix.cpp numbers.cpp offload.cpp side_by_side.cpp
+    summary.cpp sweeps.cpp unreadable.cpp formats/csv.cpp formats/junit.cpp formats/markdown.cpp
+    formats/table.cpp formats/xml.cpp html/bars.cpp html/chart.cpp html/findings.cpp
+    html/heat_maps.cpp html/markup.cpp html/page.cpp html/sweeps.cpp
   PUBLIC gpubench_analysis
   PRIVATE gpubench::utfcpp)
 gpubench_embed(gpubench_output "${CMAKE_CURRENT_SOURCE_DIR}/output/html/style.css" style_sheet)
 
 gpubench_library(compat FOLDER compat
-  SOURCES bandwidth_test_flags.cpp bandwidth_test_log.cpp bandwidth_test_text.cpp foreign_run.cpp
-    import.cpp log.cpp nvbandwidth_cases.cpp nvbandwidth_command.cpp nvbandwidth_json.cpp
-    nvbandwidth_text.cpp
+  SOURCES bandwidth_test/flags.cpp bandwidth_test/text.cpp import/bandwidth_test_log.cpp
+    import/foreign_run.cpp import/import.cpp import/log.cpp import/nvbandwidth_cases.cpp
+    import/nvbandwidth_command.cpp import/nvbandwidth_json.cpp import/nvbandwidth_text.cpp
   PUBLIC gpubench_report gpubench_spec)
 
+gpubench_library(shell FOLDER shell
+  SOURCES console.cpp program.cpp
+  PUBLIC gpubench_output CLI11::CLI11)
+
+gpubench_library(pipeline FOLDER pipeline
+  SOURCES dry_run.cpp measurement.cpp run_monitor.cpp run_request.cpp
+  PUBLIC gpubench_dispatch gpubench_shell)
+
 gpubench_library(cli FOLDER cli
-  SOURCES bandwidth_test.cpp command_line.cpp compare.cpp console.cpp dry_run.cpp fleet.cpp
-    import.cpp list.cpp measurement.cpp offload.cpp program.cpp run.cpp run_monitor.cpp
-    run_request.cpp show.cpp
-  PUBLIC gpubench_compat gpubench_dispatch gpubench_output
-  PRIVATE CLI11::CLI11)
+  SOURCES bandwidth_test.cpp command_line.cpp compare.cpp fleet.cpp import.cpp list.cpp offload.cpp
+    run.cpp show.cpp
+  PUBLIC gpubench_compat gpubench_pipeline)
 
 add_executable(gpubench_program cli/main.cpp)
 target_link_libraries(gpubench_program PRIVATE gpubench_cli)
@@ -87,8 +98,9 @@ install(FILES "${GPUBENCH_BIN_DIR}/bandwidthTest" DESTINATION bin)
 
 # All of gpubench-mpi but the calls of MPI, so that it is tested without one.
 gpubench_library(mpi FOLDER mpi
-  SOURCES baton.cpp binding.cpp deputy.cpp harvest.cpp host_view.cpp shared_cards.cpp turn.cpp
-  PUBLIC gpubench_cli)
+  SOURCES binding.cpp coordinator.cpp host_state.cpp host_view.cpp rank_steps.cpp shared_cards.cpp
+    worker_process.cpp
+  PUBLIC gpubench_pipeline)
 
 if(GPUBENCH_HAVE_MPI)
   gpubench_mpi_program(gpubench-mpi MPI::MPI_CXX)
@@ -101,11 +113,11 @@ endif()
 
 gpubench_library(device FOLDER device TIMED
   SOURCES host_pages.cpp staging.cpp streaming_copy.cpp thread_pool.cpp
-  PUBLIC gpubench_core)
+  PUBLIC gpubench_model)
 
 gpubench_library(measure FOLDER measure TIMED
-  SOURCES chain.cpp checker.cpp copies.cpp harness.cpp host_buffer_cache.cpp memory_check.cpp
-    overlap.cpp participant.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp trial.cpp
+  SOURCES chain.cpp checker.cpp copies.cpp flow_measurement.cpp harness.cpp host_buffer_cache.cpp
+    memory_check.cpp overlap.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp trial.cpp
     workload.cpp workload_builder.cpp
   PUBLIC gpubench_device)
 
@@ -153,7 +165,7 @@ gpubench_library(backend_pointers FOLDER backends/pointers TIMED
   SOURCES buffer.cpp directives.cpp
   PUBLIC gpubench_device gpubench_kernels_common gpubench_machine)
 foreach(api openmp openacc sycl)
-  gpubench_model(${api})
+  gpubench_portable_model(${api})
 endforeach()
 
 add_subdirectory(library)

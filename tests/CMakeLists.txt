@@ -31,9 +31,9 @@ gpubench_tests(unit
     analysis/fleet_test.cpp analysis/offload_test.cpp analysis/real_noise_test.cpp
     analysis/sweep_test.cpp analysis/verdict_test.cpp
     compat/bandwidth_test_flags_test.cpp compat/import_test.cpp compat/nvbandwidth_test.cpp
-    core/case_test.cpp core/descriptor_test.cpp core/limits_test.cpp core/protocol_test.cpp
-    core/size_test.cpp core/text_file_test.cpp
-    dispatch/gpu_census_test.cpp dispatch/plan_test.cpp
+    model/case_test.cpp base/descriptor_test.cpp model/limits_test.cpp model/protocol_test.cpp
+    base/size_test.cpp base/text_file_test.cpp
+    dispatch/unreached_gpus_test.cpp dispatch/plan_test.cpp
     machine/card_probe_test.cpp machine/machine_test.cpp
     measure/harness_test.cpp measure/overlap_test.cpp measure/pattern_test.cpp
     measure/sampling_test.cpp
@@ -42,7 +42,7 @@ gpubench_tests(unit
     report/base_names_test.cpp report/read_test.cpp report/report_file_test.cpp
     runner/real_host_test.cpp
     spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
-  LIBRARIES gpubench_faulty_device gpubench_mpi gpubench_runner)
+  LIBRARIES gpubench_compat gpubench_faulty_device gpubench_mpi gpubench_runner)
 
 # Apart, so that a build under ThreadSanitizer needs little else.
 gpubench_tests(threads

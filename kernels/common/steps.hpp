@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kernels/common/jobs.hpp"
+#include "kernels/common/launches.hpp"
 
 // What one thread of a kernel does, in any model. All of it is inlined, so that no model needs to
 // be told that it runs on the device.
-namespace gpubench::jobs {
+namespace gpubench::launches {
 
 // What a thread moves with one load and one store. GCC's NVIDIA target has no vector of floats, and
 // would move those one by one.
@@ -56,8 +56,9 @@ struct Copying {
   [[gnu::always_inline]] static Word of_word(Word word) { return word; }
 };
 
-inline bool moves_in_packets(const Copy& job) {
-  return (reinterpret_cast<std::uintptr_t>(job.out) | reinterpret_cast<std::uintptr_t>(job.in)) %
+inline bool moves_in_packets(const Copy& launch) {
+  return (reinterpret_cast<std::uintptr_t>(launch.out) |
+          reinterpret_cast<std::uintptr_t>(launch.in)) %
              sizeof(Packet) ==
          0;
 }
@@ -150,4 +151,4 @@ constexpr std::size_t words_in(std::size_t bytes) {
   state[1] += steps;
 }
 
-}  // namespace gpubench::jobs
+}  // namespace gpubench::launches

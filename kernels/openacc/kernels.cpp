@@ -9,7 +9,7 @@
 namespace gpubench::openacc_kernels {
 namespace {
 
-using namespace jobs;
+using namespace launches;
 
 constexpr std::size_t lanes = 128;
 
@@ -36,21 +36,22 @@ void in_packets(T* out, const T* in, std::size_t count) {
 }
 
 template <class T>
-void run(const Square<T>& job, bool is_gpu) {
-  (job.is_tuned && is_gpu ? in_packets<Squaring<T>, T> : bare_loop<Squaring<T>, T>)(job.out, job.in,
-                                                                                    job.count);
+void run(const Square<T>& launch, bool is_gpu) {
+  (launch.is_tuned && is_gpu ? in_packets<Squaring<T>, T>
+                             : bare_loop<Squaring<T>, T>)(launch.out, launch.in, launch.count);
 }
 
-void run(const Copy& job, bool is_gpu) {
+void run(const Copy& launch, bool is_gpu) {
   using Byte = Copying::Element;
-  (is_gpu && moves_in_packets(job) ? in_packets<Copying, Byte>
-                                   : bare_loop<Copying, Byte>)(job.out, job.in, job.count);
+  (is_gpu && moves_in_packets(launch)
+       ? in_packets<Copying, Byte>
+       : bare_loop<Copying, Byte>)(launch.out, launch.in, launch.count);
 }
 
-void run(const Read& job, bool /*is_gpu*/) {
-  std::uint32_t* const total = job.sum;
-  const std::uint32_t* const words = job.words;
-  const std::size_t bytes = job.bytes;
+void run(const Read& launch, bool /*is_gpu*/) {
+  std::uint32_t* const total = launch.sum;
+  const std::uint32_t* const words = launch.words;
+  const std::size_t bytes = launch.bytes;
   const std::size_t count = words_in(bytes);
   std::uint32_t sum = 0;
 #pragma acc parallel loop reduction(+ : sum) deviceptr(words)
@@ -61,36 +62,36 @@ void run(const Read& job, bool /*is_gpu*/) {
   *total += sum;
 }
 
-void run(const Write& job, bool /*is_gpu*/) {
-  std::uint32_t* const words = job.words;
-  const std::size_t bytes = job.bytes;
+void run(const Write& launch, bool /*is_gpu*/) {
+  std::uint32_t* const words = launch.words;
+  const std::size_t bytes = launch.bytes;
   const std::size_t count = words_in(bytes);
-  const std::uint32_t first = job.first;
-  const std::uint32_t step = job.step;
+  const std::uint32_t first = launch.first;
+  const std::uint32_t step = launch.step;
 #pragma acc parallel loop deviceptr(words)
   for (std::size_t i = 0; i < count; ++i) {
     write_word(words, bytes, i, first + (static_cast<std::uint32_t>(i) * step));
   }
 }
 
-void run(const Empty& /*job*/, bool /*is_gpu*/) {
+void run(const Empty& /*launch*/, bool /*is_gpu*/) {
 #pragma acc parallel num_gangs(1)
   {
   }
 }
 
-void run(const Chase& job, bool /*is_gpu*/) {
-  std::uint64_t* const state = job.state;
-  const std::uint64_t* const links = job.links;
-  const std::size_t steps = job.steps;
+void run(const Chase& launch, bool /*is_gpu*/) {
+  std::uint64_t* const state = launch.state;
+  const std::uint64_t* const links = launch.links;
+  const std::size_t steps = launch.steps;
 #pragma acc parallel num_gangs(1) deviceptr(state, links)
   follow_links(state, links, steps);
 }
 
 }  // namespace
 
-void run(const Job& job, bool is_gpu) {
-  std::visit([&](const auto& which) { run(which, is_gpu); }, job);
+void run(const Launch& launch, bool is_gpu) {
+  std::visit([&](const auto& which) { run(which, is_gpu); }, launch);
 }
 
 bool runs_on_the_host() {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "kernels/common/jobs.hpp"
+#include "kernels/common/launches.hpp"
 
 // Each runs on the calling thread's current device, and returns when it is done. GCC's asynchronous
 // queues cost more than they hide.
 namespace gpubench::openacc_kernels {
 
-void run(const jobs::Job& job, bool is_gpu);
+void run(const launches::Launch& launch, bool is_gpu);
 
 // By running a kernel, since the runtime may fall back in silence.
 bool runs_on_the_host();

@@ -9,7 +9,7 @@
 namespace gpubench::openmp_kernels {
 namespace {
 
-using namespace jobs;
+using namespace launches;
 
 struct Target {
   int device;
@@ -70,23 +70,23 @@ void in_packets(T* out, const T* in, std::size_t count, int device) {
 #endif
 
 template <class T>
-void run(const Square<T>& job, Target target) {
-  (job.is_tuned && target.is_gpu
+void run(const Square<T>& launch, Target target) {
+  (launch.is_tuned && target.is_gpu
        ? in_packets<Squaring<T>, T>
-       : bare_loop<Squaring<T>, T>)(job.out, job.in, job.count, target.device);
+       : bare_loop<Squaring<T>, T>)(launch.out, launch.in, launch.count, target.device);
 }
 
-void run(const Copy& job, Target target) {
+void run(const Copy& launch, Target target) {
   using Byte = Copying::Element;
-  (target.is_gpu && moves_in_packets(job)
+  (target.is_gpu && moves_in_packets(launch)
        ? in_packets<Copying, Byte>
-       : bare_loop<Copying, Byte>)(job.out, job.in, job.count, target.device);
+       : bare_loop<Copying, Byte>)(launch.out, launch.in, launch.count, target.device);
 }
 
-void run(const Read& job, Target target) {
-  std::uint32_t* const total = job.sum;
-  const std::uint32_t* const words = job.words;
-  const std::size_t bytes = job.bytes;
+void run(const Read& launch, Target target) {
+  std::uint32_t* const total = launch.sum;
+  const std::uint32_t* const words = launch.words;
+  const std::size_t bytes = launch.bytes;
   const std::size_t count = words_in(bytes);
   std::uint32_t sum = 0;
 #pragma omp target teams distribute parallel for simd reduction(+ : sum) device(target.device) \
@@ -98,28 +98,28 @@ void run(const Read& job, Target target) {
   *total += sum;
 }
 
-void run(const Write& job, Target target) {
-  std::uint32_t* const words = job.words;
-  const std::size_t bytes = job.bytes;
+void run(const Write& launch, Target target) {
+  std::uint32_t* const words = launch.words;
+  const std::size_t bytes = launch.bytes;
   const std::size_t count = words_in(bytes);
-  const std::uint32_t first = job.first;
-  const std::uint32_t step = job.step;
+  const std::uint32_t first = launch.first;
+  const std::uint32_t step = launch.step;
 #pragma omp target teams distribute parallel for simd device(target.device) is_device_ptr(words)
   for (std::size_t i = 0; i < count; ++i) {
     write_word(words, bytes, i, first + (static_cast<std::uint32_t>(i) * step));
   }
 }
 
-void run(const Empty& /*job*/, Target target) {
+void run(const Empty& /*launch*/, Target target) {
 #pragma omp target device(target.device)
   {
   }
 }
 
-void run(const Chase& job, Target target) {
-  std::uint64_t* const state = job.state;
-  const std::uint64_t* const links = job.links;
-  const std::size_t steps = job.steps;
+void run(const Chase& launch, Target target) {
+  std::uint64_t* const state = launch.state;
+  const std::uint64_t* const links = launch.links;
+  const std::size_t steps = launch.steps;
 #pragma omp target device(target.device) is_device_ptr(state, links)
   follow_links(state, links, steps);
 }
@@ -139,9 +139,9 @@ Place where_kernels_run(int device) {
   return place;
 }
 
-void run(const Job& job, int device, bool is_gpu) {
+void run(const Launch& launch, int device, bool is_gpu) {
   std::visit([&](const auto& which) { run(which, Target{.device = device, .is_gpu = is_gpu}); },
-             job);
+             launch);
 }
 
 }  // namespace gpubench::openmp_kernels

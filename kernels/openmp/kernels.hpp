@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/jobs.hpp"
+#include "kernels/common/launches.hpp"
 
 // Each returns when it is done. `device` is OpenMP's number.
 namespace gpubench::openmp_kernels {
@@ -15,6 +15,6 @@ enum class Place : std::uint8_t {
 // By running a kernel, since the runtime may fall back in silence.
 Place where_kernels_run(int device);
 
-void run(const jobs::Job& job, int device, bool is_gpu);
+void run(const launches::Launch& launch, int device, bool is_gpu);
 
 }  // namespace gpubench::openmp_kernels

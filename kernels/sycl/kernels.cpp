@@ -7,7 +7,7 @@
 namespace gpubench::sycl_kernels {
 namespace {
 
-using namespace jobs;
+using namespace launches;
 
 template <class Operation, class T>
 sycl::event plain_range(sycl::queue& queue, T* out, const T* in, std::size_t count) {
@@ -81,40 +81,42 @@ sycl::event tuned(sycl::queue& queue, T* out, const T* in, std::size_t count,
 }
 
 template <class T>
-sycl::event submit(sycl::queue& queue, const Square<T>& job, const Hardware& hardware) {
-  return job.is_tuned ? tuned<Squaring<T>>(queue, job.out, job.in, job.count, hardware)
-                      : plain_range<Squaring<T>>(queue, job.out, job.in, job.count);
+sycl::event submit(sycl::queue& queue, const Square<T>& launch, const Hardware& hardware) {
+  return launch.is_tuned ? tuned<Squaring<T>>(queue, launch.out, launch.in, launch.count, hardware)
+                         : plain_range<Squaring<T>>(queue, launch.out, launch.in, launch.count);
 }
 
-sycl::event submit(sycl::queue& queue, const Copy& job, const Hardware& hardware) {
-  return moves_in_packets(job) ? tuned<Copying>(queue, job.out, job.in, job.count, hardware)
-                               : plain_range<Copying>(queue, job.out, job.in, job.count);
+sycl::event submit(sycl::queue& queue, const Copy& launch, const Hardware& hardware) {
+  return moves_in_packets(launch)
+             ? tuned<Copying>(queue, launch.out, launch.in, launch.count, hardware)
+             : plain_range<Copying>(queue, launch.out, launch.in, launch.count);
 }
 
-sycl::event submit(sycl::queue& queue, const Read& job, const Hardware& /*hardware*/) {
+sycl::event submit(sycl::queue& queue, const Read& launch, const Hardware& /*hardware*/) {
   return queue.parallel_for(
-      sycl::range<1>(words_in(job.bytes)), sycl::reduction(job.sum, sycl::plus<>()),
-      [=](sycl::id<1> i, auto& sum) { sum += read_word(job.words, job.bytes, i); });
+      sycl::range<1>(words_in(launch.bytes)), sycl::reduction(launch.sum, sycl::plus<>()),
+      [=](sycl::id<1> i, auto& sum) { sum += read_word(launch.words, launch.bytes, i); });
 }
 
-sycl::event submit(sycl::queue& queue, const Write& job, const Hardware& /*hardware*/) {
-  return queue.parallel_for(words_in(job.bytes), [=](sycl::id<1> i) {
-    write_word(job.words, job.bytes, i, job.first + (static_cast<std::uint32_t>(i[0]) * job.step));
+sycl::event submit(sycl::queue& queue, const Write& launch, const Hardware& /*hardware*/) {
+  return queue.parallel_for(words_in(launch.bytes), [=](sycl::id<1> i) {
+    write_word(launch.words, launch.bytes, i,
+               launch.first + (static_cast<std::uint32_t>(i[0]) * launch.step));
   });
 }
 
-sycl::event submit(sycl::queue& queue, const Empty& /*job*/, const Hardware& /*hardware*/) {
+sycl::event submit(sycl::queue& queue, const Empty& /*launch*/, const Hardware& /*hardware*/) {
   return queue.single_task([] {});
 }
 
-sycl::event submit(sycl::queue& queue, const Chase& job, const Hardware& /*hardware*/) {
-  return queue.single_task([=] { follow_links(job.state, job.links, job.steps); });
+sycl::event submit(sycl::queue& queue, const Chase& launch, const Hardware& /*hardware*/) {
+  return queue.single_task([=] { follow_links(launch.state, launch.links, launch.steps); });
 }
 
 }  // namespace
 
-sycl::event submit(sycl::queue& queue, const Job& job, const Hardware& hardware) {
-  return std::visit([&](const auto& which) { return submit(queue, which, hardware); }, job);
+sycl::event submit(sycl::queue& queue, const Launch& launch, const Hardware& hardware) {
+  return std::visit([&](const auto& which) { return submit(queue, which, hardware); }, launch);
 }
 
 }  // namespace gpubench::sycl_kernels

@@ -2,7 +2,7 @@
 
 #include <sycl/sycl.hpp>
 
-#include "kernels/common/jobs.hpp"
+#include "kernels/common/launches.hpp"
 
 namespace gpubench::sycl_kernels {
 
@@ -15,6 +15,6 @@ struct Hardware {
 };
 
 // As one command.
-sycl::event submit(sycl::queue& queue, const jobs::Job& job, const Hardware& hardware);
+sycl::event submit(sycl::queue& queue, const launches::Launch& launch, const Hardware& hardware);
 
 }  // namespace gpubench::sycl_kernels

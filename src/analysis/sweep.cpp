@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 
 namespace gpubench {
 namespace {

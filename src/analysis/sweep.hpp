@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/record.hpp"
+#include "model/record.hpp"
 
 namespace gpubench {
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/case.hpp"
-#include "core/discovery.hpp"
+#include "model/case.hpp"
+#include "model/discovery.hpp"
 
 namespace gpubench {
 
 // A time that is this many times another's is "near half speed": no noise excuses it.
-inline constexpr double near_half_speed = 1.6;
+inline constexpr double near_half_speed_factor = 1.6;
 
 // The change of speed, in percent, that healthy hardware shows from run to run in such a case.
 double default_tolerance(const Case& work, DeviceKind kind);

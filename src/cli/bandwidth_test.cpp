@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "cli/exit_code.hpp"
-#include "cli/measurement.hpp"
-#include "cli/program.hpp"
-#include "compat/bandwidth_test_text.hpp"
+#include "compat/bandwidth_test/text.hpp"
+#include "pipeline/measurement.hpp"
+#include "shell/exit_code.hpp"
+#include "shell/program.hpp"
 
 namespace gpubench {
 namespace {
@@ -52,7 +52,7 @@ bool passes(const BandwidthTestRequest& request, Console& console) {
       since_print = {};
     }
   });
-  measure_spec(spec, supervision_for(spec, signals, false, console), monitor, report);
+  measure_spec(spec, runner_options_for(spec, signals, false, console), monitor, report);
   print_news();
 
   const bool was_saved = monitor.finish();
@@ -73,7 +73,7 @@ int bandwidth_test_command(std::span<const std::string> arguments, Console& cons
   // Scripts read stdout and stderr as one.
   console.be_quiet();
   console.print(bandwidth_test_opening);
-  const int code = telling_errors(console, [&] {
+  const int code = run_reporting_errors(console, [&] {
     const BandwidthTestRequest request = parse_bandwidth_test_flags(arguments);
     for (const std::string& warning : request.warnings) {
       console.tell(Severity::warning, warning);

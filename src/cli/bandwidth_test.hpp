@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "cli/console.hpp"
+#include "shell/console.hpp"
 
 namespace gpubench {
 

@@ -2,23 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
-
 #include <functional>
 #include <map>
 #include <memory>
-#include <sstream>
 
 #include "cli/bandwidth_test.hpp"
 #include "cli/compare.hpp"
-#include "cli/exit_code.hpp"
 #include "cli/fleet.hpp"
 #include "cli/import.hpp"
 #include "cli/list.hpp"
 #include "cli/offload.hpp"
 #include "cli/run.hpp"
 #include "cli/show.hpp"
-#include "core/version.hpp"
+#include "pipeline/run_flags.hpp"
+#include "shell/exit_code.hpp"
 
 namespace gpubench {
 namespace {
@@ -36,55 +33,8 @@ constexpr const char* examples = R"(Examples:
 Exit codes: 0 passed, 1 a regression, an outlier or an unmet expectation, 2 bad input,
 3 the machine failed, 128+N ended by signal N.)";
 
-constexpr const char* verbose_help = "Pass on what the runners and their runtimes print";
 constexpr const char* reports_help = "Reports, or folders of them";
 constexpr const char* gate_formats = "table, json, markdown or junit";
-
-// One value each time the flag is given, so that a SPEC may follow it.
-void add_repeatable(CLI::App& command, std::string_view name, std::string value_name,
-                    std::vector<std::string>& values, std::string_view help) {
-  command.add_option(fmt::format("--{}", name), values, std::string{help})
-      ->allow_extra_args(false)
-      ->type_name(std::move(value_name));
-}
-
-void add_optional(CLI::App& command, const std::string& name, std::string value_name,
-                  std::optional<std::string>& value, const std::string& help) {
-  command
-      .add_option_function<std::string>(
-          name, [&value](const std::string& text) { value = text; }, help)
-      ->type_name(std::move(value_name));
-}
-
-void add_format(CLI::App& command, std::string& format, std::string_view choices) {
-  command.add_option("--format", format, fmt::format("What stdout carries: {}", choices))
-      ->type_name("NAME");
-}
-
-void add_options(CLI::App& run, RunArguments& arguments) {
-  Overrides& overrides = arguments.overrides;
-  run.add_option("SPEC", arguments.specs, "A spec's name or path, or a report to repeat")
-      ->type_name("");
-  add_repeatable(run, "device", "SELECTOR", overrides.devices,
-                 "cuda, opencl, host, cuda:1, a UUID, a PCI address, gpu, cpu or all");
-  add_repeatable(run, "benchmark", "NAME", overrides.benchmarks,
-                 "Measures just that; with a SPEC, filters it. See gpubench list benchmarks");
-  add_repeatable(run, "size", "SIZE", overrides.sizes,
-                 "Bytes of one buffer: 256MiB, or 4KiB..1GiB");
-  for (const Axis& axis : axes()) {
-    add_repeatable(run, axis.name, "VALUE", overrides.values_by_axis[axis.name], axis.help);
-  }
-  add_optional(run, "--rounds", "N", overrides.rounds,
-               "Fresh processes that measure each case (3)");
-  add_optional(run, "--timeout", "SECONDS", overrides.timeout, "For one case in one round (60)");
-  add_repeatable(run, "label", "KEY=VALUE", arguments.labels, "Recorded in the report");
-  run.add_option("--output", arguments.output, "A .json file, a folder, or none (results)")
-      ->type_name("PATH");
-  add_format(run, arguments.format, "table, json, csv or markdown");
-  run.add_flag("--quiet", arguments.quiet, "No progress and no notes on stderr");
-  run.add_flag("--verbose", arguments.verbose, verbose_help);
-  run.add_flag("--dry-run", arguments.dry_run, "Only show the cases, their memory and their time");
-}
 
 void add_options(CLI::App& list, ListArguments& arguments) {
   add_optional(list, "WHAT", "", arguments.subject, "devices, benchmarks or specs (all three)");
@@ -174,22 +124,6 @@ class Commands {
   std::map<std::string, std::function<int(Console&)>> calls_;
 };
 
-// CLI11 would only say that the argument was not expected.
-void refuse_unknown_flags(const CLI::App& command) {
-  std::vector<std::string> flags;
-  for (const CLI::Option* option : command.get_options()) {
-    for (const std::string& name : option->get_lnames()) {
-      flags.push_back("--" + name);
-    }
-  }
-  for (const std::string& extra : command.remaining()) {
-    if (extra.starts_with('-') && extra != "--") {
-      const std::vector<std::string_view> valid(flags.begin(), flags.end());
-      throw InputError(unknown_name_message("flag", split(extra, '=').front(), valid));
-    }
-  }
-}
-
 void supply_command(std::vector<std::string>& arguments,
                     std::span<const std::string_view> commands) {
   const std::string first = arguments.empty() ? "--" : arguments.front();
@@ -205,45 +139,6 @@ void supply_command(std::vector<std::string>& arguments,
                                  unknown_name_message("command", first, commands)));
   }
   arguments.insert(arguments.begin(), "run");
-}
-
-// --together takes a value like every axis, but people also write it as a switch.
-void supply_switch_value(std::vector<std::string>& arguments) {
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const std::string next =
-        i + 1 < arguments.size() ? normalized(split(arguments[i + 1], ',').front()) : "";
-    if (arguments[i] == "--together" && next != "true" && next != "false") {
-      arguments[i] += "=true";
-    }
-  }
-}
-
-void introduce(CLI::App& app, const Program& program) {
-  app.name(program.name)->description(program.description);
-  app.set_version_flag("--version", fmt::format("{} {}", program.name, gpubench_version()));
-}
-
-// False if the help or the version was asked for, and is printed.
-bool parse(CLI::App& app, const Program& program, std::vector<std::string> arguments,
-           const std::string& command, Console& console) {
-  supply_switch_value(arguments);
-  std::ranges::reverse(arguments);
-  try {
-    app.parse(arguments);
-    return true;
-  } catch (const CLI::Success& help_or_version) {
-    std::ostringstream text;
-    app.exit(help_or_version, text);
-    // Not as CLI11's footer, whose lines its newer versions flow together.
-    if (help_or_version.get_name() != "CallForVersion") {
-      text << program.examples << '\n';
-    }
-    console.print(text.str());
-    return false;
-  } catch (const CLI::ParseError& error) {
-    refuse_unknown_flags(app.get_subcommands().empty() ? app : *app.get_subcommands().front());
-    throw InputError(fmt::format("{}; see {} --help", error.what(), command));
-  }
 }
 
 }  // namespace
@@ -262,30 +157,17 @@ int execute(std::vector<std::string> arguments, Console& console) {
   commands.add("list", "Show the devices, benchmarks and specs", list_command);
   commands.add("show", "Print saved reports, or make a page of charts from them", show_command);
   commands.add("compare", "Fail if a new report is slower than a baseline", compare_command);
-  commands.add("fleet", "Name the devices that fall behind their like", fleet_command);
+  commands.add("fleet", "Name the devices that are slower than others of their model",
+               fleet_command);
   commands.add("offload", "Predict whether a job gains from the device", offload_command);
   commands.add("import", "Turn another tool's saved output into a report", import_command);
   commands.announce(bandwidth_test_name, "Take the flags, and give the output, of bandwidthTest");
 
   supply_command(arguments, commands.names());
   const std::string name = arguments.front();
-  const bool has_work = parse(app, program, std::move(arguments), "gpubench " + name, console);
+  const bool has_work =
+      parse_flags(app, program, std::move(arguments), "gpubench " + name, console);
   return has_work ? commands.call(name, console) : exit_code::success;
-}
-
-std::optional<RunArguments> parse_run_arguments(std::vector<std::string> arguments,
-                                                const Program& program, Console& console) {
-  CLI::App app;
-  introduce(app, program);
-  RunArguments parsed;
-  add_options(app, parsed);
-  if (!arguments.empty() && arguments.front() == "run") {
-    arguments.erase(arguments.begin());
-  }
-  if (!parse(app, program, std::move(arguments), program.name, console)) {
-    return std::nullopt;
-  }
-  return parsed;
 }
 
 }  // namespace gpubench

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "cli/gate.hpp"
 #include "cli/reading.hpp"
 #include "output/comparison.hpp"
 #include "report/read.hpp"
+#include "shell/gate.hpp"
 
 namespace gpubench {
 namespace {
@@ -44,7 +44,7 @@ Folder read_folder(const std::string& path, const std::string& fresh, Console& c
     return fs::equivalent(file, fresh, unknown);
   });
   Folder folder;
-  folder.unreadable = read_and_tell(
+  folder.unreadable = read_reporting_errors(
       files, console, [&](Report report) { folder.reports.push_back(std::move(report)); });
   if (folder.reports.empty()) {
     throw InputError(fmt::format(

@@ -1,9 +1,9 @@
 #include "cli/fleet.hpp"
 
-#include "cli/gate.hpp"
+#include "base/text_file.hpp"
 #include "cli/reading.hpp"
-#include "core/text_file.hpp"
 #include "output/fleet.hpp"
+#include "shell/gate.hpp"
 
 namespace gpubench {
 namespace {
@@ -36,8 +36,8 @@ int fleet_command(const FleetArguments& arguments, Console& console) {
     require_reports(files, arguments.reports);
   }
   std::vector<FleetMember> members;
-  auto unreadable = read_and_tell(files, console,
-                                  [&](Report report) { members.emplace_back(std::move(report)); });
+  auto unreadable = read_reporting_errors(
+      files, console, [&](Report report) { members.emplace_back(std::move(report)); });
 
   const Fleet fleet = judge_fleet(std::move(members), std::move(unreadable), expected);
   print_view(FleetView{.fleet = &fleet}, format, console);

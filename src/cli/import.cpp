@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "cli/exit_code.hpp"
-#include "compat/import.hpp"
-#include "core/size.hpp"
-#include "core/text_file.hpp"
+#include "base/size.hpp"
+#include "base/text_file.hpp"
+#include "compat/import/import.hpp"
 #include "report/json.hpp"
+#include "shell/exit_code.hpp"
 #include "spec/overrides.hpp"
 
 namespace gpubench {

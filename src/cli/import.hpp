@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/console.hpp"
+#include "shell/console.hpp"
 
 namespace gpubench {
 

@@ -5,14 +5,14 @@
 
 #include <iterator>
 
-#include "cli/exit_code.hpp"
-#include "core/benchmarks.hpp"
-#include "core/size.hpp"
-#include "dispatch/gpu_census.hpp"
+#include "base/size.hpp"
 #include "dispatch/inventory.hpp"
+#include "dispatch/unreached_gpus.hpp"
 #include "machine/installation.hpp"
+#include "model/benchmarks.hpp"
 #include "output/context.hpp"
-#include "output/table.hpp"
+#include "output/formats/table.hpp"
+#include "shell/exit_code.hpp"
 #include "spec/locate.hpp"
 #include "spec/read.hpp"
 
@@ -49,11 +49,11 @@ struct DeviceListing {
   }
 };
 
-DeviceListing list_devices(Supervision supervision) {
+DeviceListing list_devices(RunnerOptions runner_options) {
   SignalWatch signals;
-  supervision.signals = &signals;
+  runner_options.signals = &signals;
   const std::array all{Selector::parse("all")};
-  const auto backends = finish_inventory(take_inventory(all, supervision));
+  const auto backends = finish_inventory(take_inventory(all, runner_options));
 
   DeviceListing listing{.section = {.title = "Devices",
                                     .grid = {.columns = {{.title = "device"},
@@ -72,7 +72,7 @@ DeviceListing list_devices(Supervision supervision) {
                    fmt::format("{}: {}", backend.backend, problem.message()));
     }
   }
-  for (const Finding& finding : find_unreached_gpus(take_census(), backends, all)) {
+  for (const Finding& finding : find_unreached_gpus(scan_bus(), backends, all)) {
     listing.note(finding.severity == Severity::error, finding.message);
   }
   return listing;
@@ -118,11 +118,12 @@ int list_command(const ListArguments& arguments, Console& console) {
     return !arguments.subject || parse_name<Subject>("list", *arguments.subject) == subject;
   };
   const Installation installation = find_installation();
-  Supervision supervision{.runner_folder = installation.runners,
-                          .timeout_seconds = arguments.timeout ? parse_timeout(*arguments.timeout)
-                                                               : default_timeout_seconds};
+  RunnerOptions runner_options{.runner_folder = installation.runners,
+                               .timeout_seconds = arguments.timeout
+                                                      ? parse_timeout(*arguments.timeout)
+                                                      : default_timeout_seconds};
   if (arguments.verbose) {
-    supervision.on_output = [&](std::string_view text) { console.pass_on(text); };
+    runner_options.on_output = [&](std::string_view text) { console.pass_on(text); };
   }
 
   std::vector<std::string> tables;
@@ -131,7 +132,7 @@ int list_command(const ListArguments& arguments, Console& console) {
   };
   bool machine_is_broken = false;
   if (wants(Subject::devices)) {
-    const DeviceListing listing = list_devices(supervision);
+    const DeviceListing listing = list_devices(runner_options);
     add(listing.section);
     machine_is_broken = listing.machine_is_broken;
   }

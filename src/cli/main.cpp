@@ -3,13 +3,13 @@
 
 #include "cli/bandwidth_test.hpp"
 #include "cli/command_line.hpp"
-#include "cli/program.hpp"
+#include "shell/program.hpp"
 
 int main(int argc, char** argv) {
   using namespace gpubench;
-  settle_process();
+  prepare_process();
   Console console;
-  return telling_errors(console, [&] {
+  return run_reporting_errors(console, [&] {
     const std::span words{argv, static_cast<std::size_t>(argc)};
     std::vector<std::string> arguments(words.begin() + 1, words.end());
     if (normalized(std::filesystem::path{words.front()}.stem().string()) == bandwidth_test_name) {

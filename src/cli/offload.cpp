@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "analysis/findings.hpp"
-#include "cli/exit_code.hpp"
-#include "core/json.hpp"
-#include "core/size.hpp"
-#include "output/markdown.hpp"
+#include "analysis/findings/diagnose.hpp"
+#include "base/json.hpp"
+#include "base/size.hpp"
+#include "output/formats/markdown.hpp"
+#include "output/formats/table.hpp"
 #include "output/offload.hpp"
-#include "output/table.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"
+#include "shell/exit_code.hpp"
 #include "spec/overrides.hpp"
 #include "spec/selector.hpp"
 
@@ -92,7 +92,7 @@ int offload_command(const OffloadArguments& arguments, Console& console) {
     offload.notes.emplace_back("the report is incomplete");
   }
   if (format == OffloadFormat::json) {
-    console.print(lay_out(offload_json(offload)));
+    console.print(to_text_by_lines(offload_json(offload)));
   } else if (format == OffloadFormat::markdown) {
     console.print(to_markdown(offload_document(offload)));
   } else {

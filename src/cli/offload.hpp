@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/console.hpp"
+#include "shell/console.hpp"
 
 namespace gpubench {
 

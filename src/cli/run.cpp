@@ -2,17 +2,17 @@
 
 #include <system_error>
 
-#include "cli/dry_run.hpp"
-#include "cli/exit_code.hpp"
-#include "cli/measurement.hpp"
 #include "dispatch/inventory.hpp"
-#include "dispatch/plan.hpp"
-#include "output/csv.hpp"
-#include "output/markdown.hpp"
+#include "dispatch/planner.hpp"
+#include "output/formats/csv.hpp"
+#include "output/formats/markdown.hpp"
+#include "output/formats/table.hpp"
 #include "output/summary.hpp"
-#include "output/table.hpp"
+#include "pipeline/dry_run.hpp"
+#include "pipeline/measurement.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"
+#include "shell/exit_code.hpp"
 
 namespace gpubench {
 namespace {
@@ -33,10 +33,10 @@ std::string render(const Report& report, Format format, bool with_colour) {
                   with_colour);
 }
 
-int dry_run(const RunRequest& request, const Supervision& supervision, Console& console) {
+int dry_run(const RunRequest& request, const RunnerOptions& runner_options, Console& console) {
   const Record plan = make_plan(
-      request.spec, finish_inventory(take_inventory(selectors_of(request.spec), supervision)),
-      take_census());
+      request.spec, finish_inventory(take_inventory(selectors_of(request.spec), runner_options)),
+      scan_bus());
   for (const Finding& finding : plan.findings) {
     console.tell(finding.severity, finding.message);
   }
@@ -45,16 +45,16 @@ int dry_run(const RunRequest& request, const Supervision& supervision, Console& 
   return exit_code_of(plan);
 }
 
-int real_run(const RunRequest& request, const Supervision& supervision, Console& console) {
+int real_run(const RunRequest& request, const RunnerOptions& runner_options, Console& console) {
   Report report = begin_report(request.spec, request.labels);
   RunMonitor monitor(report, open_output(request.output, report), request.spec.rounds, console);
-  measure_spec(request.spec, supervision, monitor, report);
+  measure_spec(request.spec, runner_options, monitor, report);
   const bool was_saved = monitor.finish();
   if (request.format == Format::json || request.format == Format::csv) {
     tell_warnings(report.record, console);
   }
 
-  const auto signal = supervision.signals->release();
+  const auto signal = runner_options.signals->release();
   try {
     console.print(render(report, request.format, console.stdout_has_colour()));
   } catch (const std::system_error&) {
@@ -72,12 +72,12 @@ int real_run(const RunRequest& request, const Supervision& supervision, Console&
 }  // namespace
 
 int run_command(const RunArguments& arguments, Console& console) {
-  const RunRequest request = understand(arguments, find_installation(), console);
+  const RunRequest request = make_run_request(arguments, find_installation(), console);
   SignalWatch signals;
-  const Supervision supervision =
-      supervision_for(request.spec, signals, arguments.verbose, console);
-  return arguments.dry_run ? dry_run(request, supervision, console)
-                           : real_run(request, supervision, console);
+  const RunnerOptions runner_options =
+      runner_options_for(request.spec, signals, arguments.verbose, console);
+  return arguments.dry_run ? dry_run(request, runner_options, console)
+                           : real_run(request, runner_options, console);
 }
 
 }  // namespace gpubench

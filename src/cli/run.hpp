@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/console.hpp"
-#include "cli/run_request.hpp"
+#include "pipeline/run_request.hpp"
+#include "shell/console.hpp"
 
 namespace gpubench {
 

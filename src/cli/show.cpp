@@ -1,13 +1,13 @@
 #include "cli/show.hpp"
 
-#include "analysis/findings.hpp"
-#include "cli/exit_code.hpp"
+#include "analysis/findings/diagnose.hpp"
 #include "cli/reading.hpp"
-#include "output/csv.hpp"
+#include "output/formats/csv.hpp"
+#include "output/formats/markdown.hpp"
+#include "output/formats/table.hpp"
 #include "output/html/page.hpp"
-#include "output/markdown.hpp"
 #include "output/summary.hpp"
-#include "output/table.hpp"
+#include "shell/exit_code.hpp"
 
 namespace gpubench {
 namespace {
@@ -40,7 +40,7 @@ int show_command(const ShowArguments& arguments, Console& console) {
   const auto files = report_files(arguments.reports);
   require_reports(files, arguments.reports);
   std::vector<Report> reports;
-  const auto unreadable = read_and_tell(files, console, [&](Report report) {
+  const auto unreadable = read_reporting_errors(files, console, [&](Report report) {
     add_missing_diagnoses(report.record);
     reports.push_back(std::move(report));
   });

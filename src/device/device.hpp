@@ -5,10 +5,10 @@
 #include <optional>
 #include <span>
 
-#include "core/discovery.hpp"
-#include "core/resource.hpp"
+#include "base/resource.hpp"
 #include "device/errors.hpp"
 #include "device/kernel.hpp"
+#include "model/discovery.hpp"
 
 // What a back end implements. Every call may throw one of the errors in errors.hpp. Buffers and
 // queues must not outlive their Device.

@@ -10,7 +10,7 @@
 #include <system_error>
 #include <tuple>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 
 namespace gpubench {
 namespace {

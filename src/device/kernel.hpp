@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "core/case.hpp"
+#include "model/case.hpp"
 
 // The kernels that every back end has. Buffers start on a multiple of 16 bytes.
 namespace gpubench {

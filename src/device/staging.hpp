@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "device/device.hpp"
 #include "device/thread_pool.hpp"
 

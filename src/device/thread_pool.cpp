@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "core/descriptor.hpp"
-#include "core/size.hpp"
+#include "base/descriptor.hpp"
+#include "base/size.hpp"
 
 namespace gpubench {
 namespace {

@@ -18,12 +18,12 @@ std::set<std::string> ids_of(const Job& job) {
 
 }  // namespace
 
-bool FailureTally::LostCause::takes_with_it(const Job& job) const {
+bool FailureTally::GiveUp::covers(const Job& job) const {
   return std::ranges::includes(ids_of(job), devices) &&
          (!is_only_for_pairs || has_peer(job.work()));
 }
 
-std::string FailureTally::LostCause::reason() const {
+std::string FailureTally::GiveUp::reason() const {
   return fmt::format("gave up on {}{} after {} failures in a row",
                      is_only_for_pairs ? "the peers of " : "", fmt::join(devices, " with "),
                      failures_before_giving_up);
@@ -38,15 +38,15 @@ void FailureTally::count_success(const Job& job) {
   }
 }
 
-std::optional<FailureTally::LostCause> FailureTally::count_failure(const Job& job) {
+std::optional<FailureTally::GiveUp> FailureTally::count_failure(const Job& job) {
   if (++failures_in_a_row_[ids_of(job)] == failures_before_giving_up) {
-    return LostCause{.devices = ids_of(job)};
+    return GiveUp{.devices = ids_of(job)};
   }
   for (std::size_t end = 0; has_peer(job.work()) && end < 2; ++end) {
     auto& peers = peers_failed_in_a_row_[job.devices[end]->id()];
     peers.insert(job.devices[1 - end]->id());
     if (peers.size() >= failures_before_giving_up) {
-      return LostCause{.devices = {job.devices[end]->id()}, .is_only_for_pairs = true};
+      return GiveUp{.devices = {job.devices[end]->id()}, .is_only_for_pairs = true};
     }
   }
   return std::nullopt;

@@ -13,17 +13,17 @@ namespace gpubench {
 // Counts crashes, errors and hangs, and tells what is not worth another time-out.
 class FailureTally {
  public:
-  struct LostCause {
+  struct GiveUp {
     std::set<std::string> devices;
     // The device works by itself, but with none of its peers.
     bool is_only_for_pairs = false;
 
-    [[nodiscard]] bool takes_with_it(const Job& job) const;
+    [[nodiscard]] bool covers(const Job& job) const;
     [[nodiscard]] std::string reason() const;
   };
 
   void count_success(const Job& job);
-  std::optional<LostCause> count_failure(const Job& job);
+  std::optional<GiveUp> count_failure(const Job& job);
 
  private:
   // Work on several devices does not tell which is at fault, so it counts against them as a group.

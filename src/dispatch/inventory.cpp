@@ -10,9 +10,9 @@ namespace {
 // A runner that dies once fails the run, but need not cost its API's results.
 constexpr int attempts = 2;
 
-bool has_runner(const Api& api, const Supervision& supervision) {
+bool has_runner(const Api& api, const RunnerOptions& runner_options) {
   std::error_code absent;
-  return std::filesystem::exists(supervision.runner_of(api.name), absent);
+  return std::filesystem::exists(runner_options.runner_of(api.name), absent);
 }
 
 Problem problem_of(const RunnerFailure& failure) {
@@ -48,9 +48,9 @@ void retire_runner(Inventory& inventory) {
   }
 }
 
-Discovery discover(const Api& api, const Supervision& supervision, Inventory& inventory) {
+Discovery discover(const Api& api, const RunnerOptions& runner_options, Inventory& inventory) {
   const std::string name{api.name};
-  if (!has_runner(api, supervision)) {
+  if (!has_runner(api, runner_options)) {
     return {.backend = name,
             .problems = {{.code = "not_built",
                           .cause = fmt::format("the {} runner is not built", name),
@@ -60,7 +60,7 @@ Discovery discover(const Api& api, const Supervision& supervision, Inventory& in
   std::optional<Problem> problem;
   for (int attempt = 0; attempt < attempts && !inventory.runner; ++attempt) {
     try {
-      inventory.runner = std::make_unique<RunnerClient>(name, supervision);
+      inventory.runner = std::make_unique<RunnerClient>(name, runner_options);
     } catch (const RunnerFailure& failure) {
       problem = problem_of(failure);
     }
@@ -92,14 +92,14 @@ void share_facts(std::vector<Discovery>& backends) {
 
 }  // namespace
 
-Inventory take_inventory(std::span<const Selector> selectors, const Supervision& supervision) {
+Inventory take_inventory(std::span<const Selector> selectors, const RunnerOptions& runner_options) {
   Inventory inventory;
   for (const Api& api : apis) {
-    const bool is_expected = api.is_default || has_runner(api, supervision);
+    const bool is_expected = api.is_default || has_runner(api, runner_options);
     if (std::ranges::any_of(selectors, [&](const Selector& selector) {
           return selector.names(api.name) || (is_expected && selector.concerns(api));
         })) {
-      Discovery discovery = discover(api, supervision, inventory);
+      Discovery discovery = discover(api, runner_options, inventory);
       inventory.backends.push_back(std::move(discovery));
     }
   }

@@ -17,7 +17,7 @@ struct Inventory {
 
 // Asks each API that the selectors concern for its devices, one runner at a time. A runner that is
 // missing or fails is a Problem in its API's Discovery.
-Inventory take_inventory(std::span<const Selector> selectors, const Supervision& supervision);
+Inventory take_inventory(std::span<const Selector> selectors, const RunnerOptions& runner_options);
 
 // For a caller that will not measure: lets the runner exit, which too can fail.
 std::vector<Discovery> finish_inventory(Inventory inventory);

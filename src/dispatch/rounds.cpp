@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "core/limits.hpp"
 #include "dispatch/estimate.hpp"
 #include "dispatch/failure_tally.hpp"
+#include "model/limits.hpp"
 
 namespace gpubench {
 namespace {
@@ -36,9 +36,9 @@ std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
 
 class Rounds {
  public:
-  Rounds(Record& record, unsigned rounds, const Supervision& supervision,
+  Rounds(Record& record, unsigned rounds, const RunnerOptions& runner_options,
          const RoundsObserver& observer)
-      : record_(&record), rounds_(rounds), supervision_(&supervision), observer_(&observer) {
+      : record_(&record), rounds_(rounds), runner_options_(&runner_options), observer_(&observer) {
     for (Job& job : jobs_of(record)) {
       const double estimate = estimated_seconds(job.work(), job.devices.front()->kind) *
                               static_cast<double>(job.results.size());
@@ -99,7 +99,7 @@ class Rounds {
   std::vector<Outcome> attempt(const Job& job) {
     try {
       if (!runner_) {
-        runner_ = std::make_unique<RunnerClient>(job.backend(), *supervision_);
+        runner_ = std::make_unique<RunnerClient>(job.backend(), *runner_options_);
       }
       std::vector<std::size_t> indices;
       indices.reserve(job.devices.size());
@@ -167,7 +167,7 @@ class Rounds {
 
   void close(Task& task) { seconds_to_do_ -= task.estimate * std::exchange(task.rounds_left, 0); }
 
-  void give_up(const FailureTally::LostCause& lost) {
+  void give_up(const FailureTally::GiveUp& lost) {
     const std::string reason = lost.reason();
     const auto& suspects = lost.devices;
     record_->findings.push_back(
@@ -176,7 +176,7 @@ class Rounds {
          .device = suspects.size() == 1 ? std::optional{*suspects.begin()} : std::nullopt,
          .message = reason + "; look for GPU errors in dmesg"});
     for (Task& task : tasks_) {
-      if (task.rounds_left == 0 || !lost.takes_with_it(task.job)) {
+      if (task.rounds_left == 0 || !lost.covers(task.job)) {
         continue;
       }
       close(task);
@@ -205,7 +205,7 @@ class Rounds {
 
   Record* record_;
   unsigned rounds_;
-  const Supervision* supervision_;
+  const RunnerOptions* runner_options_;
   const RoundsObserver* observer_;
   std::vector<Task> tasks_;
   std::unique_ptr<RunnerClient> runner_;
@@ -217,8 +217,8 @@ class Rounds {
 }  // namespace
 
 void run_rounds(Record& record, unsigned rounds, std::unique_ptr<RunnerClient> fresh_runner,
-                const Supervision& supervision, const RoundsObserver& observer) {
-  Rounds(record, rounds, supervision, observer).run(std::move(fresh_runner));
+                const RunnerOptions& runner_options, const RoundsObserver& observer) {
+  Rounds(record, rounds, runner_options, observer).run(std::move(fresh_runner));
 }
 
 }  // namespace gpubench

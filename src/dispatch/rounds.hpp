@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "core/record.hpp"
 #include "dispatch/runner_client.hpp"
+#include "model/record.hpp"
 
 namespace gpubench {
 
@@ -25,6 +25,6 @@ struct RoundsObserver {
 // other; `fresh_runner` is one that is alive already, or null. Throws Interrupted, leaving the
 // record fit to be saved.
 void run_rounds(Record& record, unsigned rounds, std::unique_ptr<RunnerClient> fresh_runner,
-                const Supervision& supervision, const RoundsObserver& observer);
+                const RunnerOptions& runner_options, const RoundsObserver& observer);
 
 }  // namespace gpubench

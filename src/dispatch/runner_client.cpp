@@ -9,8 +9,8 @@
 #include <tuple>
 #include <utility>
 
-#include "core/size.hpp"
-#include "core/stopwatch.hpp"
+#include "base/size.hpp"
+#include "base/stopwatch.hpp"
 
 namespace gpubench {
 namespace {
@@ -37,14 +37,14 @@ class WaitedTime {
 
 }  // namespace
 
-std::filesystem::path Supervision::runner_of(std::string_view backend) const {
+std::filesystem::path RunnerOptions::runner_of(std::string_view backend) const {
   return runner_folder / fmt::format("gpubench-runner-{}", backend);
 }
 
-RunnerClient::RunnerClient(std::string backend, const Supervision& supervision)
+RunnerClient::RunnerClient(std::string backend, const RunnerOptions& runner_options)
     : backend_(std::move(backend)),
-      supervision_(&supervision),
-      process_(supervision.runner_of(backend_)) {
+      runner_options_(&runner_options),
+      process_(runner_options.runner_of(backend_)) {
   try {
     discovery_ = protocol::decode_discovery(next_line("looking for devices"), backend_);
   } catch (const protocol::Error& error) {
@@ -57,7 +57,7 @@ std::vector<Outcome> RunnerClient::measure(std::vector<std::size_t> devices, con
   const protocol::Request request{.serial = ++serial_,
                                   .devices = std::move(devices),
                                   .work = work,
-                                  .batch_seconds = supervision_->batch_seconds};
+                                  .batch_seconds = runner_options_->batch_seconds};
   const std::string line = protocol::encode(request);
   // One short line always fits. If the runner has died, reading its answer tells how.
   if (send(process_.socket(), line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
@@ -90,28 +90,28 @@ std::string RunnerClient::next_line(std::string_view doing) {
     if (!socket_is_open_ || (process_.end() && !read_for(0))) {
       fail(fmt::format("{} while {}", await_end().description, doing));
     }
-    const double left = supervision_->timeout_seconds - waited.seconds();
+    const double left = runner_options_->timeout_seconds - waited.seconds();
     if (left <= 0) {
       fail(fmt::format("timed out after {} s while {} (if it only needs longer, raise --timeout)",
-                       supervision_->timeout_seconds, doing));
+                       runner_options_->timeout_seconds, doing));
     }
     if (unread_.find('\n') == std::string::npos) {
       read_for(std::min(left, tick_seconds));
     }
-    supervision_->on_tick();
+    runner_options_->on_tick();
   }
 }
 
 RunnerProcess::End RunnerClient::await_end() {
-  for (WaitedTime waited; waited.seconds() < supervision_->timeout_seconds;) {
+  for (WaitedTime waited; waited.seconds() < runner_options_->timeout_seconds;) {
     const bool had_input = read_for(exit_poll_seconds);
     unread_.clear();
     if (const auto end = process_.end(); end && !had_input) {
       // A scheduler signals every process at once, and that is no crash.
-      supervision_->signals->throw_if_received();
+      runner_options_->signals->throw_if_received();
       return *end;
     }
-    supervision_->on_tick();
+    runner_options_->on_tick();
   }
   return process_.end().value_or(RunnerProcess::End{.description = "hung"});
 }
@@ -121,21 +121,21 @@ bool RunnerClient::read_for(double seconds) {
   std::array<pollfd, 3> watched{{
       {.fd = socket_is_open_ ? process_.socket() : -1, .events = POLLIN},
       {.fd = output_is_open_ ? process_.output() : -1, .events = POLLIN},
-      {.fd = supervision_->signals->descriptor(), .events = POLLIN},
+      {.fd = runner_options_->signals->descriptor(), .events = POLLIN},
   }};
   const int ready =
       poll(watched.data(), watched.size(), static_cast<int>(std::ceil(seconds * 1e3)));
   if (ready < 0 && errno != EINTR) {
     checked(ready, "waiting for a runner");
   }
-  supervision_->signals->throw_if_received();
+  runner_options_->signals->throw_if_received();
   if (watched[0].revents != 0) {
     socket_is_open_ = read_some(process_.socket(), unread_);
   }
   if (watched[1].revents != 0) {
     std::string text;
     output_is_open_ = read_some(process_.output(), text);
-    supervision_->on_output(text);
+    runner_options_->on_output(text);
     recent_output_ += text;
     if (recent_output_.size() > quoted_output) {
       recent_output_.erase(0, recent_output_.size() - quoted_output);

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/protocol.hpp"
+#include "base/signal_watch.hpp"
 #include "dispatch/runner_process.hpp"
-#include "dispatch/signal_watch.hpp"
+#include "model/protocol.hpp"
 
 namespace gpubench {
 
@@ -20,7 +20,7 @@ class RunnerFailure : public std::runtime_error {
 inline constexpr std::string_view runner_failed_code = "runner_failed";
 
 // What is needed to start runners and to wait for them.
-struct Supervision {
+struct RunnerOptions {
   std::filesystem::path runner_folder;
   // For a runner's start, for each case, and for its exit.
   double timeout_seconds = 0;
@@ -39,7 +39,7 @@ struct Supervision {
 class RunnerClient {
  public:
   // Starts the runner and waits for its discovery.
-  RunnerClient(std::string backend, const Supervision& supervision);
+  RunnerClient(std::string backend, const RunnerOptions& runner_options);
 
   [[nodiscard]] const Discovery& discovery() const { return discovery_; }
   std::vector<Outcome> measure(std::vector<std::size_t> devices, const Case& work);
@@ -53,7 +53,7 @@ class RunnerClient {
   [[noreturn]] void fail(std::string_view what_it_did) const;
 
   std::string backend_;
-  const Supervision* supervision_;
+  const RunnerOptions* runner_options_;
   RunnerProcess process_;
   std::string unread_;
   std::string recent_output_;

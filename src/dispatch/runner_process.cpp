@@ -12,8 +12,8 @@
 #include <cstring>
 #include <thread>
 
-#include "core/protocol.hpp"
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
+#include "model/protocol.hpp"
 
 namespace gpubench {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "core/descriptor.hpp"
-#include "core/resource.hpp"
+#include "base/descriptor.hpp"
+#include "base/resource.hpp"
 
 namespace gpubench {
 

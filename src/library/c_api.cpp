@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "backends/cuda/status.hpp"
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "library/context.hpp"
 #include "library/failure.hpp"
 #include "library/square.hpp"

@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/resource.hpp"
+#include "base/resource.hpp"
 #include "library/allocation.hpp"
 
 namespace gpubench::library {

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "backends/cuda/status.hpp"
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "kernels/cuda/square.hpp"
 #include "library/context.hpp"
 

@@ -10,8 +10,8 @@ struct DriverLibraries {
   std::string cuda = "libcuda.so.1";
 };
 
-// Finds a GPU's facts in the same way whichever API reaches it. Only runners use it, since a sick
-// driver can hang any call. NVIDIA's libraries are loaded with the first of its cards.
+// FoundTargets a GPU's facts in the same way whichever API reaches it. Only runners use it, since a
+// sick driver can hang any call. NVIDIA's libraries are loaded with the first of its cards.
 class CardProbe {
  public:
   explicit CardProbe(SystemFiles files = {}, DriverLibraries libraries = {})

@@ -5,9 +5,9 @@
 
 #include <array>
 
-#include "core/descriptor.hpp"
-#include "core/size.hpp"
-#include "core/text.hpp"
+#include "base/descriptor.hpp"
+#include "base/size.hpp"
+#include "base/text.hpp"
 
 namespace gpubench {
 namespace {

@@ -5,8 +5,8 @@
 #include <array>
 #include <vector>
 
-#include "core/size.hpp"
-#include "core/text.hpp"
+#include "base/size.hpp"
+#include "base/text.hpp"
 
 namespace gpubench {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/discovery.hpp"
-#include "core/resource.hpp"
+#include "base/resource.hpp"
 #include "machine/shared_library.hpp"
+#include "model/discovery.hpp"
 
 namespace gpubench {
 

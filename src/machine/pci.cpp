@@ -4,8 +4,8 @@
 
 #include <cerrno>
 
-#include "core/discovery.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "model/discovery.hpp"
 
 namespace gpubench {
 namespace {

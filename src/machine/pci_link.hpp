@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/discovery.hpp"
 #include "machine/system_files.hpp"
+#include "model/discovery.hpp"
 
 namespace gpubench {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace gpubench {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/resource.hpp"
+#include "base/resource.hpp"
 
 namespace gpubench {
 

@@ -11,11 +11,11 @@ void expect_a_copy(WorkloadBuilder& builder, const Operand& to, const Operand& f
   builder.add_destination(to, pattern);
 }
 
-// By the API's own call or by a kernel, on a queue of `station`.
+// By the API's own call or by a kernel, on a queue of `access`.
 Direction copy(WorkloadBuilder& builder, const Operand& to, const Operand& from,
-               const Station& station) {
+               const DeviceAccess& access) {
   expect_a_copy(builder, to, from);
-  Queue* const queue = builder.queue(station);
+  Queue* const queue = builder.queue(access);
   const std::size_t bytes = builder.work.bytes;
   if (builder.work.method != Method::api) {
     const Kernel kernel = CopyKernel{.to = to.address,
@@ -36,7 +36,7 @@ Direction copy(WorkloadBuilder& builder, const Operand& to, const Operand& from,
 Enqueue staged_copy(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
   expect_a_copy(builder, to, from);
   builder.workload.staging =
-      std::make_unique<Staging>(*builder.setting.own.device, builder.setting.cpus);
+      std::make_unique<Staging>(*builder.context.own.device, builder.context.cpus);
   Staging* const staging = builder.workload.staging.get();
   if (from.region.is_on_host()) {
     return repeated([=] { staging->upload(to.address, from.host_bytes()); });
@@ -47,10 +47,11 @@ Enqueue staged_copy(WorkloadBuilder& builder, const Operand& to, const Operand& 
 void one_way(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
   builder.workload.enqueue = builder.work.method == Method::staged
                                  ? staged_copy(builder, to, from)
-                                 : copy(builder, to, from, builder.setting.own).enqueue;
+                                 : copy(builder, to, from, builder.context.own).enqueue;
 }
 
-Direction between(WorkloadBuilder& builder, const Station& source, const Station& destination) {
+Direction between(WorkloadBuilder& builder, const DeviceAccess& source,
+                  const DeviceAccess& destination) {
   const Operand from = builder.device_buffer(source, builder.work.bytes);
   const Operand to = builder.device_buffer(destination, builder.work.bytes);
   return copy(builder, to, from, builder.work.method == Method::kernel ? destination : source);
@@ -84,20 +85,20 @@ void d2d(WorkloadBuilder& builder) {
 }
 
 void duplex(WorkloadBuilder& builder) {
-  const Station& station = builder.setting.own;
+  const DeviceAccess& access = builder.context.own;
   const Operand host_source = builder.host_buffer();
   const Operand device_source = builder.device_buffer();
-  const Direction up = copy(builder, builder.device_buffer(), host_source, station);
-  both_ways(builder, up, copy(builder, builder.host_buffer(), device_source, station));
+  const Direction up = copy(builder, builder.device_buffer(), host_source, access);
+  both_ways(builder, up, copy(builder, builder.host_buffer(), device_source, access));
 }
 
 void p2p(WorkloadBuilder& builder) {
-  builder.workload.enqueue = between(builder, builder.setting.own, builder.setting.peer).enqueue;
+  builder.workload.enqueue = between(builder, builder.context.own, builder.context.peer).enqueue;
 }
 
 void p2p_duplex(WorkloadBuilder& builder) {
-  const Direction there = between(builder, builder.setting.own, builder.setting.peer);
-  both_ways(builder, there, between(builder, builder.setting.peer, builder.setting.own));
+  const Direction there = between(builder, builder.context.own, builder.context.peer);
+  both_ways(builder, there, between(builder, builder.context.peer, builder.context.own));
 }
 
 }  // namespace gpubench::build

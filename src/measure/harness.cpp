@@ -6,8 +6,8 @@
 #include <iterator>
 #include <utility>
 
-#include "core/statistics.hpp"
-#include "measure/participant.hpp"
+#include "base/statistics.hpp"
+#include "measure/flow_measurement.hpp"
 
 namespace gpubench {
 namespace {
@@ -18,14 +18,14 @@ constexpr double wake_up_seconds = 0.03;
 
 // A GPU's runtime spins while it waits, so a thread without a CPU of its own sees the end of its
 // work late, and a healthy GPU looks slow. A CPU device really is that slow.
-bool can_run_lanes(const Participant& participant, unsigned lanes) {
-  return participant.setting.cpus >= lanes ||
-         participant.setting.own.device->memory_limits().shares_host_memory;
+bool can_run_lanes(const FlowMeasurement& participant, unsigned lanes) {
+  return participant.context.cpus >= lanes ||
+         participant.context.own.device->memory_limits().shares_host_memory;
 }
 
 }  // namespace
 
-Station Harness::OpenDevice::station_for(const Case& work) {
+DeviceAccess Harness::OpenDevice::access_for(const Case& work) {
   // Threads keep the memory policy that they started with, and place the pages that they touch.
   if (!checker || numa != work.numa) {
     checker = std::make_unique<Checker>(*device);
@@ -40,16 +40,16 @@ class Harness::Measurement {
   Measurement(Harness& harness, Case work, std::span<const std::size_t> devices, Pace pace)
       : harness_(&harness), work_(std::move(work)), devices_(devices), pace_(pace) {
     for (const std::size_t device : has_peer(work_) ? devices.first(1) : devices) {
-      participants_.emplace_back(work_, device, *harness.host_);
+      flows_.emplace_back(work_, device, *harness.host_);
     }
   }
 
   std::vector<Outcome> run() {
     const bool is_sampled = open_all() && warm_up() && sample_directions() && sample();
-    const bool is_verified = is_sampled && for_each([](Participant& each) { each.conclude(); });
+    const bool is_verified = is_sampled && for_each([](FlowMeasurement& each) { each.conclude(); });
     std::vector<Outcome> outcomes;
-    outcomes.reserve(participants_.size());
-    for (Participant& each : participants_) {
+    outcomes.reserve(flows_.size());
+    for (FlowMeasurement& each : flows_) {
       if (!is_sampled && each.is_ok()) {
         each.outcome = {.status = Status::skipped, .reason = "another device could not take part"};
       } else if (is_verified && work_.together) {
@@ -62,59 +62,59 @@ class Harness::Measurement {
 
  private:
   [[nodiscard]] bool all_are_ok() const {
-    return std::ranges::all_of(participants_, &Participant::is_ok);
+    return std::ranges::all_of(flows_, &FlowMeasurement::is_ok);
   }
 
-  bool for_each(const std::function<void(Participant&)>& step) {
-    for (Participant& each : participants_) {
+  bool for_each(const std::function<void(FlowMeasurement&)>& step) {
+    for (FlowMeasurement& each : flows_) {
       each.attempt([&] { step(each); });
     }
     return all_are_ok();
   }
 
   bool open_all() {
-    const auto bind_the_process = [&](const Participant& each) {
+    const auto bind_the_process = [&](const FlowMeasurement& each) {
       // Devices that work together bind only their own threads; the rest must not stay where the
       // last case put them.
       if (work_.together) {
         harness_->host_->bind(work_.numa == "near" ? "any" : work_.numa, each.device, false);
       }
     };
-    return for_each(bind_the_process) && for_each([&](Participant& each) { open(each); }) &&
-           for_each([&](Participant& each) { share_cpus(each); });
+    return for_each(bind_the_process) && for_each([&](FlowMeasurement& each) { open(each); }) &&
+           for_each([&](FlowMeasurement& each) { share_cpus(each); });
   }
 
-  void open(Participant& each) {
+  void open(FlowMeasurement& each) {
     each.bind();
-    Setting& setting = each.setting;
-    setting.host_buffers = &harness_->host_buffers_;
-    setting.position = static_cast<unsigned>(each.device);
+    FlowContext& context = each.context;
+    context.host_buffers = &harness_->host_buffers_;
+    context.position = static_cast<unsigned>(each.device);
     if (has_peer(work_)) {
       DevicePair pair = harness_->backend_->open_pair(devices_[0], devices_[1]);
       each.outcome.extras.direct_peer_access = pair.has_direct_access;
       pair_[0].device = std::move(pair.first);
       pair_[1].device = std::move(pair.second);
-      setting.own = pair_[0].station_for(work_);
-      setting.peer = pair_[1].station_for(work_);
+      context.own = pair_[0].access_for(work_);
+      context.peer = pair_[1].access_for(work_);
     } else {
       OpenDevice& open = harness_->devices_[each.device];
       if (!open.device) {
         open.device = harness_->backend_->open(each.device);
       }
-      setting.own = open.station_for(work_);
+      context.own = open.access_for(work_);
     }
-    setting.own.device->require_support(work_);
+    context.own.device->require_support(work_);
   }
 
-  void share_cpus(Participant& each) const {
+  void share_cpus(FlowMeasurement& each) const {
     std::size_t sharers = 1;
-    for (const Participant& other : participants_) {
+    for (const FlowMeasurement& other : flows_) {
       if (&other != &each &&
           std::ranges::find_first_of(other.cpus, each.cpus) != other.cpus.end()) {
         ++sharers;
       }
     }
-    each.setting.cpus = static_cast<unsigned>(each.cpus.size() / sharers);
+    each.context.cpus = static_cast<unsigned>(each.cpus.size() / sharers);
     if (!can_run_lanes(each, 1)) {
       each.outcome = {.status = Status::skipped,
                       .reason = fmt::format(
@@ -124,11 +124,11 @@ class Harness::Measurement {
   }
 
   bool warm_up() {
-    std::uint64_t reused_bytes = harness_->host_buffers_.keep_only_what_serves(
-        work_, participants_.front().setting.own.device);
+    std::uint64_t reused_bytes =
+        harness_->host_buffers_.keep_only_usable_by(work_, flows_.front().context.own.device);
     const bool are_awake = std::ranges::all_of(
         devices_, [&](std::size_t device) { return harness_->awake_.contains(device); });
-    const bool is_warm = for_each([&](Participant& each) {
+    const bool is_warm = for_each([&](FlowMeasurement& each) {
       if (all_are_ok()) {
         if (work_.together) {
           each.bind();
@@ -150,7 +150,7 @@ class Harness::Measurement {
         sample_together(lanes, work_.together ? wake_up_seconds : 0, pace_);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].error) {
-        participants_[i * participants_.size() / results.size()].attempt(
+        flows_[i * flows_.size() / results.size()].attempt(
             [&] { std::rethrow_exception(results[i].error); });
       }
     }
@@ -160,7 +160,7 @@ class Harness::Measurement {
   bool sample_directions() {
     std::vector<Lane> lanes;
     bool have_cpus = true;
-    const bool is_ready = for_each([&](Participant& each) {
+    const bool is_ready = for_each([&](FlowMeasurement& each) {
       std::ranges::move(each.trial().direction_lanes(each.binder()), std::back_inserter(lanes));
       if (!lanes.empty() && !can_run_lanes(each, 2)) {
         have_cpus = false;
@@ -175,7 +175,7 @@ class Harness::Measurement {
     const auto next_gb_per_s = [&] {
       return static_cast<double>(work_.bytes) / median(next++->samples) / 1e9;
     };
-    return all_are_ok() && for_each([&](Participant& each) {
+    return all_are_ok() && for_each([&](FlowMeasurement& each) {
              each.outcome.extras.forward_gb_per_s = next_gb_per_s();
              each.outcome.extras.reverse_gb_per_s = next_gb_per_s();
              each.trial().verify_tails();
@@ -184,7 +184,7 @@ class Harness::Measurement {
 
   bool sample() {
     std::vector<Lane> lanes;
-    const bool is_ready = for_each([&](Participant& each) {
+    const bool is_ready = for_each([&](FlowMeasurement& each) {
       each.trial().poison();
       lanes.push_back(each.trial().lane(each.binder()));
     });
@@ -192,14 +192,14 @@ class Harness::Measurement {
       return false;
     }
     if (!work_.together) {
-      return for_each([&](Participant& alone) {
+      return for_each([&](FlowMeasurement& alone) {
         alone.outcome.samples = take_samples(lanes[0].time_batch, lanes[0].operations, pace_);
       });
     }
     const auto results = overlap(lanes);
     for (std::size_t i = 0; i < results.size(); ++i) {
-      if (participants_[i].is_ok()) {
-        participants_[i].outcome.samples = results[i].samples;
+      if (flows_[i].is_ok()) {
+        flows_[i].outcome.samples = results[i].samples;
       }
       together_gb_per_s_ +=
           results[i].operations_per_second * static_cast<double>(traffic_bytes(work_)) / 1e9;
@@ -212,7 +212,7 @@ class Harness::Measurement {
   std::span<const std::size_t> devices_;
   Pace pace_;
   std::array<OpenDevice, 2> pair_;
-  std::deque<Participant> participants_;
+  std::deque<FlowMeasurement> flows_;
   double together_gb_per_s_ = 0;
 };
 

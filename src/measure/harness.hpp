@@ -3,10 +3,10 @@
 #include <map>
 #include <set>
 
-#include "core/result.hpp"
 #include "measure/host.hpp"
 #include "measure/sampling.hpp"
 #include "measure/workload.hpp"
+#include "model/result.hpp"
 
 namespace gpubench {
 
@@ -27,7 +27,7 @@ class Harness {
     // That for which the checker's threads were made.
     std::string numa;
 
-    Station station_for(const Case& work);
+    DeviceAccess access_for(const Case& work);
   };
   class Measurement;
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/facts.hpp"
-#include "core/resource.hpp"
+#include "base/resource.hpp"
+#include "model/facts.hpp"
 
 namespace gpubench {
 

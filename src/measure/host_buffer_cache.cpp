@@ -1,10 +1,10 @@
 #include "measure/host_buffer_cache.hpp"
 
-#include "core/benchmarks.hpp"
+#include "model/benchmarks.hpp"
 
 namespace gpubench {
 
-std::uint64_t HostBufferCache::keep_only_what_serves(const Case& work, Device* device) {
+std::uint64_t HostBufferCache::keep_only_usable_by(const Case& work, Device* device) {
   const std::size_t bytes = work.bytes + work.offset;
   std::erase_if(items_, [&](const Item& item) {
     return item.device != device || item.kind != Memory::pinned || work.memory != item.kind ||

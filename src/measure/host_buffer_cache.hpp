@@ -11,7 +11,7 @@ namespace gpubench {
 class HostBufferCache {
  public:
   // Returns how many bytes were kept for `work`.
-  std::uint64_t keep_only_what_serves(const Case& work, Device* device);
+  std::uint64_t keep_only_usable_by(const Case& work, Device* device);
 
   // The buffer lives until the next call above, and must not outlive the device.
   HostBuffer& take(const Case& work, Device& device);

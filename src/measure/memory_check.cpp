@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "device/staging.hpp"
 
 namespace gpubench {

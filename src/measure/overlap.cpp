@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "device/thread_pool.hpp"
 
 namespace gpubench {

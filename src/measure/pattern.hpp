@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "core/case.hpp"
 #include "measure/chain.hpp"
+#include "model/case.hpp"
 
 namespace gpubench {
 

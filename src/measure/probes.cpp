@@ -15,7 +15,7 @@ template <class Value>
 class DeviceValue {
  public:
   DeviceValue(WorkloadBuilder& builder, Queue* queue)
-      : queue_(queue), address_(builder.device_buffer(builder.setting.own, sizeof(Value)).address) {
+      : queue_(queue), address_(builder.device_buffer(builder.context.own, sizeof(Value)).address) {
     const Value zero{};
     queue_->upload(address_, std::as_bytes(std::span{&zero, 1}));
     queue_->wait();

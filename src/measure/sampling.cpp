@@ -4,7 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "core/statistics.hpp"
+#include "base/statistics.hpp"
 
 namespace gpubench {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "core/result.hpp"
+#include "model/result.hpp"
 
 // When to stop warming up and sampling. This sees plain numbers, and no device or clock.
 namespace gpubench {

@@ -49,8 +49,8 @@ void in_pieces(WorkloadBuilder& builder, const Operand& out, const Operand& in,
   std::vector<Lane> lanes;
   while (lanes.size() < pipeline_lanes && lanes.size() * piece_bytes < work.bytes) {
     lanes.push_back({.queue = builder.queue(),
-                     .in = builder.device_buffer(builder.setting.own, piece_bytes),
-                     .out = builder.device_buffer(builder.setting.own, piece_bytes)});
+                     .in = builder.device_buffer(builder.context.own, piece_bytes),
+                     .out = builder.device_buffer(builder.context.own, piece_bytes)});
     builder.add_waypoint(lanes.back().in, pattern);
     builder.add_waypoint(lanes.back().out, pattern.squared());
   }

@@ -1,6 +1,6 @@
 #include "measure/trial.hpp"
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 
 namespace gpubench {
 namespace {

@@ -8,8 +8,8 @@ namespace gpubench {
 // One case on one device, or on one pair: the steps from filling its buffers to checking them.
 class Trial {
  public:
-  Trial(const Case& work, const Setting& setting)
-      : work_(work), workload_(make_workload(work, setting)) {}
+  Trial(const Case& work, const FlowContext& context)
+      : work_(work), workload_(make_workload(work, context)) {}
 
   // Fills the sources, and runs the first operation, which may compile code and claim memory.
   void start();

@@ -4,13 +4,13 @@
 
 namespace gpubench {
 
-Workload make_workload(const Case& work, const Setting& setting) {
+Workload make_workload(const Case& work, const FlowContext& context) {
   constexpr std::array builders{build::h2d,   build::d2h,        build::duplex, build::d2d,
                                 build::p2p,   build::p2p_duplex, build::square, build::read,
                                 build::write, build::round_trip, build::launch, build::chase};
   static_assert(builders.size() == enum_names(Benchmark{}).size(), "one for each, in their order");
 
-  WorkloadBuilder builder(work, setting);
+  WorkloadBuilder builder(work, context);
   builders.at(static_cast<std::size_t>(work.benchmark))(builder);
   if (work.clock == Clock::device && (builder.workload.queues.size() != 1 || work.together)) {
     throw Unsupported(

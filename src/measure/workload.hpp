@@ -9,7 +9,7 @@
 namespace gpubench {
 
 // An open device, and the checker of its buffers.
-struct Station {
+struct DeviceAccess {
   Device* device = nullptr;
   Checker* checker = nullptr;
 };
@@ -52,10 +52,10 @@ struct Workload {
   std::size_t priming_operations = 0;
 };
 
-struct Setting {
-  Station own;
+struct FlowContext {
+  DeviceAccess own;
   // The destination of a copy between devices.
-  Station peer;
+  DeviceAccess peer;
   HostBufferCache* host_buffers = nullptr;
   // Keeps apart the data of devices that work together.
   unsigned position = 0;
@@ -63,6 +63,6 @@ struct Setting {
   unsigned cpus = 1;
 };
 
-Workload make_workload(const Case& work, const Setting& setting);
+Workload make_workload(const Case& work, const FlowContext& context);
 
 }  // namespace gpubench

@@ -3,30 +3,30 @@
 namespace gpubench {
 
 Operand WorkloadBuilder::host_buffer() {
-  HostBuffer& buffer = setting.host_buffers->take(work, *setting.own.device);
+  HostBuffer& buffer = context.host_buffers->take(work, *context.own.device);
   workload.host_buffers.push_back(&buffer);
-  Operand operand{.checker = setting.own.checker,
+  Operand operand{.checker = context.own.checker,
                   .region = {.buffer = buffer.bytes().subspan(work.offset), .end = work.bytes}};
   if (kernel_touches_host(work)) {
-    workload.device_buffers.push_back(setting.own.device->map_host(buffer));
+    workload.device_buffers.push_back(context.own.device->map_host(buffer));
     operand.address = {.buffer = workload.device_buffers.back().get(), .offset = work.offset};
   }
   return operand;
 }
 
-Operand WorkloadBuilder::device_buffer(const Station& station, std::size_t bytes) {
+Operand WorkloadBuilder::device_buffer(const DeviceAccess& access, std::size_t bytes) {
   DeviceBuffer* const buffer =
-      workload.device_buffers.emplace_back(station.device->allocate_device(bytes)).get();
+      workload.device_buffers.emplace_back(access.device->allocate_device(bytes)).get();
   return {
-      .checker = station.checker, .region = {.buffer = buffer, .end = bytes}, .address = {buffer}};
+      .checker = access.checker, .region = {.buffer = buffer, .end = bytes}, .address = {buffer}};
 }
 
-Queue* WorkloadBuilder::queue(const Station& station) {
-  return workload.queues.emplace_back(station.device->make_queue(work.clock)).get();
+Queue* WorkloadBuilder::queue(const DeviceAccess& access) {
+  return workload.queues.emplace_back(access.device->make_queue(work.clock)).get();
 }
 
 Pattern WorkloadBuilder::new_pattern() {
-  return Pattern::source_of(work, (setting.position * 2) + patterns_made_++);
+  return Pattern::source_of(work, (context.position * 2) + patterns_made_++);
 }
 
 void WorkloadBuilder::add_source(const Operand& operand, const Pattern& pattern) {

@@ -17,14 +17,14 @@ struct Operand {
 // What the benchmarks put their Workload together with.
 class WorkloadBuilder {
  public:
-  WorkloadBuilder(Case case_to_build, const Setting& where)
-      : work(std::move(case_to_build)), setting(where) {}
+  WorkloadBuilder(Case case_to_build, const FlowContext& where)
+      : work(std::move(case_to_build)), context(where) {}
 
   Operand host_buffer();
-  Operand device_buffer(const Station& station, std::size_t bytes);
-  Operand device_buffer() { return device_buffer(setting.own, work.bytes); }
-  Queue* queue(const Station& station);
-  Queue* queue() { return queue(setting.own); }
+  Operand device_buffer(const DeviceAccess& access, std::size_t bytes);
+  Operand device_buffer() { return device_buffer(context.own, work.bytes); }
+  Queue* queue(const DeviceAccess& access);
+  Queue* queue() { return queue(context.own); }
 
   // A different one each time.
   Pattern new_pattern();
@@ -33,7 +33,7 @@ class WorkloadBuilder {
   void add_waypoint(const Operand& operand, const Pattern& pattern);
 
   Case work;
-  Setting setting;
+  FlowContext context;
   Workload workload;
 
  private:

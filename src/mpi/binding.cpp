@@ -6,7 +6,7 @@
 #include <array>
 #include <cstring>
 
-#include "core/descriptor.hpp"
+#include "base/descriptor.hpp"
 
 namespace gpubench::mpi {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 
 namespace gpubench::mpi {
 namespace {
 
-struct Sighting {
+struct MergedDevice {
   DeviceInfo device;
   std::string identity;
   std::map<int, std::size_t> index_by_rank;
@@ -16,27 +16,28 @@ struct Sighting {
 // Without a UUID, the n-th device of that name and address is taken to be the same for every rank;
 // a card without an address too, only for ranks with the same variables. The CPU's devices may all
 // have one UUID.
-std::string identity_of(const DeviceInfo& device, const Survey& survey,
+std::string identity_of(const DeviceInfo& device, const RankInventory& inventory,
                         std::map<std::string, int>& seen) {
   std::string name = device.name;
   if (device.kind != DeviceKind::cpu) {
-    name = device.uuid.value_or(name + device.pci.value_or(to_text(survey.environment)));
+    name = device.uuid.value_or(name + device.pci.value_or(to_text(inventory.environment)));
   }
   return fmt::format("{} {}", name, seen[name]++);
 }
 
-void add_sightings(const Discovery& own, const Survey& survey, std::vector<Sighting>& sightings) {
+void add_devices(const Discovery& own, const RankInventory& inventory,
+                 std::vector<MergedDevice>& devices_seen) {
   std::map<std::string, int> seen;
   for (const DeviceInfo& device : own.devices) {
-    const std::string identity = identity_of(device, survey, seen);
-    const auto known = std::ranges::find(sightings, identity, &Sighting::identity);
-    Sighting& sighting =
-        known != sightings.end()
+    const std::string identity = identity_of(device, inventory, seen);
+    const auto known = std::ranges::find(devices_seen, identity, &MergedDevice::identity);
+    MergedDevice& seen_device =
+        known != devices_seen.end()
             ? *known
-            : sightings.emplace_back(Sighting{.device = device, .identity = identity});
-    sighting.index_by_rank[survey.rank] = device.index;
+            : devices_seen.emplace_back(MergedDevice{.device = device, .identity = identity});
+    seen_device.index_by_rank[inventory.rank] = device.index;
     if (device.problem && device.problem->is_fault) {
-      sighting.device.problem = device.problem;
+      seen_device.device.problem = device.problem;
     }
   }
 }
@@ -60,36 +61,36 @@ std::vector<Problem> problems_of(std::span<const Discovery* const> views) {
 
 }  // namespace
 
-HostView::HostView(std::span<const Survey> surveys) {
-  for (const Survey& survey : surveys) {
-    for (const Discovery& own : survey.backends) {
+HostView::HostView(std::span<const RankInventory> inventories) {
+  for (const RankInventory& inventory : inventories) {
+    for (const Discovery& own : inventory.backends) {
       if (!contains(backends_, own.backend, &Discovery::backend)) {
-        merge(own.backend, surveys);
+        merge(own.backend, inventories);
       }
     }
   }
 }
 
-void HostView::merge(const std::string& backend, std::span<const Survey> surveys) {
+void HostView::merge(const std::string& backend, std::span<const RankInventory> inventories) {
   Discovery merged{.backend = backend};
   std::vector<const Discovery*> views;
-  std::vector<Sighting> sightings;
-  for (const Survey& survey : surveys) {
-    const auto own = std::ranges::find(survey.backends, backend, &Discovery::backend);
-    if (own != survey.backends.end()) {
+  std::vector<MergedDevice> devices_seen;
+  for (const RankInventory& inventory : inventories) {
+    const auto own = std::ranges::find(inventory.backends, backend, &Discovery::backend);
+    if (own != inventory.backends.end()) {
       views.push_back(&*own);
-      add_sightings(*own, survey, sightings);
+      add_devices(*own, inventory, devices_seen);
       merged.has_nvidia_driver |= own->has_nvidia_driver;
     }
   }
   merged.problems = problems_of(views);
   merged.numa_nodes = views.front()->numa_nodes;
   std::ranges::stable_partition(
-      sightings, [](const Sighting& each) { return each.device.kind == DeviceKind::gpu; });
-  for (Sighting& sighting : sightings) {
-    sighting.device.index = merged.devices.size();
-    index_by_id_and_rank_[sighting.device.id()] = sighting.index_by_rank;
-    merged.devices.push_back(std::move(sighting.device));
+      devices_seen, [](const MergedDevice& each) { return each.device.kind == DeviceKind::gpu; });
+  for (MergedDevice& seen_device : devices_seen) {
+    seen_device.device.index = merged.devices.size();
+    index_by_id_and_rank_[seen_device.device.id()] = seen_device.index_by_rank;
+    merged.devices.push_back(std::move(seen_device.device));
   }
   backends_.push_back(std::move(merged));
 }

@@ -3,8 +3,8 @@
 #include <map>
 #include <span>
 
-#include "core/result.hpp"
-#include "mpi/baton.hpp"
+#include "model/result.hpp"
+#include "mpi/host_state.hpp"
 
 namespace gpubench::mpi {
 
@@ -12,7 +12,7 @@ namespace gpubench::mpi {
 // in the order of the ranks. A scheduler may show every rank another card as cuda:0.
 class HostView {
  public:
-  explicit HostView(std::span<const Survey> surveys);
+  explicit HostView(std::span<const RankInventory> inventories);
 
   [[nodiscard]] const std::vector<Discovery>& backends() const { return backends_; }
 
@@ -22,7 +22,7 @@ class HostView {
   [[nodiscard]] std::optional<std::size_t> index_for(int rank, const std::string& id) const;
 
  private:
-  void merge(const std::string& backend, std::span<const Survey> surveys);
+  void merge(const std::string& backend, std::span<const RankInventory> inventories);
 
   std::vector<Discovery> backends_;
   std::map<std::string, std::map<int, std::size_t>> index_by_id_and_rank_;

@@ -3,13 +3,13 @@
 #include <set>
 #include <span>
 
-#include "cli/command_line.hpp"
-#include "cli/exit_code.hpp"
-#include "cli/program.hpp"
-#include "mpi/deputy.hpp"
-#include "mpi/harvest.hpp"
+#include "mpi/coordinator.hpp"
 #include "mpi/shared_cards.hpp"
+#include "mpi/worker_process.hpp"
 #include "mpi/world.hpp"
+#include "pipeline/run_flags.hpp"
+#include "shell/exit_code.hpp"
+#include "shell/program.hpp"
 
 namespace gpubench::mpi {
 namespace {
@@ -37,11 +37,11 @@ void require_own_launcher(const World& world) {
   }
 }
 
-// The ranks of one host, which pass its baton round.
-class Ring {
+// The ranks of one host, which pass its state round.
+class HostRanks {
  public:
-  Ring(const World& world, std::span<const std::string> hosts, Deputy& deputy)
-      : world_(&world), deputy_(&deputy) {
+  HostRanks(const World& world, std::span<const std::string> hosts, WorkerProcess& worker)
+      : world_(&world), worker_(&worker) {
     for (int rank = 0; rank < world.size(); ++rank) {
       if (hosts[static_cast<std::size_t>(rank)] == hosts[static_cast<std::size_t>(world.rank())]) {
         ranks_.push_back(rank);
@@ -49,93 +49,108 @@ class Ring {
     }
   }
 
-  [[nodiscard]] bool starts_here() const { return world_->rank() == ranks_.front(); }
+  [[nodiscard]] bool is_first_here() const { return world_->rank() == ranks_.front(); }
 
-  // The first rank brings the baton, and has it back when every rank has had its turn.
-  void go_round(Baton& baton) const {
+  // The first rank brings the state, and has it back when every rank has had its turn.
+  void step_each_rank(HostState& state) const {
     const auto own = std::ranges::find(ranks_, world_->rank());
-    if (!starts_here()) {
-      baton = decode_baton(world_->receive(*(own - 1), Tag::baton));
+    if (!is_first_here()) {
+      state = decode_host_state(world_->receive(*(own - 1), Tag::state));
     }
-    deputy_->take_turn(baton, *own);
+    worker_->do_next_step(state, *own);
     if (ranks_.size() > 1) {
-      world_->send(*own == ranks_.back() ? ranks_.front() : *(own + 1), Tag::baton, encode(baton));
-      if (starts_here()) {
-        baton = decode_baton(world_->receive(ranks_.back(), Tag::baton));
+      world_->send(*own == ranks_.back() ? ranks_.front() : *(own + 1), Tag::state, encode(state));
+      if (is_first_here()) {
+        state = decode_host_state(world_->receive(ranks_.back(), Tag::state));
       }
     }
   }
 
  private:
   const World* world_;
-  Deputy* deputy_;
+  WorkerProcess* worker_;
   std::vector<int> ranks_;
 };
 
-// `harvest` is rank 0's alone.
-void measure_all(const World& world, Baton baton, Deputy& deputy, std::optional<Harvest>& harvest) {
-  baton.host = describe_host(SystemFiles{}).name;
-  const std::vector<std::string> hosts = world.texts_of_all(baton.host);
-  const Ring ring(world, hosts, deputy);
-  ring.go_round(baton);
-  if (ring.starts_here()) {
-    deputy.take_turn(baton, world.rank());
+// `coordinator` is rank 0's alone.
+void measure_all(const World& world, HostState state, WorkerProcess& worker,
+                 std::optional<Coordinator>& coordinator) {
+  state.host = describe_host(SystemFiles{}).name;
+  const std::vector<std::string> hosts = world.texts_of_all(state.host);
+  const HostRanks ring(world, hosts, worker);
+  ring.step_each_rank(state);
+  if (ring.is_first_here()) {
+    worker.do_next_step(state, world.rank());
   }
-  if (!baton.order.is_dry_run) {
+  if (!state.order.is_dry_run) {
     // This waits for every host, so all start together.
-    const auto cards = world.texts_of_all(ring.starts_here() ? cards_in_plan(baton) : "");
-    if (ring.starts_here()) {
-      halt_if_cards_are_shared(baton, hosts,
+    const auto cards = world.texts_of_all(ring.is_first_here() ? cards_in_plan(state) : "");
+    if (ring.is_first_here()) {
+      halt_if_cards_are_shared(state, hosts,
                                std::span{cards}.first(static_cast<std::size_t>(world.rank())));
     }
-    ring.go_round(baton);
+    ring.step_each_rank(state);
   }
 
-  if (harvest) {
-    harvest->take(baton);
+  if (coordinator) {
+    coordinator->take(state);
     for (auto left = std::set(hosts.begin(), hosts.end()).size(); left > 1; --left) {
-      harvest->take(decode_baton(world.receive(World::anyone, Tag::report)));
+      coordinator->take(decode_host_state(world.receive(World::anyone, Tag::report)));
     }
-  } else if (ring.starts_here()) {
-    world.send(0, Tag::report, encode(baton));
+  } else if (ring.is_first_here()) {
+    world.send(0, Tag::report, encode(state));
   }
   // MPI's own end may spin while it waits.
   world.barrier();
 }
 
 // Only rank 0 has an exit code other than 0, so that the launcher passes that one on.
-int run_ranks(const World& world, const std::function<RunArguments()>& arguments, Deputy& deputy,
-              Console& console) {
-  std::optional<Harvest> harvest;
+int run_ranks(const World& world, const std::function<RunArguments()>& arguments,
+              WorkerProcess& worker, Console& console) {
+  std::optional<Coordinator> coordinator;
   int code = exit_code::success;
   if (world.rank() == 0) {
-    code = telling_errors(console, [&] {
+    code = run_reporting_errors(console, [&] {
       require_own_launcher(world);
-      harvest.emplace(arguments(), console);
+      coordinator.emplace(arguments(), console);
       return exit_code::success;
     });
   }
   const std::string order =
-      world.text_of_rank_0(harvest ? encode({.order = harvest->order()}) : "");
+      world.text_of_rank_0(coordinator ? encode({.order = coordinator->order()}) : "");
   if (!order.empty()) {
-    measure_all(world, decode_baton(order), deputy, harvest);
+    measure_all(world, decode_host_state(order), worker, coordinator);
   }
-  return harvest ? telling_errors(console, [&] { return std::move(*harvest).finish(); }) : code;
+  return coordinator
+             ? run_reporting_errors(console, [&] { return std::move(*coordinator).finish(); })
+             : code;
+}
+
+// Null if the words only asked for the help or the version, which is then printed.
+std::optional<RunArguments> parse_arguments(std::vector<std::string> words, Console& console) {
+  const Program program{"gpubench-mpi", description, examples};
+  CLI::App app;
+  introduce(app, program);
+  RunArguments arguments;
+  add_options(app, arguments);
+  if (!words.empty() && words.front() == "run") {
+    words.erase(words.begin());
+  }
+  const bool has_work = parse_flags(app, program, std::move(words), program.name, console);
+  return has_work ? std::optional{arguments} : std::nullopt;
 }
 
 int run(const std::vector<std::string>& words, Console& console) {
-  const auto parse = [&] {
-    return parse_run_arguments(words, {"gpubench-mpi", description, examples}, console);
-  };
+  const auto parse = [&] { return parse_arguments(words, console); };
   // These need no MPI. Anything else is for rank 0 to read, so that an error is told once.
   if (std::ranges::find_first_of(words, names("-h", "--help", "--version")) != words.end() &&
       !parse()) {
     return exit_code::success;
   }
-  Deputy deputy;
+  WorkerProcess worker;
   const World world;
   try {
-    return run_ranks(world, [&] { return parse().value(); }, deputy, console);
+    return run_ranks(world, [&] { return parse().value(); }, worker, console);
   } catch (const std::exception& error) {
     console.tell(Severity::error, error.what());
     world.abort();
@@ -148,11 +163,11 @@ int run(const std::vector<std::string>& words, Console& console) {
 
 int main(int argc, char** argv) {
   using namespace gpubench;
-  settle_process();
+  prepare_process();
   Console console;
   // A launcher may give a rank a terminal, wherever its own output goes.
   console.be_plain();
-  return telling_errors(console, [&] {
+  return run_reporting_errors(console, [&] {
     const auto words = std::span{argv, static_cast<std::size_t>(argc)}.subspan(1);
     return mpi::run({words.begin(), words.end()}, console);
   });

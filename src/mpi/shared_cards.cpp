@@ -8,11 +8,11 @@
 namespace gpubench::mpi {
 namespace {
 
-std::vector<std::string> planned_uuids(const Baton& baton) {
-  if (baton.report.empty()) {
+std::vector<std::string> planned_uuids(const HostState& state) {
+  if (state.report.empty()) {
     return {};
   }
-  const Report plan = parse_report(baton.report, "the plan of " + baton.host);
+  const Report plan = parse_report(state.report, "the plan of " + state.host);
   std::vector<std::string> uuids;
   for (const DeviceInfo& device : plan.record.devices) {
     // The slices of one card may all give its UUID.
@@ -25,21 +25,21 @@ std::vector<std::string> planned_uuids(const Baton& baton) {
 
 }  // namespace
 
-std::string cards_in_plan(const Baton& baton) {
-  return fmt::to_string(fmt::join(planned_uuids(baton), ","));
+std::string cards_in_plan(const HostState& state) {
+  return fmt::to_string(fmt::join(planned_uuids(state), ","));
 }
 
-void halt_if_cards_are_shared(Baton& baton, std::span<const std::string> hosts,
+void halt_if_cards_are_shared(HostState& state, std::span<const std::string> hosts,
                               std::span<const std::string> cards_of_earlier_ranks) {
-  const std::vector<std::string> own = planned_uuids(baton);
+  const std::vector<std::string> own = planned_uuids(state);
   for (std::size_t rank = 0; rank < cards_of_earlier_ranks.size(); ++rank) {
     const auto shared = std::ranges::find_first_of(own, split(cards_of_earlier_ranks[rank], ','));
     if (shared != own.end()) {
-      baton.failures.push_back(
+      state.failures.push_back(
           fmt::format("nothing is measured, since {} would measure {} at the same time; if the two "
                       "are one host, give their ranks one GPUBENCH_HOST_NAME",
                       hosts[rank], *shared));
-      baton.is_halted = true;
+      state.is_halted = true;
       return;
     }
   }

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "cli/exit_code.hpp"
+#include "shell/exit_code.hpp"
 
 namespace gpubench::mpi {
 namespace {

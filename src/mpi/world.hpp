@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/resource.hpp"
+#include "base/resource.hpp"
 
 namespace gpubench::mpi {
 
@@ -13,7 +13,7 @@ namespace gpubench::mpi {
 // measurement. Each call throws std::runtime_error if MPI fails.
 class World : public Resource {
  public:
-  enum class Tag : std::uint8_t { baton, report };
+  enum class Tag : std::uint8_t { state, report };
   static constexpr int anyone = -1;
 
   World();

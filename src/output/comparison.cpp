@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "output/numbers.hpp"
 #include "output/unreadable.hpp"
 #include "report/json.hpp"

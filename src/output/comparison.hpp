@@ -1,9 +1,9 @@
 #pragma once
 
-#include "analysis/comparison.hpp"
-#include "core/json_fwd.hpp"
-#include "output/document.hpp"
-#include "output/junit.hpp"
+#include "analysis/compare/comparison.hpp"
+#include "base/json_fwd.hpp"
+#include "output/formats/document.hpp"
+#include "output/formats/junit.hpp"
 #include "report/folder.hpp"
 
 namespace gpubench {

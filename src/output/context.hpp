@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/discovery.hpp"
 #include "machine/host.hpp"
+#include "model/discovery.hpp"
 
 // Facts as short phrases, such as "ECC on". What is not known is left out.
 namespace gpubench {

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "output/numbers.hpp"
 #include "output/unreadable.hpp"
 #include "report/json.hpp"

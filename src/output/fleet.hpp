@@ -1,9 +1,9 @@
 #pragma once
 
-#include "analysis/fleet.hpp"
-#include "core/json_fwd.hpp"
-#include "output/document.hpp"
-#include "output/junit.hpp"
+#include "analysis/fleet/fleet.hpp"
+#include "base/json_fwd.hpp"
+#include "output/formats/document.hpp"
+#include "output/formats/junit.hpp"
 
 namespace gpubench {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "core/record.hpp"
-#include "output/document.hpp"
+#include "model/record.hpp"
+#include "output/formats/document.hpp"
 
 namespace gpubench {
 

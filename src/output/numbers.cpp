@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "core/json.hpp"
-#include "core/result.hpp"
+#include "base/json.hpp"
+#include "model/result.hpp"
 
 namespace gpubench {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/json_fwd.hpp"
+#include "base/json_fwd.hpp"
 
 namespace gpubench {
 

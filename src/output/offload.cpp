@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/json.hpp"
-#include "core/size.hpp"
+#include "base/json.hpp"
+#include "base/size.hpp"
 #include "output/numbers.hpp"
 
 namespace gpubench {

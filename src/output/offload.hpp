@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/offload.hpp"
-#include "core/json_fwd.hpp"
-#include "output/document.hpp"
+#include "analysis/offload/prediction.hpp"
+#include "base/json_fwd.hpp"
+#include "output/formats/document.hpp"
 
 namespace gpubench {
 

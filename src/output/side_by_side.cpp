@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/apis.hpp"
+#include "model/apis.hpp"
 #include "output/numbers.hpp"
 
 namespace gpubench {

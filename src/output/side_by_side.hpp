@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/document.hpp"
+#include "output/formats/document.hpp"
 #include "report/report.hpp"
 
 namespace gpubench {

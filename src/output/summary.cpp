@@ -5,7 +5,7 @@
 
 #include <iterator>
 
-#include "core/limits.hpp"
+#include "model/limits.hpp"
 #include "output/context.hpp"
 #include "output/matrix.hpp"
 #include "output/numbers.hpp"

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "output/document.hpp"
+#include "output/formats/document.hpp"
 #include "report/report.hpp"
 
 namespace gpubench {

@@ -1,6 +1,6 @@
 #include "output/sweeps.hpp"
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "output/numbers.hpp"
 
 namespace gpubench {

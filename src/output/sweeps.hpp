@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/sweep.hpp"
-#include "output/document.hpp"
+#include "output/formats/document.hpp"
 
 namespace gpubench {
 

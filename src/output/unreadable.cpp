@@ -1,6 +1,6 @@
 #include "output/unreadable.hpp"
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 
 namespace gpubench {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/json_fwd.hpp"
-#include "output/document.hpp"
-#include "output/junit.hpp"
+#include "base/json_fwd.hpp"
+#include "output/formats/document.hpp"
+#include "output/formats/junit.hpp"
 #include "report/folder.hpp"
 
 // Every format names the reports that could not be read, since stderr is seldom kept with it.

@@ -3,8 +3,8 @@
 #include <cctype>
 #include <utility>
 
-#include "core/case.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "model/case.hpp"
 
 namespace gpubench {
 namespace {

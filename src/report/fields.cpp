@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 
 namespace gpubench {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/json.hpp"
-#include "core/json_document.hpp"
-#include "core/names.hpp"
+#include "base/json.hpp"
+#include "base/json_document.hpp"
+#include "base/names.hpp"
 
 namespace gpubench {
 

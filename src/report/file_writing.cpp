@@ -13,9 +13,9 @@
 #include <random>
 #include <tuple>
 
-#include "core/descriptor.hpp"
-#include "core/resource.hpp"
-#include "core/text.hpp"
+#include "base/descriptor.hpp"
+#include "base/resource.hpp"
+#include "base/text.hpp"
 
 namespace gpubench {
 namespace {

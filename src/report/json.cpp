@@ -5,12 +5,12 @@
 
 #include <utility>
 
-#include "core/axes.hpp"
-#include "core/extras_json.hpp"
-#include "core/facts_json.hpp"
-#include "core/json.hpp"
-#include "core/limits.hpp"
-#include "core/version.hpp"
+#include "base/json.hpp"
+#include "model/axes.hpp"
+#include "model/extras_json.hpp"
+#include "model/facts_json.hpp"
+#include "model/limits.hpp"
+#include "model/version.hpp"
 #include "report/base_names.hpp"
 
 namespace gpubench {
@@ -85,7 +85,7 @@ Json list_of(const std::vector<Item>& items) {
 
 }  // namespace
 
-std::string lay_out(const Json& object) {
+std::string to_text_by_lines(const Json& object) {
   std::string text = "{";
   for (const auto& [key, value] : object.items()) {
     text += fmt::format("{}\n  \"{}\": ", text.size() > 1 ? "," : "", key);
@@ -155,7 +155,7 @@ std::string to_json_text(const Report& report) {
   for (const Result& result : record.results) {
     json["results"].push_back(result_row(report.host.name, record.device(result.device), result));
   }
-  return lay_out(json);
+  return to_text_by_lines(json);
 }
 
 }  // namespace gpubench

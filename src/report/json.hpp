@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/json_fwd.hpp"
+#include "base/json_fwd.hpp"
 #include "report/report.hpp"
 
 namespace gpubench {
@@ -12,7 +12,7 @@ std::optional<std::string> start_text(const Report& report);
 
 // One line for each key, and one for each item of a list. Indenting all the way down would give
 // every sample a line of its own.
-std::string lay_out(const Json& object);
+std::string to_text_by_lines(const Json& object);
 
 // A row of the report's "results". Every format takes its columns from here.
 Json result_row(const std::string& host, const DeviceInfo& device, const Result& result);

@@ -4,10 +4,10 @@
 
 #include <ctime>
 
-#include "core/axes.hpp"
-#include "core/json.hpp"
-#include "core/text_file.hpp"
-#include "core/version.hpp"
+#include "base/json.hpp"
+#include "base/text_file.hpp"
+#include "model/axes.hpp"
+#include "model/version.hpp"
 #include "report/fields.hpp"
 
 namespace gpubench {

@@ -4,9 +4,9 @@
 #include <map>
 #include <string>
 
-#include "core/record.hpp"
-#include "core/version.hpp"
 #include "machine/host.hpp"
+#include "model/record.hpp"
+#include "model/version.hpp"
 
 namespace gpubench {
 

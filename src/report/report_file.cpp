@@ -6,9 +6,9 @@
 #include <cctype>
 #include <cerrno>
 
-#include "core/descriptor.hpp"
-#include "core/json_document.hpp"
-#include "core/text_file.hpp"
+#include "base/descriptor.hpp"
+#include "base/json_document.hpp"
+#include "base/text_file.hpp"
 #include "report/file_writing.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"

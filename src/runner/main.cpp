@@ -4,8 +4,8 @@
 #include <exception>
 #include <iostream>
 
-#include "core/descriptor.hpp"
-#include "core/protocol.hpp"
+#include "base/descriptor.hpp"
+#include "model/protocol.hpp"
 #include "runner/serve.hpp"
 
 int main() {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/discovery.hpp"
 #include "machine/card_probe.hpp"
 #include "machine/system_files.hpp"
 #include "machine/topology.hpp"
 #include "measure/host.hpp"
+#include "model/discovery.hpp"
 
 namespace gpubench {
 

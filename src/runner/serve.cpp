@@ -1,8 +1,8 @@
 #include "runner/serve.hpp"
 
-#include "core/descriptor.hpp"
-#include "core/protocol.hpp"
+#include "base/descriptor.hpp"
 #include "measure/harness.hpp"
+#include "model/protocol.hpp"
 #include "runner/real_host.hpp"
 
 namespace gpubench {

@@ -4,11 +4,11 @@
 
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/json_document.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
-#include "core/version.hpp"
+#include "base/error.hpp"
+#include "base/json_document.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "model/version.hpp"
 
 namespace gpubench {
 namespace {

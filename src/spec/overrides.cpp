@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "core/benchmarks.hpp"
+#include "model/benchmarks.hpp"
 
 namespace gpubench {
 namespace {

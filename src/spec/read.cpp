@@ -4,11 +4,11 @@
 
 #include <iterator>
 
-#include "core/json.hpp"
-#include "core/json_document.hpp"
-#include "core/size.hpp"
-#include "core/text_file.hpp"
-#include "core/version.hpp"
+#include "base/json.hpp"
+#include "base/json_document.hpp"
+#include "base/size.hpp"
+#include "base/text_file.hpp"
+#include "model/version.hpp"
 
 namespace gpubench {
 namespace {

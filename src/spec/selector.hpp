@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/apis.hpp"
-#include "core/discovery.hpp"
+#include "model/apis.hpp"
+#include "model/discovery.hpp"
 
 namespace gpubench {
 

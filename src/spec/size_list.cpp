@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "core/error.hpp"
-#include "core/size.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/size.hpp"
+#include "base/text.hpp"
 #include "spec/spec.hpp"
 
 namespace gpubench {

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "core/benchmarks.hpp"
-#include "core/size.hpp"
+#include "base/size.hpp"
+#include "model/benchmarks.hpp"
 
 namespace gpubench {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/axes.hpp"
-#include "core/result.hpp"
+#include "model/axes.hpp"
+#include "model/result.hpp"
 #include "spec/selector.hpp"
 #include "spec/size_list.hpp"
 

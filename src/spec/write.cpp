@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "core/json.hpp"
-#include "core/size.hpp"
+#include "base/json.hpp"
+#include "base/size.hpp"
 
 namespace gpubench {
 namespace {

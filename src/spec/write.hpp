@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/json_fwd.hpp"
+#include "base/json_fwd.hpp"
 #include "spec/spec.hpp"
 
 namespace gpubench {

@@ -1,4 +1,4 @@
-#include "analysis/change.hpp"
+#include "analysis/compare/change.hpp"
 
 #include "analysis/tolerance.hpp"
 #include "support/reports.hpp"

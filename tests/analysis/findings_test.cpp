@@ -1,4 +1,4 @@
-#include "analysis/findings.hpp"
+#include "analysis/findings/diagnose.hpp"
 
 #include "report/read.hpp"
 #include "support/reports.hpp"

@@ -1,4 +1,4 @@
-#include "analysis/offload.hpp"
+#include "analysis/offload/prediction.hpp"
 
 #include "report/read.hpp"
 #include "support/reports.hpp"

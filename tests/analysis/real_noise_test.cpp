@@ -1,7 +1,7 @@
 #include <random>
 
-#include "analysis/comparison.hpp"
-#include "analysis/fleet.hpp"
+#include "analysis/compare/comparison.hpp"
+#include "analysis/fleet/fleet.hpp"
 #include "analysis/tolerance.hpp"
 #include "support/reports.hpp"
 

@@ -1,4 +1,4 @@
-#include "analysis/verdict.hpp"
+#include "analysis/findings/verdict.hpp"
 
 #include "support/cases.hpp"
 

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <future>
 
+#include "base/stopwatch.hpp"
 #include "conformance.hpp"
-#include "core/stopwatch.hpp"
 
 namespace gpubench::test {
 namespace {

@@ -1,7 +1,7 @@
 // Every benchmark through the harness, on the back end that this file is linked with.
 
 #include "conformance.hpp"
-#include "core/limits.hpp"
+#include "model/limits.hpp"
 
 namespace gpubench::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <thread>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {

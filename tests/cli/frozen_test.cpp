@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "core/json.hpp"
-#include "core/text_file.hpp"
+#include "base/json.hpp"
+#include "base/text_file.hpp"
 #include "sandbox.hpp"
 
 // These files are as format 1 was released. Never edit them: every later version must read them.

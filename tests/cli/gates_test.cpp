@@ -1,4 +1,4 @@
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "report/json.hpp"
 #include "sandbox.hpp"
 #include "support/reports.hpp"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {

@@ -1,5 +1,5 @@
-#include "core/json.hpp"
-#include "core/text_file.hpp"
+#include "base/json.hpp"
+#include "base/text_file.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {

@@ -1,7 +1,7 @@
 #include <regex>
 
-#include "core/json.hpp"
-#include "core/text_file.hpp"
+#include "base/json.hpp"
+#include "base/text_file.hpp"
 #include "sandbox.hpp"
 #include "support/cases.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {

@@ -1,6 +1,6 @@
 #include <sched.h>
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "sandbox.hpp"
 #include "support/cases.hpp"
 

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "core/descriptor.hpp"
-#include "core/json.hpp"
+#include "base/descriptor.hpp"
+#include "base/json.hpp"
 #include "sandbox.hpp"
 
 namespace gpubench::test {

@@ -6,9 +6,9 @@
 
 #include <thread>
 
-#include "core/descriptor.hpp"
-#include "core/json.hpp"
-#include "core/stopwatch.hpp"
+#include "base/descriptor.hpp"
+#include "base/json.hpp"
+#include "base/stopwatch.hpp"
 #include "machine/system_files.hpp"
 
 namespace gpubench::test {

@@ -5,8 +5,8 @@
 
 #include <functional>
 
-#include "core/json.hpp"
-#include "core/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace gpubench::test {

@@ -1,4 +1,4 @@
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "sandbox.hpp"
 #include "support/cases.hpp"
 

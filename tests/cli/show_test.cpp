@@ -1,6 +1,6 @@
 #include "sandbox.hpp"
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 
 namespace gpubench::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "compat/bandwidth_test_flags.hpp"
+#include "compat/bandwidth_test/flags.hpp"
 
 #include "support/cases.hpp"
 

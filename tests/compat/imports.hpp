@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "compat/import.hpp"
-#include "core/text_file.hpp"
+#include "base/text_file.hpp"
+#include "compat/import/import.hpp"
 #include "support/cases.hpp"
 
 namespace gpubench::test {

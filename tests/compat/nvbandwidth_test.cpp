@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "imports.hpp"
 #include "spec/read.hpp"
 

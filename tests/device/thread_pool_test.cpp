@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 
 namespace gpubench::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "dispatch/plan.hpp"
+#include "dispatch/planner.hpp"
 
 #include <gmock/gmock.h>
 
@@ -14,8 +14,8 @@ class Plan : public testing::Test {
  protected:
   // "device case" for each row, and then the code of each finding.
   std::vector<std::string> plan(const std::string& entries) {
-    record =
-        make_plan(parse_spec(R"({"benchmarks": [)" + entries + "]}", "my.json"), backends, census);
+    record = make_plan(parse_spec(R"({"benchmarks": [)" + entries + "]}", "my.json"), backends,
+                       bus_scan);
     std::vector<std::string> lines;
     for (const Result& result : record.results) {
       lines.push_back(result.device + " " + case_name(result.work));
@@ -37,7 +37,7 @@ class Plan : public testing::Test {
        .devices = {{.backend = "opencl", .pci = "0000:01:00.0"},
                    {.backend = "opencl", .index = 1, .kind = DeviceKind::cpu}}},
       {.backend = "host", .devices = {{.backend = "host", .kind = DeviceKind::cpu}}}};
-  Census census;
+  BusScan bus_scan;
   Record record;
   std::string one_case = R"({"benchmark": "d2d", "size": 8})";
 };
@@ -54,9 +54,9 @@ TEST_F(Plan, WithoutAGpuTakesTheCpuAndSaysSo) {
 
 TEST_F(Plan, TheCpuDoesNotStandInForABrokenGpu) {
   remove_gpus();
-  census.gpus.push_back({.is_off_the_bus = true});
+  bus_scan.gpus.push_back({.is_off_the_bus = true});
   EXPECT_THAT(plan(one_case), ElementsAre("gpu_off_bus"));
-  census.gpus.clear();
+  bus_scan.gpus.clear();
   backends[0].problems.push_back(driver_fault("error 999"));
   EXPECT_THAT(plan(one_case), ElementsAre("driver_failed"));
 }

@@ -16,13 +16,13 @@
 #include <fstream>
 #include <iostream>
 
-#include "core/descriptor.hpp"
-#include "core/extras_json.hpp"
-#include "core/facts_json.hpp"
-#include "core/json.hpp"
-#include "core/protocol.hpp"
+#include "base/descriptor.hpp"
+#include "base/json.hpp"
 #include "machine/system_files.hpp"
 #include "measure/harness.hpp"
+#include "model/extras_json.hpp"
+#include "model/facts_json.hpp"
+#include "model/protocol.hpp"
 #include "support/faulty_device.hpp"
 
 namespace gpubench::test {

@@ -1,18 +1,18 @@
 #include "fuzz/targets.hpp"
 
-#include "analysis/findings.hpp"
-#include "analysis/fleet.hpp"
-#include "compat/import.hpp"
-#include "core/json.hpp"
-#include "core/text_file.hpp"
+#include "analysis/findings/diagnose.hpp"
+#include "analysis/fleet/fleet.hpp"
+#include "base/json.hpp"
+#include "base/text_file.hpp"
+#include "compat/import/import.hpp"
 #include "output/comparison.hpp"
-#include "output/csv.hpp"
 #include "output/fleet.hpp"
+#include "output/formats/csv.hpp"
+#include "output/formats/markdown.hpp"
+#include "output/formats/table.hpp"
 #include "output/html/page.hpp"
-#include "output/markdown.hpp"
 #include "output/offload.hpp"
 #include "output/summary.hpp"
-#include "output/table.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"
 #include "spec/read.hpp"
@@ -37,8 +37,8 @@ auto unless_refused(const Action& action) -> std::optional<decltype(action())> {
 }
 
 std::string in_every_format(const auto& view) {
-  return to_table(view.document(), true) + to_markdown(view.document()) + lay_out(view.json()) +
-         to_junit(view.tests());
+  return to_table(view.document(), true) + to_markdown(view.document()) +
+         to_text_by_lines(view.json()) + to_junit(view.tests());
 }
 
 void use_as_each_command_does(Report report) {
@@ -79,7 +79,7 @@ void use_as_each_command_does(Report report) {
     }
     const Offload offload = predict_offload(
         report.record, devices, {.upload_bytes = mib, .download_bytes = mib, .traffic_bytes = gib});
-    return lay_out(offload_json(offload)) + to_table(offload_document(offload), false);
+    return to_text_by_lines(offload_json(offload)) + to_table(offload_document(offload), false);
   });
 }
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/text_file.hpp"
+#include "base/text_file.hpp"
 #include "fuzz/targets.hpp"
 
 namespace gpubench::test {

@@ -7,7 +7,7 @@ gpubench_tests(library
   LIBRARIES gpubench::cuda late_fill)
 
 add_executable(container_benchmark benchmark.cpp)
-target_link_libraries(container_benchmark PRIVATE gpubench::cuda gpubench_core)
+target_link_libraries(container_benchmark PRIVATE gpubench::cuda gpubench_base)
 
 # So that it is linted. The check of the installed package builds and runs it.
 add_library(library_users OBJECT EXCLUDE_FROM_ALL ../install/in_cpp17.cpp)

@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
-#include "core/size.hpp"
-#include "core/statistics.hpp"
-#include "core/stopwatch.hpp"
+#include "base/size.hpp"
+#include "base/statistics.hpp"
+#include "base/stopwatch.hpp"
 
 namespace gpubench {
 namespace {

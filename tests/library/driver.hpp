@@ -2,7 +2,7 @@
 
 #include <cuda.h>
 
-#include "core/resource.hpp"
+#include "base/resource.hpp"
 #include "gpu.hpp"
 #include "machine/shared_library.hpp"
 

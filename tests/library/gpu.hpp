@@ -4,7 +4,7 @@
 #include <gpubench/cuda_container.hpp>
 #include <numeric>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "support/cases.hpp"
 
 namespace gpubench::test {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/limits.hpp"
 #include "machine/identity.hpp"
+#include "model/limits.hpp"
 #include "support/reports.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "machine/host.hpp"
 #include "machine/memory.hpp"
 #include "machine/pci.hpp"

@@ -210,7 +210,7 @@ TEST(HostBufferCache, KeepsPinnedBuffersOnlyForACaseThatWantsTheSame) {
   const Case work = transfer(Benchmark::duplex, case_bytes);
   const HostBuffer* const first = &cache.take(work, *device);
   EXPECT_NE(&cache.take(work, *device), first);
-  EXPECT_EQ(cache.keep_only_what_serves(transfer(Benchmark::h2d, case_bytes), device.get()),
+  EXPECT_EQ(cache.keep_only_usable_by(transfer(Benchmark::h2d, case_bytes), device.get()),
             case_bytes);
   EXPECT_EQ(&cache.take(work, *device), first);
   Case elsewhere = work;
@@ -218,7 +218,7 @@ TEST(HostBufferCache, KeepsPinnedBuffersOnlyForACaseThatWantsTheSame) {
   for (const Case& other : {elsewhere, transfer(Benchmark::h2d, case_bytes, Memory::pageable),
                             transfer(Benchmark::h2d, case_bytes - 1), d2d(case_bytes)}) {
     cache.take(work, *device);
-    EXPECT_EQ(cache.keep_only_what_serves(other, device.get()), 0) << case_name(other);
+    EXPECT_EQ(cache.keep_only_usable_by(other, device.get()), 0) << case_name(other);
   }
 }
 

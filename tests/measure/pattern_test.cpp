@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "support/cases.hpp"
 
 namespace gpubench::test {

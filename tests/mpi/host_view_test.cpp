@@ -6,7 +6,7 @@ namespace gpubench::mpi {
 namespace {
 
 // A GPU for each letter, and then the CPU.
-Survey survey_of(int rank, std::string_view cards) {
+RankInventory inventory_of(int rank, std::string_view cards) {
   Discovery found{.backend = "opencl"};
   for (const char card : cards) {
     found.devices.push_back({.backend = "opencl",
@@ -19,7 +19,8 @@ Survey survey_of(int rank, std::string_view cards) {
 }
 
 TEST(HostView, HasEachDeviceOnceAndGivesEachCaseToTheFirstRankThatCanRunIt) {
-  const HostView view(std::vector{survey_of(2, ""), survey_of(5, "AB"), survey_of(7, "CB")});
+  const HostView view(
+      std::vector{inventory_of(2, ""), inventory_of(5, "AB"), inventory_of(7, "CB")});
   std::string order;
   for (const DeviceInfo& device : view.backends().at(0).devices) {
     order += device.uuid.value_or("cpu") + std::to_string(device.index);
@@ -36,23 +37,23 @@ TEST(HostView, HasEachDeviceOnceAndGivesEachCaseToTheFirstRankThatCanRunIt) {
 }
 
 TEST(HostView, NamelessCardsAreOneOnlyUnderTheSameVariables) {
-  std::vector surveys{survey_of(0, "A"), survey_of(1, "A"), survey_of(2, "A")};
-  for (Survey& survey : surveys) {
-    survey.backends[0].devices[0].uuid.reset();
-    survey.environment["ROCR_VISIBLE_DEVICES"] = survey.rank == 2 ? "1" : "0";
+  std::vector inventories{inventory_of(0, "A"), inventory_of(1, "A"), inventory_of(2, "A")};
+  for (RankInventory& inventory : inventories) {
+    inventory.backends[0].devices[0].uuid.reset();
+    inventory.environment["ROCR_VISIBLE_DEVICES"] = inventory.rank == 2 ? "1" : "0";
   }
-  const HostView view(surveys);
+  const HostView view(inventories);
   EXPECT_EQ(view.backends().at(0).devices.size(), 3);
   EXPECT_EQ(view.rank_for({.device = "opencl:1"}), 2);
 }
 
 TEST(HostView, KeepsAnyRanksFaultButNotWhatOneRankMerelyLacks) {
-  std::vector surveys{survey_of(0, "A"), survey_of(1, "A")};
-  Discovery& second = surveys[1].backends[0];
+  std::vector inventories{inventory_of(0, "A"), inventory_of(1, "A")};
+  Discovery& second = inventories[1].backends[0];
   second.problems = {{.code = "absent", .cause = "a"},
                      {.code = "bad", .cause = "b", .is_fault = true}};
   second.devices[0].problem = driver_fault("lost");
-  const Discovery merged = HostView(surveys).backends().at(0);
+  const Discovery merged = HostView(inventories).backends().at(0);
   ASSERT_EQ(merged.problems.size(), 1);
   EXPECT_EQ(merged.problems[0].code, "bad");
   EXPECT_TRUE(merged.devices.at(0).problem.has_value());

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "../cli/sandbox.hpp"
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "machine/host.hpp"
 #include "support/cases.hpp"
 

@@ -1,8 +1,8 @@
-#include "core/json.hpp"
-#include "output/csv.hpp"
-#include "output/markdown.hpp"
+#include "base/json.hpp"
+#include "output/formats/csv.hpp"
+#include "output/formats/markdown.hpp"
+#include "output/formats/table.hpp"
 #include "output/summary.hpp"
-#include "output/table.hpp"
 #include "report/json.hpp"
 #include "support/cases.hpp"
 

@@ -1,4 +1,4 @@
-#include "analysis/findings.hpp"
+#include "analysis/findings/diagnose.hpp"
 #include "output/html/page.hpp"
 #include "support/reports.hpp"
 

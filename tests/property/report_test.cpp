@@ -1,4 +1,4 @@
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "drawn_report.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"

@@ -1,4 +1,4 @@
-#include "core/size.hpp"
+#include "base/size.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "../spec/specs.hpp"
-#include "core/benchmarks.hpp"
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "draw.hpp"
+#include "model/benchmarks.hpp"
 #include "spec/write.hpp"
 #include "support/cases.hpp"
 

@@ -1,6 +1,6 @@
 #include "report/read.hpp"
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 #include "report/json.hpp"
 #include "support/reports.hpp"
 
@@ -14,7 +14,7 @@ Json saved() {
 void expect_refusal(const char* pointer, const Json& value, const std::string& message) {
   Json json = saved();
   json[Json::json_pointer(pointer)] = value;
-  EXPECT_THAT([&] { parse_report(lay_out(json), "r.json"); }, is_refused_with(message));
+  EXPECT_THAT([&] { parse_report(to_text_by_lines(json), "r.json"); }, is_refused_with(message));
 }
 
 TEST(ReadReport, GivesBackWhatWasWritten) {

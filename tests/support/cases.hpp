@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "core/case.hpp"
-#include "core/discovery.hpp"
-#include "core/error.hpp"
+#include "base/error.hpp"
 #include "machine/system_files.hpp"
+#include "model/case.hpp"
+#include "model/discovery.hpp"
 
 namespace gpubench::test {
 

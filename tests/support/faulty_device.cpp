@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "backends/host/device.hpp"
-#include "core/size.hpp"
+#include "base/size.hpp"
 
 namespace gpubench::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/json.hpp"
-#include "core/text_file.hpp"
+#include "base/json.hpp"
+#include "base/text_file.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/descriptor.hpp"
+#include "base/descriptor.hpp"
 
 namespace gpubench::test {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/resource.hpp"
+#include "base/resource.hpp"
 
 namespace gpubench::test {
 

@@ -4,7 +4,7 @@
 
 #include "backends/cuda/diagnosis.hpp"
 #include "backends/cuda/queue.hpp"
-#include "core/size.hpp"
+#include "base/size.hpp"
 
 namespace gpubench::cuda {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/discovery.hpp"
+#include "model/discovery.hpp"
 
 // Turns what CUDA answered into a cause and a remedy. Versions are as CUDA gives them: 13000 is
 // 13.0, and a driver of 0 is none.

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "backends/host/worker.hpp"
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "device/host_pages.hpp"
 #include "device/streaming_copy.hpp"
 #include "device/thread_pool.hpp"

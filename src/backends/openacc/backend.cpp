@@ -43,9 +43,9 @@ class OpenAccTarget final : public DirectiveTarget {
 
   [[nodiscard]] bool copy_may_return_early() const override { return has_device_copy<void*>; }
 
-  void run(const jobs::Job& job) override {
+  void run(const launches::Launch& launch) override {
     select();
-    openacc_kernels::run(job, type_ != acc_device_host);
+    openacc_kernels::run(launch, type_ != acc_device_host);
   }
 
   DeviceKind kind_that_runs_kernels() override {
@@ -71,9 +71,9 @@ class OpenAccTarget final : public DirectiveTarget {
     } else if (type_ == acc_device_host) {
       upload(to, {static_cast<const std::byte*>(from), bytes});
     } else {
-      run(jobs::Copy{.out = static_cast<unsigned char*>(to),
-                     .in = static_cast<unsigned char*>(from),
-                     .count = bytes});
+      run(launches::Copy{.out = static_cast<unsigned char*>(to),
+                         .in = static_cast<unsigned char*>(from),
+                         .count = bytes});
     }
   }
 
@@ -91,16 +91,16 @@ bool names_the_cpu(std::string_view device_type) {
 
 class OpenAccBackend final : public DirectiveBackend {
  protected:
-  Finds find_targets() override {
+  FoundTargets find_targets() override {
     const std::string wanted = normalized(environment_variable("ACC_DEVICE_TYPE").value_or(""));
     const bool wants_host = wanted.empty() || names_the_cpu(wanted);
-    Finds finds;
+    FoundTargets found;
     if (!wants_host && wanted != "nvidia" && wanted != "radeon") {
-      finds.problems.push_back({.code = "bad_setting",
+      found.problems.push_back({.code = "bad_setting",
                                 .cause = "ACC_DEVICE_TYPE is " + in_quotes(wanted),
                                 .remedy = "set it to nvidia, radeon or host",
                                 .is_fault = true});
-      return finds;
+      return found;
     }
     for (const auto& [name, type] :
          {std::pair{"nvidia", acc_device_nvidia}, std::pair{"radeon", acc_device_radeon}}) {
@@ -109,26 +109,26 @@ class OpenAccBackend final : public DirectiveBackend {
       for (int number = 0; number < devices; ++number) {
         auto target = std::make_shared<OpenAccTarget>(type, number);
         if (target->kind_that_runs_kernels() == DeviceKind::gpu) {
-          finds.targets.push_back(std::move(target));
+          found.targets.push_back(std::move(target));
         }
       }
     }
-    if (finds.targets.empty() && !names_the_cpu(wanted)) {
-      finds.problems.push_back(
+    if (found.targets.empty() && !names_the_cpu(wanted)) {
+      found.problems.push_back(
           no_offload_device(GPUBENCH_OFFLOADS, wants_host ? "" : "ACC_DEVICE_TYPE=" + wanted));
       if (normalized(environment_variable("OMP_TARGET_OFFLOAD").value_or("")) == "disabled") {
-        finds.problems.back().remedy = "unset OMP_TARGET_OFFLOAD, which GCC applies to OpenACC too";
+        found.problems.back().remedy = "unset OMP_TARGET_OFFLOAD, which GCC applies to OpenACC too";
       }
     }
     if (wants_host) {
-      finds.targets.push_back(std::make_shared<OpenAccTarget>(acc_device_host, 0));
+      found.targets.push_back(std::make_shared<OpenAccTarget>(acc_device_host, 0));
     }
-    if (!has_device_copy<void*> && finds.targets.size() > (wants_host ? 1 : 0)) {
-      finds.problems.push_back({.code = "no_device_copy",
+    if (!has_device_copy<void*> && found.targets.size() > (wants_host ? 1 : 0)) {
+      found.problems.push_back({.code = "no_device_copy",
                                 .cause = "the runtime has no acc_memcpy_device, so d2d is a kernel",
                                 .remedy = "GCC has that call from version 15"});
     }
-    return finds;
+    return found;
   }
 };
 

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "device/errors.hpp"
 
 namespace gpubench::opencl {

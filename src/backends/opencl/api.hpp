@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/discovery.hpp"
+#include "model/discovery.hpp"
 
 // The OpenCL bindings, and checked ways to call them.
 namespace gpubench::opencl {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "backends/opencl/queue.hpp"
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "device/host_pages.hpp"
 
 namespace gpubench::opencl {

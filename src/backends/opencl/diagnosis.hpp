@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/discovery.hpp"
 #include "machine/pci.hpp"
+#include "model/discovery.hpp"
 
 namespace gpubench::opencl {
 

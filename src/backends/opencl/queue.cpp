@@ -3,7 +3,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 
 namespace gpubench::opencl {
 namespace {

@@ -31,7 +31,9 @@ class OpenMpTarget final : public DirectiveTarget {
   // GCC's returns once the copy is queued, which would show as hundreds of TB/s.
   [[nodiscard]] bool copy_may_return_early() const override { return is_gpu_; }
 
-  void run(const jobs::Job& job) override { openmp_kernels::run(job, device_, is_gpu_); }
+  void run(const launches::Launch& launch) override {
+    openmp_kernels::run(launch, device_, is_gpu_);
+  }
 
   DeviceKind kind_that_runs_kernels() override {
     return openmp_kernels::where_kernels_run(device_) == Place::gpu ? DeviceKind::gpu
@@ -53,34 +55,34 @@ class OpenMpTarget final : public DirectiveTarget {
 
 class OpenMpBackend final : public DirectiveBackend {
  protected:
-  Finds find_targets() override {
+  FoundTargets find_targets() override {
     // Obeyed here, since GCC's runtime goes on with the host whatever it says.
     const std::string policy = normalized(environment_variable("OMP_TARGET_OFFLOAD").value_or(""));
     const bool is_mandatory = policy == "mandatory";
     const bool is_disabled = policy == "disabled";
-    Finds finds;
+    FoundTargets found;
     if (!is_mandatory && !is_disabled && !policy.empty() && policy != "default") {
-      finds.problems.push_back({.code = "bad_setting",
+      found.problems.push_back({.code = "bad_setting",
                                 .cause = "OMP_TARGET_OFFLOAD is " + in_quotes(policy),
                                 .remedy = "set it to MANDATORY, DISABLED or DEFAULT",
                                 .is_fault = true});
-      return finds;
+      return found;
     }
     const int devices = GPUBENCH_OFFLOADS && !is_disabled ? omp_get_num_devices() : 0;
     for (int device = 0; device < devices; ++device) {
       if (const Place place = openmp_kernels::where_kernels_run(device); place != Place::host) {
-        finds.targets.push_back(std::make_shared<OpenMpTarget>(device, place));
+        found.targets.push_back(std::make_shared<OpenMpTarget>(device, place));
       }
     }
-    if (finds.targets.empty() && !is_disabled) {
-      finds.problems.push_back(
+    if (found.targets.empty() && !is_disabled) {
+      found.problems.push_back(
           no_offload_device(GPUBENCH_OFFLOADS, is_mandatory ? "OMP_TARGET_OFFLOAD=MANDATORY" : ""));
     }
     if (!is_mandatory) {
-      finds.targets.push_back(
+      found.targets.push_back(
           std::make_shared<OpenMpTarget>(omp_get_initial_device(), Place::host));
     }
-    return finds;
+    return found;
   }
 };
 

@@ -1,6 +1,6 @@
 #include "backends/pointers/buffer.hpp"
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 
 namespace gpubench {
 namespace {
@@ -11,42 +11,42 @@ T* as(DeviceAddress address) {
 }
 
 struct Translation {
-  jobs::Job operator()(const SquareKernel& kernel) const {
-    jobs::Job job;
-    with_element_type<jobs::Complex>(kernel.type, [&]<class T>(T /*zero*/) {
-      job = jobs::Square<T>{.out = as<T>(kernel.out),
-                            .in = as<T>(kernel.in),
-                            .count = kernel.elements,
-                            .is_tuned = kernel.method == Method::tuned};
+  launches::Launch operator()(const SquareKernel& kernel) const {
+    launches::Launch launch;
+    with_element_type<launches::Complex>(kernel.type, [&]<class T>(T /*zero*/) {
+      launch = launches::Square<T>{.out = as<T>(kernel.out),
+                                   .in = as<T>(kernel.in),
+                                   .count = kernel.elements,
+                                   .is_tuned = kernel.method == Method::tuned};
     });
-    return job;
+    return launch;
   }
 
-  jobs::Job operator()(const CopyKernel& kernel) const {
-    return jobs::Copy{.out = as<unsigned char>(kernel.to),
-                      .in = as<unsigned char>(kernel.from),
-                      .count = kernel.bytes};
+  launches::Launch operator()(const CopyKernel& kernel) const {
+    return launches::Copy{.out = as<unsigned char>(kernel.to),
+                          .in = as<unsigned char>(kernel.from),
+                          .count = kernel.bytes};
   }
 
-  jobs::Job operator()(const ReadKernel& kernel) const {
-    return jobs::Read{.sum = as<std::uint32_t>({kernel.sum}),
-                      .words = as<std::uint32_t>({kernel.from}),
-                      .bytes = kernel.bytes};
+  launches::Launch operator()(const ReadKernel& kernel) const {
+    return launches::Read{.sum = as<std::uint32_t>({kernel.sum}),
+                          .words = as<std::uint32_t>({kernel.from}),
+                          .bytes = kernel.bytes};
   }
 
-  jobs::Job operator()(const WriteKernel& kernel) const {
-    return jobs::Write{.words = as<std::uint32_t>({kernel.to}),
-                       .bytes = kernel.bytes,
-                       .first = kernel.first,
-                       .step = kernel.step};
+  launches::Launch operator()(const WriteKernel& kernel) const {
+    return launches::Write{.words = as<std::uint32_t>({kernel.to}),
+                           .bytes = kernel.bytes,
+                           .first = kernel.first,
+                           .step = kernel.step};
   }
 
-  jobs::Job operator()(const EmptyKernel& /*kernel*/) const { return jobs::Empty{}; }
+  launches::Launch operator()(const EmptyKernel& /*kernel*/) const { return launches::Empty{}; }
 
-  jobs::Job operator()(const ChaseKernel& kernel) const {
-    return jobs::Chase{.state = as<std::uint64_t>({kernel.state}),
-                       .links = as<std::uint64_t>({kernel.links}),
-                       .steps = kernel.steps};
+  launches::Launch operator()(const ChaseKernel& kernel) const {
+    return launches::Chase{.state = as<std::uint64_t>({kernel.state}),
+                           .links = as<std::uint64_t>({kernel.links}),
+                           .steps = kernel.steps};
   }
 };
 
@@ -64,7 +64,7 @@ void* pointer_to(DeviceAddress address) {
   return static_cast<PointerBuffer*>(address.buffer)->bytes().subspan(address.offset).data();
 }
 
-jobs::Job job_of(const Kernel& kernel) {
+launches::Launch launch_of(const Kernel& kernel) {
   return std::visit(Translation{}, kernel);
 }
 

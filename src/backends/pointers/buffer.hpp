@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/device.hpp"
-#include "kernels/common/jobs.hpp"
+#include "kernels/common/launches.hpp"
 
 // For the models whose device memory is reached by plain pointers. Another compiler may build
 // these models, so the headers of this folder include no library but the standard one.
@@ -21,6 +21,6 @@ class PointerBuffer final : public DeviceBuffer {
 
 // Of a PointerBuffer.
 void* pointer_to(DeviceAddress address);
-jobs::Job job_of(const Kernel& kernel);
+launches::Launch launch_of(const Kernel& kernel);
 
 }  // namespace gpubench

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "device/host_pages.hpp"
 #include "machine/identity.hpp"
 
@@ -39,7 +39,7 @@ class BlockingQueue final : public Queue {
   }
 
   void launch(const Kernel& kernel) override {
-    target_->run(job_of(kernel));
+    target_->run(launch_of(kernel));
     is_copying_ = false;
   }
 
@@ -63,7 +63,9 @@ class BlockingQueue final : public Queue {
 class DirectiveDevice final : public Device {
  public:
   DirectiveDevice(DeviceInfo info, std::shared_ptr<DirectiveTarget> target)
-      : info_(std::move(info)), target_(std::move(target)), foothold_(allocate_on(*target_, 16)) {}
+      : info_(std::move(info)),
+        target_(std::move(target)),
+        resident_buffer_(allocate_on(*target_, 16)) {}
 
   void require_support(const Case& work) override {
     if (work.clock == Clock::device) {
@@ -119,7 +121,7 @@ class DirectiveDevice final : public Device {
   std::shared_ptr<DirectiveTarget> target_;
   // GCC allocates and frees a kernel's arguments at every launch. Unless a small buffer keeps a
   // page in use, as in any real program, the driver maps one each time, for 80 us.
-  std::unique_ptr<PointerBuffer> foothold_;
+  std::unique_ptr<PointerBuffer> resident_buffer_;
 };
 
 DeviceInfo describe(DirectiveTarget& target) {
@@ -134,9 +136,9 @@ DeviceInfo describe(DirectiveTarget& target) {
 }  // namespace
 
 Discovery DirectiveBackend::discover() {
-  Finds finds = find_targets();
+  FoundTargets found = find_targets();
   devices_.clear();
-  for (auto& target : finds.targets) {
+  for (auto& target : found.targets) {
     try {
       devices_.emplace_back(describe(*target), target);
     } catch (const OutOfMemory& error) {
@@ -148,7 +150,7 @@ Discovery DirectiveBackend::discover() {
   }
   std::ranges::stable_partition(
       devices_, [](const auto& each) { return each.first.kind == DeviceKind::gpu; });
-  Discovery discovery{.problems = std::move(finds.problems)};
+  Discovery discovery{.problems = std::move(found.problems)};
   for (const auto& [info, target] : devices_) {
     discovery.devices.push_back(info);
   }

@@ -16,7 +16,7 @@ class DirectiveTarget : public Resource {
   virtual void download(std::span<std::byte> to, void* from) = 0;
   // This alone may return early, and is then done when the next kernel is.
   virtual void copy(void* to, void* from, std::size_t bytes) = 0;
-  virtual void run(const jobs::Job& job) = 0;
+  virtual void run(const launches::Launch& launch) = 0;
   // Found by running a kernel.
   virtual DeviceKind kind_that_runs_kernels() = 0;
 
@@ -30,11 +30,11 @@ class DirectiveBackend : public Backend {
   std::unique_ptr<Device> open(std::size_t index) final;
 
  protected:
-  struct Finds {
+  struct FoundTargets {
     std::vector<std::shared_ptr<DirectiveTarget>> targets;
     std::vector<Problem> problems;
   };
-  virtual Finds find_targets() = 0;
+  virtual FoundTargets find_targets() = 0;
 
  private:
   std::vector<std::pair<DeviceInfo, std::shared_ptr<DirectiveTarget>>> devices_;

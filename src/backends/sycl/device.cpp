@@ -1,7 +1,7 @@
 #include "backends/sycl/device.hpp"
 
 #include "backends/pointers/buffer.hpp"
-#include "core/size.hpp"
+#include "base/size.hpp"
 #include "device/host_pages.hpp"
 #include "kernels/sycl/kernels.hpp"
 #include "machine/identity.hpp"
@@ -82,7 +82,7 @@ class SyclQueue final : public Queue {
 
   void launch(const Kernel& kernel) override {
     submit("launching a kernel",
-           [&] { return sycl_kernels::submit(queue_, job_of(kernel), hardware_); });
+           [&] { return sycl_kernels::submit(queue_, launch_of(kernel), hardware_); });
   }
 
   // SYCL has no such call: what is submitted starts by itself.

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "analysis/figure_findings.hpp"
+#include "analysis/findings/figures.hpp"
 #include "analysis/sweep.hpp"
-#include "core/limits.hpp"
+#include "model/limits.hpp"
 #include "output/html/parts.hpp"
 #include "output/numbers.hpp"
 

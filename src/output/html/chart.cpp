@@ -5,10 +5,10 @@
 #include <cmath>
 #include <limits>
 
-#include "core/names.hpp"
-#include "core/size.hpp"
+#include "base/names.hpp"
+#include "base/size.hpp"
+#include "output/formats/xml.hpp"
 #include "output/numbers.hpp"
-#include "output/xml.hpp"
 
 namespace gpubench::html {
 namespace {

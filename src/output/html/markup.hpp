@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "output/document.hpp"
-#include "output/xml.hpp"
+#include "output/formats/document.hpp"
+#include "output/formats/xml.hpp"
 #include "report/report.hpp"
 
 // The pieces that the parts of the page share. Arguments are plain text unless they say markup.

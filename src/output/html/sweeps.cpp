@@ -6,8 +6,8 @@
 #include <set>
 
 #include "analysis/tolerance.hpp"
-#include "core/limits.hpp"
-#include "core/statistics.hpp"
+#include "base/statistics.hpp"
+#include "model/limits.hpp"
 #include "output/html/chart.hpp"
 #include "output/html/parts.hpp"
 
@@ -17,10 +17,10 @@ namespace {
 // As many as style.css has.
 constexpr std::size_t colours = 8;
 constexpr std::size_t most_lines_with_names = 6;
-constexpr std::size_t most_stragglers_named = 6;
+constexpr std::size_t most_slow_lines_named = 6;
 constexpr std::size_t most_points_with_dots = 40;
 
-enum class Role : std::uint8_t { by_itself, in_a_crowd, behind };
+enum class Role : std::uint8_t { by_itself, in_a_group, behind };
 
 struct Curve {
   std::string label;
@@ -35,7 +35,7 @@ std::string kind_of(const Curve& curve) {
 }
 
 // Many lines share a colour for each model and API, and those that fall behind share another.
-void gather_into_crowds(std::vector<Curve>& curves) {
+void group_by_model(std::vector<Curve>& curves) {
   const auto seconds_per_byte = [](const Curve& curve) {
     return curve.series.points.back().seconds / curve.series.points.back().bytes;
   };
@@ -47,17 +47,17 @@ void gather_into_crowds(std::vector<Curve>& curves) {
   for (const auto& [kind, values] : paces) {
     usual[kind] = low_median(values);
   }
-  std::vector<std::string> stragglers;
+  std::vector<std::string> slow_labels;
   for (Curve& curve : curves) {
     const double tolerance =
         default_tolerance(curve.series.points.back().result->work, curve.series.device->kind);
     const double lag = seconds_per_byte(curve) / usual.at(kind_of(curve));
-    curve.role = std::log(lag) > log_slowdown(2 * tolerance) ? Role::behind : Role::in_a_crowd;
+    curve.role = std::log(lag) > log_slowdown(2 * tolerance) ? Role::behind : Role::in_a_group;
     if (curve.role == Role::behind) {
-      stragglers.push_back(curve.label);
+      slow_labels.push_back(curve.label);
     }
   }
-  const std::string behind = "Behind their like: " + listed(stragglers, most_stragglers_named);
+  const std::string behind = "Behind their like: " + listed(slow_labels, most_slow_lines_named);
   for (Curve& curve : curves) {
     curve.legend = curve.role == Role::behind ? behind : kind_of(curve);
   }
@@ -94,7 +94,7 @@ std::string card(const std::string& name, std::vector<Curve>& curves, Palette& p
     add_sweep(shapes, curve.label, curve.series);
   }
   if (curves.size() > most_lines_with_names) {
-    gather_into_crowds(curves);
+    group_by_model(curves);
   }
   Chart rates{.title = "Bandwidth, GB/s", .limit = common_limit(curves)};
   const bool is_queued = curves.front().series.points.front().result->work.wait == Wait::batch;
@@ -106,7 +106,7 @@ std::string card(const std::string& name, std::vector<Curve>& curves, Palette& p
     const std::string style =
         curve.role == Role::behind ? "behind" : palette.style_of(curve.legend);
     const Chart::Line blank{.label = curve.label,
-                            .style = style + (curve.role == Role::in_a_crowd ? " crowd" : ""),
+                            .style = style + (curve.role == Role::in_a_group ? " crowd" : ""),
                             .has_dots = curve.role == Role::by_itself &&
                                         curve.series.points.size() <= most_points_with_dots};
     rates.lines.push_back(blank);

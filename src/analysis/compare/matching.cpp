@@ -1,0 +1,133 @@
+#include "analysis/compare/matching.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace gpubench {
+namespace {
+
+using Likeness = bool (*)(const DeviceInfo&, const DeviceInfo&);
+
+// The surest first. The last is position alone.
+constexpr std::array<Likeness, 3> likenesses{
+    [](const DeviceInfo& one, const DeviceInfo& other) {
+      return one.uuid && one.uuid == other.uuid;
+    },
+    [](const DeviceInfo& one, const DeviceInfo& other) { return one.pci && one.pci == other.pci; },
+    [](const DeviceInfo& /*one*/, const DeviceInfo& /*other*/) { return true; }};
+
+bool is_one_device(const std::string& side) {
+  return contains(side, ':');
+}
+
+// What the device's counterpart must be named by; null if the device takes no part.
+std::optional<std::string> target_of(const DeviceInfo& device, std::span<const Mapping> mappings) {
+  if (mappings.empty()) {
+    return device.backend;
+  }
+  for (const std::string& from : {device.id(), device.backend}) {
+    if (const auto found = std::ranges::find(mappings, from, &Mapping::from);
+        found != mappings.end()) {
+      return found->to;
+    }
+  }
+  return std::nullopt;
+}
+
+class Matcher {
+ public:
+  Matcher(std::span<const DeviceInfo> baseline, std::span<const DeviceInfo> fresh,
+          const MatchRules& rules)
+      : fresh_(fresh), same_model_only_(rules.same_model_only) {
+    for (const DeviceInfo& device : baseline) {
+      if (auto target = target_of(device, rules.mappings)) {
+        unmatched_.push_back({.device = &device, .target = std::move(*target)});
+      }
+    }
+    // A device that is asked for by name is not free for the rest of its back end.
+    std::ranges::stable_partition(unmatched_,
+                                  [](const Unmatched& each) { return is_one_device(each.target); });
+  }
+
+  std::map<std::string, const DeviceInfo*> match() {
+    for (const Likeness is_like : likenesses) {
+      // MIG slices share an address, and CPU devices a UUID: then the position tells them apart.
+      for (const bool in_same_place : {true, false}) {
+        for (Unmatched& wanted : unmatched_) {
+          find_counterpart(wanted, is_like, in_same_place);
+        }
+      }
+    }
+    std::map<std::string, const DeviceInfo*> matches;
+    for (const Unmatched& wanted : unmatched_) {
+      matches[wanted.device->id()] = wanted.found;
+    }
+    return matches;
+  }
+
+ private:
+  struct Unmatched {
+    const DeviceInfo* device = nullptr;
+    std::string target;
+    const DeviceInfo* found = nullptr;
+  };
+
+  void find_counterpart(Unmatched& wanted, Likeness is_like, bool in_same_place) {
+    const DeviceInfo& device = *wanted.device;
+    for (const DeviceInfo& other : fresh_) {
+      if (wanted.found != nullptr || taken_.contains(&other) ||
+          !is_named_by(other, wanted.target) || (same_model_only_ && other.name != device.name)) {
+        continue;
+      }
+      // The CPU that takes a lost GPU's number is not that GPU.
+      if (is_one_device(wanted.target) || (other.kind == device.kind && is_like(device, other) &&
+                                           (!in_same_place || other.index == device.index))) {
+        wanted.found = &other;
+        taken_.insert(&other);
+      }
+    }
+  }
+
+  std::span<const DeviceInfo> fresh_;
+  bool same_model_only_;
+  std::vector<Unmatched> unmatched_;
+  std::set<const DeviceInfo*> taken_;
+};
+
+}  // namespace
+
+std::vector<Mapping> parse_mappings(std::span<const std::string> flags) {
+  std::vector<Mapping> mappings;
+  for (const std::string& flag : flags) {
+    for (const std::string& item : split(flag, ',')) {
+      const auto sides = split(item, '=');
+      Mapping mapping{.from = normalized(sides.front()), .to = normalized(sides.back())};
+      if (sides.size() != 2 || mapping.from.empty() || mapping.to.empty() ||
+          is_one_device(mapping.from) != is_one_device(mapping.to)) {
+        throw InputError(
+            fmt::format("--map: write cuda:0=opencl:0 or cuda=opencl, not {}", in_quotes(item)));
+      }
+      if (std::ranges::any_of(mappings, [&](const Mapping& other) {
+            return other.from == mapping.from || other.to == mapping.to;
+          })) {
+        throw InputError(fmt::format("--map: a side of {} is mapped twice; compare one at a time",
+                                     in_quotes(item)));
+      }
+      mappings.push_back(std::move(mapping));
+    }
+  }
+  return mappings;
+}
+
+bool is_named_by(const DeviceInfo& device, const std::string& side) {
+  return device.backend == side || (is_one_device(side) && device.id() == side);
+}
+
+std::map<std::string, const DeviceInfo*> match_devices(std::span<const DeviceInfo> baseline,
+                                                       std::span<const DeviceInfo> fresh,
+                                                       const MatchRules& rules) {
+  return Matcher(baseline, fresh, rules).match();
+}
+
+}  // namespace gpubench

@@ -1,0 +1,122 @@
+#include "analysis/findings/card.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace gpubench {
+namespace {
+
+// Healthy cards meet their power cap, and sites set clocks on purpose.
+constexpr auto harmless_reasons =
+    names("power_cap", "clock_setting", "sync_boost", "display_clock");
+
+std::optional<Finding> narrow_link(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  if (!facts.link_width || facts.link_width >= facts.link_max_width) {
+    return std::nullopt;
+  }
+  return diagnosis("link_narrow", Severity::warning, device,
+                   fmt::format("under load the link has {} of its {} lanes", *facts.link_width,
+                               facts.link_max_width.value()),
+                   "reseat the card and its riser, and check the slot's wiring and its bifurcation "
+                   "in the firmware");
+}
+
+std::optional<Finding> slow_link(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  if (!facts.link_generation || facts.link_generation >= facts.link_max_generation) {
+    return std::nullopt;
+  }
+  return diagnosis("link_slow", Severity::warning, device,
+                   fmt::format("under load the link runs at PCIe {}, and could at PCIe {}",
+                               *facts.link_generation, facts.link_max_generation.value()),
+                   "check which generation the slot offers and the firmware sets, and look for AER "
+                   "errors in dmesg");
+}
+
+// One generation is common, and built that way. More is likelier a setting of the firmware.
+std::optional<Finding> slow_slot(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  if (!facts.link_max_generation || facts.link_max_generation >= facts.card_max_generation) {
+    return std::nullopt;
+  }
+  const unsigned card = facts.card_max_generation.value();
+  return diagnosis(
+      "slot_slow", card - *facts.link_max_generation > 1 ? Severity::warning : Severity::info,
+      device,
+      fmt::format("the slot offers PCIe {}, which is taken as the limit, and the card PCIe {}",
+                  *facts.link_max_generation, card),
+      "use a newer slot, or check which generation the firmware sets");
+}
+
+// GeForce cards compute with a memory clock a few percent under their highest.
+std::optional<Finding> slow_memory_clock(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  if (!facts.memory_clock_mhz ||
+      *facts.memory_clock_mhz >= 0.85 * facts.max_memory_clock_mhz.value_or(0)) {
+    return std::nullopt;
+  }
+  return diagnosis("memory_clock_low", Severity::warning, device,
+                   "under load the memory ran at " +
+                       clock_text(*facts.memory_clock_mhz, facts.max_memory_clock_mhz),
+                   "see the set clocks and the memory's temperature in nvidia-smi -q");
+}
+
+std::optional<Finding> throttling(const DeviceInfo& device) {
+  const Facts& facts = device.facts;
+  if (!facts.throttle_reasons || facts.throttle_reasons->empty()) {
+    return std::nullopt;
+  }
+  const bool is_harmless = std::ranges::all_of(*facts.throttle_reasons, [](const auto& reason) {
+    return contains(harmless_reasons, reason);
+  });
+  std::string clock;
+  bool is_halved = false;
+  if (facts.clock_mhz && facts.max_clock_mhz) {
+    clock = ", at " + clock_text(*facts.clock_mhz, facts.max_clock_mhz);
+    is_halved = *facts.clock_mhz < *facts.max_clock_mhz / 2;
+  }
+  return diagnosis("throttled", is_harmless && !is_halved ? Severity::info : Severity::warning,
+                   device,
+                   fmt::format("the driver held the clocks back under load ({}){}",
+                               fmt::join(*facts.throttle_reasons, ", "), clock),
+                   is_harmless ? "see the power limit and the set clocks in nvidia-smi -q"
+                               : "check the card's cooling and its power supply");
+}
+
+std::optional<Finding> sharing(const DeviceInfo& device) {
+  const unsigned others = device.facts.other_processes.value_or(0);
+  if (others == 0) {
+    return std::nullopt;
+  }
+  return diagnosis("gpu_shared", Severity::warning, device,
+                   fmt::format("{} other {} using the GPU", others,
+                               others == 1 ? "process was" : "processes were"),
+                   "measure again when nvidia-smi lists none");
+}
+
+}  // namespace
+
+Finding diagnosis(std::string code, Severity severity, const DeviceInfo& device,
+                  std::string evidence, std::string remedy) {
+  std::string message = fmt::format("{}: {}; {}", device.id(), evidence, remedy);
+  return {.code = std::move(code),
+          .severity = severity,
+          .device = device.id(),
+          .message = std::move(message),
+          .evidence = std::move(evidence),
+          .remedy = std::move(remedy)};
+}
+
+std::vector<Finding> diagnose_card(const DeviceInfo& device) {
+  std::vector<Finding> findings;
+  for (const auto check :
+       {narrow_link, slow_link, slow_slot, slow_memory_clock, throttling, sharing}) {
+    if (auto finding = check(device)) {
+      findings.push_back(std::move(*finding));
+    }
+  }
+  return findings;
+}
+
+}  // namespace gpubench

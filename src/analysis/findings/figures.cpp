@@ -1,0 +1,260 @@
+#include "analysis/findings/figures.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/findings/card.hpp"
+#include "analysis/tolerance.hpp"
+#include "base/size.hpp"
+#include "model/apis.hpp"
+#include "model/limits.hpp"
+
+namespace gpubench {
+namespace {
+
+// Healthy H100s give 90% of their memory, and of their link 85% alone but 45% on a crowded host.
+constexpr double least_percent_of_memory = 60;
+constexpr double least_percent_of_link = 40;
+// Both ways at once they give 33 to 80% of twice the link.
+constexpr double least_percent_of_both_ways = 25;
+// Up to this many times the least, a figure is a crowded host's or half of a healthy one's.
+constexpr double doubtful_factor = 1.25;
+// From here on the cost of a call no longer counts.
+constexpr std::uint64_t large_transfer = 16 * mib;
+constexpr double tolerances_of_unusable_noise = 3;
+constexpr double notable_pageable_cost = 1.5;
+
+struct CaseFigures {
+  const Result* result = nullptr;
+  Figures figures;
+  std::optional<double> percent;
+};
+
+struct Subject {
+  const DeviceInfo* device = nullptr;
+  // By case name; of the copies between devices, just one.
+  std::map<std::string, const CaseFigures*> rows_by_name;
+};
+
+// What a check says of one row.
+struct Symptom {
+  Severity severity{};
+  // The higher, the better an example it makes.
+  double weight = 0;
+  std::string evidence;
+};
+
+struct Check {
+  const char* code;
+  std::optional<Symptom> (*examine)(const CaseFigures&, const Subject&);
+  const char* remedy;
+};
+
+bool is_plain_transfer(const Case& work) {
+  return (work.benchmark == Benchmark::h2d || work.benchmark == Benchmark::d2h) &&
+         work.method == Method::api && work.bytes >= large_transfer && !work.together;
+}
+
+std::optional<Symptom> below(const CaseFigures& row, double percent, double least,
+                             const char* what) {
+  if (percent >= doubtful_factor * least) {
+    return std::nullopt;
+  }
+  return Symptom{.severity = percent < least ? Severity::warning : Severity::info,
+                 .weight = -percent,
+                 .evidence = fmt::format("reaches {:.1f} GB/s, {:.0f}% of what the {} allows",
+                                         row.figures.gb_per_s.value_or(0), percent, what)};
+}
+
+// Of the link as it ran, since a narrow one has its own finding.
+double percent_as_it_ran(const CaseFigures& row, const Subject& subject) {
+  const auto best = subject.device->facts.link_limit_gb_per_s();
+  const auto running = subject.device->facts.link_gb_per_s();
+  const bool is_known = has_host_buffer(row.result->work) && best && running;
+  return row.percent.value_or(0) * (is_known ? *best / *running : 1);
+}
+
+std::optional<Symptom> far_under_link(const CaseFigures& row, const Subject& subject) {
+  const Case& work = row.result->work;
+  const bool fills_the_link = has_host_buffer(work) && work.memory != Memory::pageable &&
+                              !kernel_touches_host(work) && work.bytes >= large_transfer &&
+                              !work.together && work.offset == 0 && work.numa == "near";
+  if (!row.percent || !fills_the_link || is_portable_model(subject.device->backend)) {
+    return std::nullopt;
+  }
+  return below(row, percent_as_it_ran(row, subject),
+               overlaps_transfers(work) ? least_percent_of_both_ways : least_percent_of_link,
+               "link");
+}
+
+std::optional<Symptom> far_under_memory(const CaseFigures& row, const Subject& subject) {
+  const Case& work = row.result->work;
+  if (!row.percent || crosses_a_link(work) || work.method == Method::naive ||
+      work.method == Method::scalar || work.bytes < 128 * mib ||
+      is_portable_model(subject.device->backend)) {
+    return std::nullopt;
+  }
+  return below(row, *row.percent, least_percent_of_memory, "memory");
+}
+
+std::optional<Symptom> above_limit(const CaseFigures& row, const Subject& subject) {
+  const Case& work = row.result->work;
+  const double cached = cached_share(work, *subject.device);
+  const double percent = percent_as_it_ran(row, subject);
+  if (percent <= 100) {
+    return std::nullopt;
+  }
+  return Symptom{.severity = percent * (1 - cached) > 100 ? Severity::warning : Severity::info,
+                 .weight = percent,
+                 .evidence = fmt::format("shows {:.1f} GB/s, {:.0f}% of what the {} allows",
+                                         row.figures.gb_per_s.value_or(0), percent,
+                                         has_host_buffer(work) ? "link" : "memory")};
+}
+
+std::optional<Symptom> far_node(const CaseFigures& row, const Subject& subject) {
+  const auto& near = subject.device->facts.numa_node;
+  const std::set<unsigned>& nodes = row.figures.extras.host_numa_nodes;
+  if (!near || nodes.empty() || nodes == std::set{*near}) {
+    return std::nullopt;
+  }
+  const bool is_unasked = row.result->work.numa == "near" && !nodes.contains(*near);
+  return Symptom{
+      .severity = is_unasked ? Severity::warning : Severity::info,
+      .evidence = fmt::format("has its host buffers on NUMA node {}, and the GPU is on {}",
+                              fmt::join(nodes, " and "), *near)};
+}
+
+std::optional<Symptom> in_cache(const CaseFigures& row, const Subject& subject) {
+  const auto& cache = subject.device->cache_bytes;
+  if (!cache || fits_in_cache(row.result->work, cache) != true) {
+    return std::nullopt;
+  }
+  return Symptom{.weight = static_cast<double>(row.result->work.bytes),
+                 .evidence = fmt::format("fits in the cache of {}, and so measures that",
+                                         rounded_size(*cache))};
+}
+
+std::optional<Symptom> noise(const CaseFigures& row, const Subject& subject) {
+  const double tolerance = default_tolerance(row.result->work, subject.device->kind);
+  const double percent = row.figures.noise_percent.value_or(0);
+  if (percent <= tolerance) {
+    return std::nullopt;
+  }
+  return Symptom{
+      .severity =
+          percent > tolerances_of_unusable_noise * tolerance ? Severity::warning : Severity::info,
+      .weight = percent / tolerance,
+      .evidence = fmt::format("varies by {:.1f}% between rounds, where {:g}% is the most "
+                              "that a quiet machine shows",
+                              percent, tolerance)};
+}
+
+std::optional<Symptom> pageable_cost(const CaseFigures& row, const Subject& subject) {
+  Case twin = row.result->work;
+  if (!is_plain_transfer(twin) || twin.memory != Memory::pageable ||
+      subject.device->kind == DeviceKind::cpu) {
+    return std::nullopt;
+  }
+  twin.memory = Memory::pinned;
+  const auto pinned = subject.rows_by_name.find(case_name(twin));
+  if (pinned == subject.rows_by_name.end()) {
+    return std::nullopt;
+  }
+  const double cost = row.figures.seconds / pinned->second->figures.seconds;
+  if (cost < notable_pageable_cost) {
+    return std::nullopt;
+  }
+  return Symptom{.weight = cost,
+                 .evidence = fmt::format("takes {:.1f} x as long as with pinned memory", cost)};
+}
+
+constexpr std::array checks{
+    Check{"above_limit", above_limit,
+          "a cache served it or the limit is misreported, so do not use the figure; try a larger "
+          "size or another method"},
+    Check{"far_under_link", far_under_link,
+          "look for other load on the host, a slower PCIe switch above the card (lspci -tv), the "
+          "IOMMU and the NUMA placement"},
+    Check{"far_under_memory", far_under_memory,
+          "look at the memory clock, other processes and ECC errors in nvidia-smi -q"},
+    Check{
+        "far_numa_node", far_node,
+        "for the best figure use --numa near, and give the job CPUs and memory on the GPU's node"},
+    Check{"noisy", noise, "use more --rounds, or measure when the host is idle"},
+    Check{"fits_in_cache", in_cache, "for the memory's figure, use buffers of four times that"},
+    Check{"pageable_cost", pageable_cost,
+          "pin the buffers that you reuse, or copy through pinned chunks (--method staged)"}};
+
+std::optional<Finding> apply(const Check& check, std::span<const CaseFigures> rows,
+                             const Subject& subject) {
+  Symptom worst;
+  const Result* example = nullptr;
+  std::size_t count = 0;
+  for (const CaseFigures& row : rows) {
+    auto symptom = check.examine(row, subject);
+    if (symptom && (count++ == 0 || std::pair{symptom->severity, symptom->weight} >
+                                        std::pair{worst.severity, worst.weight})) {
+      worst = std::move(*symptom);
+      example = row.result;
+    }
+  }
+  if (example == nullptr) {
+    return std::nullopt;
+  }
+  Finding finding = diagnosis(
+      check.code, worst.severity, *subject.device,
+      fmt::format("{} {}{}", with_peer(example->name(), example->peer), worst.evidence,
+                  count > 1 ? fmt::format(" (and {})", counted(count - 1, "more case")) : ""),
+      check.remedy);
+  finding.case_name = example->name();
+  return finding;
+}
+
+}  // namespace
+
+bool is_out_of_line(const Result& result, const DeviceInfo& device) {
+  const CaseFigures row{.result = &result,
+                        .figures = figures_of(result).value(),
+                        .percent = percent_of_limit(result, device)};
+  const auto running = device.facts.link_gb_per_s();
+  return (has_host_buffer(result.work) && running &&
+          running < device.facts.link_limit_gb_per_s()) ||
+         std::ranges::any_of(std::array{above_limit, far_under_link, far_under_memory},
+                             [&](auto examine) {
+                               const auto symptom = examine(row, {.device = &device});
+                               return symptom && symptom->severity == Severity::warning;
+                             });
+}
+
+std::vector<Finding> diagnose_figures(const DeviceInfo& device, const Record& record) {
+  std::vector<CaseFigures> rows;
+  const std::string id = device.id();
+  for (const Result& result : record.results) {
+    if (auto figures = result.device == id ? figures_of(result) : std::nullopt) {
+      rows.push_back({.result = &result,
+                      .figures = std::move(*figures),
+                      .percent = percent_of_limit(result, device)});
+    }
+  }
+  Subject subject{.device = &device};
+  for (const CaseFigures& row : rows) {
+    subject.rows_by_name[row.result->name()] = &row;
+  }
+
+  std::vector<Finding> findings;
+  // Beside a GPU, `host` is there on purpose.
+  if (device.kind == DeviceKind::cpu && !rows.empty() &&
+      (device.backend != "host" || !record.has_gpu())) {
+    findings.push_back(diagnosis("cpu_not_gpu", Severity::info, device,
+                                 "these are a CPU's figures, not a GPU's",
+                                 "--device gpu measures GPUs alone, and fails if there is none"));
+  }
+  for (const Check& check : checks) {
+    if (auto finding = apply(check, rows, subject)) {
+      findings.push_back(std::move(*finding));
+    }
+  }
+  return findings;
+}
+
+}  // namespace gpubench

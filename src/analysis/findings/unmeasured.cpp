@@ -1,0 +1,120 @@
+#include "analysis/findings/unmeasured.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace gpubench {
+namespace {
+
+// An API may give a card's address and not its UUID. All APIs' CPU devices are the host's CPU.
+bool is_same_hardware(const DeviceInfo& one, const DeviceInfo& other) {
+  if (one.kind == DeviceKind::cpu || other.kind == DeviceKind::cpu) {
+    return one.kind == other.kind;
+  }
+  // Within one API, two MIG slices can have their card's UUID and address.
+  if (one.backend == other.backend) {
+    return one.index == other.index;
+  }
+  if (one.uuid && other.uuid) {
+    return one.uuid == other.uuid;
+  }
+  if (one.pci && other.pci) {
+    return one.pci == other.pci;
+  }
+  // OpenMP and OpenACC may give neither, but number the cards as the driver beneath them does.
+  return one.index == other.index &&
+         (!one.vendor_id || !other.vendor_id || one.vendor_id == other.vendor_id);
+}
+
+// For each device's id, that of the first device on the same hardware.
+std::map<std::string, std::string> hardware_by_device(const Record& record) {
+  std::map<std::string, std::string> hardware;
+  for (const DeviceInfo& device : record.devices) {
+    hardware[device.id()] = std::ranges::find_if(record.devices, [&](const DeviceInfo& other) {
+                              return is_same_hardware(device, other);
+                            })->id();
+  }
+  return hardware;
+}
+
+// A failure is no figure, but it has failed the run already, and told why.
+bool was_tried(const Result& result) {
+  return result.status == Status::ok || result.status == Status::failed;
+}
+
+}  // namespace
+
+std::vector<Finding> find_unmeasured_devices(const Record& record) {
+  auto hardware = hardware_by_device(record);
+  std::set<std::string> tried_devices;
+  std::set<std::string> tried_hardware;
+  std::map<std::string, std::string> first_reason;
+  for (const Result& result : record.results) {
+    if (was_tried(result)) {
+      tried_devices.insert(result.device);
+      tried_hardware.insert(hardware[result.device]);
+    }
+    first_reason.try_emplace(result.device, result.reason);
+  }
+  std::vector<Finding> findings;
+  for (const DeviceInfo& device : record.devices) {
+    const std::string id = device.id();
+    if (!tried_devices.contains(id)) {
+      const bool is_error =
+          device.kind != DeviceKind::cpu && !tried_hardware.contains(hardware[id]);
+      findings.push_back({.code = "device_unmeasured",
+                          .severity = is_error ? Severity::error : Severity::warning,
+                          .device = id,
+                          .message = fmt::format(
+                              "nothing was measured on {}: {}{}", id, first_reason[id],
+                              is_error ? "; mend that, or choose the others with --device" : "")});
+    }
+  }
+  return findings;
+}
+
+std::vector<Finding> find_unmeasured_cases(const Record& record) {
+  auto hardware = hardware_by_device(record);
+  const auto series_of = [&](const Result& result) {
+    Case at_any_size = result.work;
+    at_any_size.bytes = 0;
+    return std::tuple{hardware[result.device], hardware[result.peer.value_or(result.device)],
+                      case_name(at_any_size)};
+  };
+  std::set<std::tuple<std::string, std::string, std::string>> accounted_for;
+  for (const Result& result : record.results) {
+    if (was_tried(result)) {
+      accounted_for.insert(series_of(result));
+    }
+  }
+  std::map<std::string, std::vector<const Result*>> missing_by_device;
+  for (const Result& result : record.results) {
+    if (result.status == Status::skipped && !result.lacks_second_device() &&
+        accounted_for.insert(series_of(result)).second) {
+      missing_by_device[result.device].push_back(&result);
+    }
+  }
+  std::vector<Finding> findings;
+  for (const auto& [id, missing] : missing_by_device) {
+    const Result& first = *missing.front();
+    findings.push_back(
+        {.code = "case_unmeasured",
+         .severity = Severity::error,
+         .device = id,
+         .case_name = first.name(),
+         .message = fmt::format(
+             "{} was skipped, and measured at no other size{}: {}; free what it lacks, or leave it "
+             "out with --benchmark",
+             first.title(),
+             missing.size() > 1
+                 ? fmt::format(" (like {})", counted(missing.size() - 1, "more case"))
+                 : "",
+             first.reason)});
+  }
+  return findings;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,85 @@
+#include "model/case.hpp"
+
+#include <fmt/format.h>
+
+#include "base/size.hpp"
+#include "model/axes.hpp"
+#include "model/benchmarks.hpp"
+
+namespace gpubench {
+
+std::string case_name(const Case& work) {
+  std::string name{name_of(work.benchmark)};
+  std::string after_size;
+  for (const Axis& axis : axes()) {
+    const auto value = axis.get(work);
+    if (value && axis.always_in_case_name) {
+      name += fmt::format("/{}", *value);
+    } else if (value && *value != axis.choices(work.benchmark).front()) {
+      after_size += fmt::format("/{}={}", axis.name, *value);
+    }
+  }
+  return name + (work.bytes == 0 ? "" : "/" + exact_size(work.bytes)) + after_size;
+}
+
+Benchmark parse_benchmark(std::string_view text) {
+  return parse_name<Benchmark>("benchmark", text);
+}
+
+std::uint64_t default_bytes(const Case& work) {
+  if (work.benchmark == Benchmark::chase && has_host_buffer(work)) {
+    return 2 * mib;
+  }
+  return traits_of(work.benchmark).default_bytes;
+}
+
+std::uint64_t size_unit(const Case& work) {
+  if (work.benchmark == Benchmark::chase) {
+    return chase_stride;
+  }
+  return work.type ? element_bytes(*work.type) : 1;
+}
+
+std::uint64_t traffic_bytes(const Case& work) {
+  return work.bytes * traits_of(work.benchmark).traffic_factor;
+}
+
+bool has_host_buffer(const Case& work) {
+  return work.memory && work.memory != Memory::device;
+}
+
+bool has_peer(const Case& work) {
+  return work.benchmark == Benchmark::p2p || work.benchmark == Benchmark::p2p_duplex;
+}
+
+bool crosses_a_link(const Case& work) {
+  return has_host_buffer(work) || has_peer(work);
+}
+
+bool kernel_touches_host(const Case& work) {
+  return has_host_buffer(work) &&
+         (work.method == Method::kernel || work.method == Method::zero_copy ||
+          work.benchmark == Benchmark::chase);
+}
+
+bool overlaps_transfers(const Case& work) {
+  return work.benchmark == Benchmark::duplex || work.method == Method::pipelined;
+}
+
+Footprint footprint(const Case& work) {
+  const BenchmarkTraits& traits = traits_of(work.benchmark);
+  const bool is_all_on_host = work.method == Method::zero_copy ||
+                              (work.benchmark == Benchmark::chase && has_host_buffer(work));
+  return {
+      .host_bytes = has_host_buffer(work) ? (work.bytes + work.offset) * traits.host_buffers : 0,
+      .device_bytes = is_all_on_host ? 0 : work.bytes * traits.device_buffers};
+}
+
+std::optional<bool> fits_in_cache(const Case& work, std::optional<std::uint64_t> cache_bytes) {
+  if (!cache_bytes || work.bytes == 0 || crosses_a_link(work)) {
+    return std::nullopt;
+  }
+  return footprint(work).device_bytes <= *cache_bytes;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/names.hpp"
+
+namespace gpubench {
+
+// clang-format off
+enum class Benchmark : std::uint8_t {
+  h2d, d2h, duplex, d2d, p2p, p2p_duplex, square, read, write, round_trip, launch, chase
+};
+constexpr auto enum_names(Benchmark /*tag*/) {
+  return names("h2d", "d2h", "duplex", "d2d", "p2p", "p2p_duplex", "square", "read", "write",
+               "round_trip", "launch", "chase");
+}
+
+enum class Method : std::uint8_t {
+  api, kernel, staged, kernel_write, tuned, scalar, naive, serial, pipelined, zero_copy
+};
+constexpr auto enum_names(Method /*tag*/) {
+  return names("api", "kernel", "staged", "kernel_write", "tuned", "scalar", "naive", "serial",
+               "pipelined", "zero_copy");
+}
+
+enum class Memory : std::uint8_t {
+  pinned, pageable, registered, write_combined, huge_pages, device
+};
+constexpr auto enum_names(Memory /*tag*/) {
+  return names("pinned", "pageable", "registered", "write_combined", "huge_pages", "device");
+}
+// clang-format on
+
+enum class ElementType : std::uint8_t { f32, f64, c64 };
+constexpr auto enum_names(ElementType /*tag*/) {
+  return names("f32", "f64", "c64");
+}
+
+enum class Wait : std::uint8_t { batch, each };
+constexpr auto enum_names(Wait /*tag*/) {
+  return names("batch", "each");
+}
+
+enum class Clock : std::uint8_t { host, device };
+constexpr auto enum_names(Clock /*tag*/) {
+  return names("host", "device");
+}
+
+constexpr std::size_t element_bytes(ElementType type) {
+  return type == ElementType::f32 ? 4 : 8;
+}
+
+// From one link of `chase` to the next place that can hold one: a GPU's cache line.
+inline constexpr std::size_t chase_stride = 128;
+
+// One piece of work, whatever the device. An axis that does not apply to the benchmark is null.
+struct Case {
+  Benchmark benchmark{};
+  std::optional<Memory> memory;
+  std::optional<Method> method;
+  std::optional<ElementType> type;
+  // 0 for work without a buffer.
+  std::uint64_t bytes = 0;
+  Wait wait = Wait::batch;
+  Clock clock = Clock::host;
+  // "near", "any" or a node's number; in a spec also "each".
+  std::string numa = "near";
+  std::uint64_t offset = 0;
+  bool together = false;
+
+  bool operator==(const Case&) const = default;
+};
+
+// "h2d/pinned/api/256MiB"
+std::string case_name(const Case& work);
+
+// Throws InputError.
+Benchmark parse_benchmark(std::string_view text);
+
+std::uint64_t default_bytes(const Case& work);
+// What `bytes` must be a multiple of.
+std::uint64_t size_unit(const Case& work);
+std::uint64_t traffic_bytes(const Case& work);
+
+bool has_host_buffer(const Case& work);
+bool has_peer(const Case& work);
+bool crosses_a_link(const Case& work);
+// Whether a kernel reads or writes host memory itself.
+bool kernel_touches_host(const Case& work);
+
+// Whether the case stands or falls by uploads and downloads running at once.
+bool overlaps_transfers(const Case& work);
+
+// The most memory that the case's buffers take; `device_bytes` is for each device.
+struct Footprint {
+  std::uint64_t host_bytes = 0;
+  std::uint64_t device_bytes = 0;
+};
+Footprint footprint(const Case& work);
+
+// Null unless the work stays in one device's memory, and the size of its cache is known.
+std::optional<bool> fits_in_cache(const Case& work, std::optional<std::uint64_t> cache_bytes);
+
+}  // namespace gpubench

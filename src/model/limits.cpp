@@ -1,0 +1,87 @@
+#include "model/limits.hpp"
+
+#include <fmt/format.h>
+
+#include "base/statistics.hpp"
+
+namespace gpubench {
+namespace {
+
+// With smaller buffers the cache serves too much of the traffic for the memory to be the limit.
+constexpr std::uint64_t least_buffers_per_cache = 4;
+// Leaves room for a card whose clock or bus is reported a little low.
+constexpr double impossible_factor = 1.25;
+
+bool goes_both_ways(const Case& work) {
+  return overlaps_transfers(work) || work.method == Method::zero_copy ||
+         work.benchmark == Benchmark::p2p_duplex;
+}
+
+}  // namespace
+
+std::optional<double> limit_gb_per_s(const Case& work, const DeviceInfo& device) {
+  if (traffic_bytes(work) == 0 || has_peer(work) || device.is_mig_slice()) {
+    return std::nullopt;
+  }
+  if (!has_host_buffer(work)) {
+    const bool outgrows_cache =
+        device.cache_bytes &&
+        footprint(work).device_bytes >= least_buffers_per_cache * *device.cache_bytes;
+    return outgrows_cache && device.facts.memory_limit_gb_per_s > 0.0
+               ? device.facts.memory_limit_gb_per_s
+               : std::nullopt;
+  }
+  const auto link = device.facts.link_limit_gb_per_s();
+  return link && goes_both_ways(work) ? 2 * *link : link;
+}
+
+std::optional<double> percent_of_limit(const Result& result, const DeviceInfo& device) {
+  const auto limit = limit_gb_per_s(result.work, device);
+  const auto figures = limit ? figures_of(result) : std::nullopt;
+  if (!limit || !figures || !figures->gb_per_s) {
+    return device.facts == Facts{} ? result.saved.percent_of_limit : std::nullopt;
+  }
+  return 100 * *figures->gb_per_s / *limit;
+}
+
+double cached_share(const Case& work, const DeviceInfo& device) {
+  // The copy engines go past the cache on their way to the host, but a kernel may not.
+  if (has_host_buffer(work) && !kernel_touches_host(work)) {
+    return 0;
+  }
+  const Footprint buffers = footprint(work);
+  const std::uint64_t bytes = has_host_buffer(work) ? buffers.host_bytes : buffers.device_bytes;
+  return device.cache_bytes && bytes > 0
+             ? static_cast<double>(*device.cache_bytes) / static_cast<double>(bytes)
+             : 1;
+}
+
+std::optional<std::string> why_impossible(const Outcome& round, const Case& work,
+                                          const DeviceInfo& device) {
+  // Without direct access, a copy to a peer goes through the host.
+  const bool is_link = has_host_buffer(work) || round.extras.direct_peer_access == false;
+  const double cached = is_link && has_peer(work) ? 0 : cached_share(work, device);
+  const double limit =
+      (is_link ? device.facts.card_limit_gb_per_s() : device.facts.memory_limit_gb_per_s)
+          .value_or(0);
+  if (limit <= 0) {
+    return std::nullopt;
+  }
+  const std::array<std::pair<std::optional<double>, double>, 3> figures_and_limits{
+      {{gb_per_s(traffic_bytes(work), median(round.samples)),
+        is_link && goes_both_ways(work) ? 2 * limit : limit},
+       {round.extras.forward_gb_per_s, limit},
+       {round.extras.reverse_gb_per_s, limit}}};
+  for (const auto& [figure, most] : figures_and_limits) {
+    if (figure && *figure * (1 - cached) > impossible_factor * most) {
+      return fmt::format(
+          "{:.1f} GB/s is impossible, at {:.1f} times the {:.1f} that the card's {} allows: the "
+          "work was not all done, or the clock is wrong; check the driver, and whatever stands "
+          "between it and gpubench (LD_PRELOAD, a virtual GPU)",
+          *figure, *figure / most, most, is_link ? "link" : "memory");
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpubench

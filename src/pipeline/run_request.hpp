@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/installation.hpp"
+#include "report/report_file.hpp"
+#include "shell/console.hpp"
+#include "spec/overrides.hpp"
+
+namespace gpubench {
+
+enum class Format : std::uint8_t { table, json, csv, markdown };
+constexpr auto enum_names(Format /*tag*/) {
+  return names("table", "json", "csv", "markdown");
+}
+
+// The arguments of `run`, as typed.
+struct RunArguments {
+  std::vector<std::string> specs;
+  Overrides overrides;
+  std::vector<std::string> labels;
+  std::string output{default_output};
+  std::string format = "table";
+  bool quiet = false;
+  bool verbose = false;
+  bool dry_run = false;
+};
+
+// The same, understood.
+struct RunRequest {
+  Spec spec;
+  Labels labels;
+  Format format{};
+  // Null saves nothing.
+  std::optional<std::filesystem::path> output;
+};
+
+// Applies --quiet to the console, and tells the notes on the specs. Throws InputError.
+RunRequest make_run_request(const RunArguments& arguments, const Installation& installation,
+                            Console& console);
+
+}  // namespace gpubench
