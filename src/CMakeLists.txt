@@ -11,8 +11,8 @@ target_link_libraries(gpubench_fmt PUBLIC gpubench::fmt)
 gpubench_optimise_lightly(gpubench_fmt)
 
 gpubench_library(model FOLDER model
-  SOURCES axes.cpp benchmarks.cpp case.cpp discovery.cpp extras_json.cpp facts.cpp limits.cpp
-    protocol.cpp result.cpp version.cpp
+  SOURCES axes.cpp benchmarks.cpp card.cpp case.cpp code.cpp discovery.cpp facts.cpp finding.cpp
+    limits.cpp outcome.cpp protocol.cpp result.cpp run_log.cpp serialization.cpp version.cpp
   PUBLIC gpubench_base)
 target_compile_definitions(gpubench_model PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
 
@@ -38,8 +38,8 @@ gpubench_library(spec FOLDER spec
   PUBLIC gpubench_model)
 
 gpubench_library(dispatch FOLDER dispatch
-  SOURCES estimate.cpp failure_tally.cpp inventory.cpp jobs.cpp planner.cpp report_size.cpp
-    rounds.cpp runner_client.cpp runner_process.cpp unreached_gpus.cpp
+  SOURCES estimate.cpp failure_tally.cpp inventory.cpp layout.cpp plan_builder.cpp planner.cpp
+    report_size.cpp rounds.cpp runner_client.cpp runner_process.cpp unreached_gpus.cpp
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report
@@ -57,9 +57,9 @@ gpubench_library(analysis FOLDER analysis
 
 gpubench_library(output FOLDER output
   SOURCES comparison.cpp context.cpp fleet.cpp matrix.cpp numbers.cpp offload.cpp side_by_side.cpp
-    summary.cpp sweeps.cpp unreadable.cpp formats/csv.cpp formats/junit.cpp formats/markdown.cpp
-    formats/table.cpp formats/xml.cpp html/bars.cpp html/chart.cpp html/findings.cpp
-    html/heat_maps.cpp html/markup.cpp html/page.cpp html/sweeps.cpp
+    summary.cpp sweeps.cpp unreadable.cpp formats/csv.cpp formats/format.cpp formats/junit.cpp
+    formats/markdown.cpp formats/table.cpp formats/xml.cpp html/bars.cpp html/chart.cpp
+    html/findings.cpp html/heat_maps.cpp html/markup.cpp html/page.cpp html/sweeps.cpp
   PUBLIC gpubench_analysis
   PRIVATE gpubench::utfcpp)
 gpubench_embed(gpubench_output "${CMAKE_CURRENT_SOURCE_DIR}/output/html/style.css" style_sheet)
@@ -75,7 +75,7 @@ gpubench_library(shell FOLDER shell
   PUBLIC gpubench_output CLI11::CLI11)
 
 gpubench_library(pipeline FOLDER pipeline
-  SOURCES dry_run.cpp measurement.cpp run_monitor.cpp run_request.cpp
+  SOURCES dry_run.cpp measurement.cpp run.cpp run_monitor.cpp run_request.cpp
   PUBLIC gpubench_dispatch gpubench_shell)
 
 gpubench_library(cli FOLDER cli
@@ -112,13 +112,13 @@ endif()
 # The runners.
 
 gpubench_library(device FOLDER device TIMED
-  SOURCES host_pages.cpp staging.cpp streaming_copy.cpp thread_pool.cpp
+  SOURCES capabilities.cpp host_pages.cpp staging.cpp streaming_copy.cpp thread_pool.cpp
   PUBLIC gpubench_model)
 
 gpubench_library(measure FOLDER measure TIMED
   SOURCES chain.cpp checker.cpp copies.cpp flow_measurement.cpp harness.cpp host_buffer_cache.cpp
-    memory_check.cpp overlap.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp trial.cpp
-    workload.cpp workload_builder.cpp
+    job_devices.cpp memory_check.cpp overlap.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp
+    trial.cpp workload.cpp workload_builder.cpp
   PUBLIC gpubench_device)
 
 gpubench_library(runner FOLDER runner

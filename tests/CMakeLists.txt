@@ -31,18 +31,26 @@ gpubench_tests(unit
     analysis/fleet_test.cpp analysis/offload_test.cpp analysis/real_noise_test.cpp
     analysis/sweep_test.cpp analysis/verdict_test.cpp
     compat/bandwidth_test_flags_test.cpp compat/import_test.cpp compat/nvbandwidth_test.cpp
-    model/case_test.cpp base/descriptor_test.cpp model/limits_test.cpp model/protocol_test.cpp
+    model/card_test.cpp model/case_test.cpp model/code_test.cpp
+    base/descriptor_test.cpp model/limits_test.cpp model/protocol_test.cpp
     base/size_test.cpp base/text_file_test.cpp
     dispatch/unreached_gpus_test.cpp dispatch/plan_test.cpp
-    machine/card_probe_test.cpp machine/machine_test.cpp
+    machine/card_probe_test.cpp machine/machine_test.cpp machine/nvml_api_test.cpp
     measure/harness_test.cpp measure/overlap_test.cpp measure/pattern_test.cpp
     measure/sampling_test.cpp
     mpi/host_view_test.cpp
+    model/run_log_test.cpp
     output/formats_test.cpp output/html_test.cpp
+    pipeline/measurement_test.cpp
     report/base_names_test.cpp report/read_test.cpp report/report_file_test.cpp
     runner/real_host_test.cpp
     spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
   LIBRARIES gpubench_compat gpubench_faulty_device gpubench_mpi gpubench_runner)
+
+find_path(GPUBENCH_NVML_INCLUDE_DIR nvml.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(GPUBENCH_NVML_INCLUDE_DIR)
+  target_include_directories(unit_tests SYSTEM PRIVATE "${GPUBENCH_NVML_INCLUDE_DIR}")
+endif()
 
 # Apart, so that a build under ThreadSanitizer needs little else.
 gpubench_tests(threads
@@ -57,8 +65,9 @@ gpubench_tests(property
 add_subdirectory(fuzz)
 
 add_library(fake_driver MODULE fake_driver/driver.cpp)
-add_dependencies(unit_tests fake_driver)
-target_compile_definitions(unit_tests PRIVATE FAKE_DRIVER_PATH="$<TARGET_FILE:fake_driver>")
+add_dependencies(unit_tests fake_driver gpubench-runner-host)
+target_compile_definitions(unit_tests PRIVATE FAKE_DRIVER_PATH="$<TARGET_FILE:fake_driver>"
+  RUNNER_DIR="${GPUBENCH_RUNNER_DIR}")
 
 # One suite for every back end, run on each kind of device that it can have.
 add_library(conformance OBJECT backends/device_test.cpp backends/measuring_test.cpp)
@@ -93,7 +102,8 @@ target_link_libraries(fake_runner PRIVATE gpubench_faulty_device gpubench_measur
 
 gpubench_tests(cli
   SOURCES cli/bad_day_test.cpp cli/bad_input_test.cpp cli/faults_test.cpp cli/frozen_test.cpp
-    cli/gates_test.cpp cli/limits_test.cpp cli/list_test.cpp cli/migrating_test.cpp
+    cli/gates_test.cpp cli/later_release_test.cpp cli/limits_test.cpp
+    cli/list_test.cpp cli/migrating_test.cpp
     cli/models_test.cpp cli/ordinary_files_test.cpp cli/output_file_test.cpp
     cli/real_runners_test.cpp cli/run_test.cpp cli/sandbox.cpp cli/several_devices_test.cpp
     cli/show_test.cpp cli/wrong_pass_test.cpp mpi/ranks_test.cpp

@@ -18,7 +18,7 @@ struct Square {
   T* out;
   const T* in;
   std::size_t count;
-  // Otherwise the bare directive, or the plain range.
+  // If false, the kernel is a bare directive or a plain range, as a newcomer would write it.
   bool is_tuned;
 };
 

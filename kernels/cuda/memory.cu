@@ -9,7 +9,7 @@ namespace {
 using Byte = unsigned char;
 
 constexpr unsigned block_threads = 256;
-// A link answers late, so each of its few threads has several loads under way.
+// Loads across a link have a long latency, so each of the few threads keeps several in flight.
 constexpr unsigned link_loads = 4;
 // Each block ends in one atomic addition, so small blocks queue up there; and many loads a thread
 // scatter the accesses.
@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(read_threads)
     const uint4 packet = reinterpret_cast<const uint4*>(from)[index];
     own += packet.x + packet.y + packet.z + packet.w;
   };
-  // Without a test for each load, many are under way before the first is needed.
+  // One bounds check for all loads lets them all start before the first result is needed.
   if (first + (read_loads - 1) * read_threads < packets) {
 #pragma unroll
     for (unsigned i = 0; i < read_loads; ++i) {

@@ -8,7 +8,7 @@
 // Each queues the kernel that device/kernel.hpp describes.
 namespace gpubench::cuda_kernels {
 
-// With at most so many blocks, if that is not 0.
+// `most_blocks` limits the grid, unless it is 0.
 cudaError_t copy(void* to, const void* from, std::size_t bytes, unsigned most_blocks,
                  cudaStream_t stream);
 

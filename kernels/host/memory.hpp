@@ -11,7 +11,7 @@ std::uint32_t sum_words(std::span<const std::byte> bytes);
 
 void write_ramp(std::span<std::byte> bytes, std::uint32_t first, std::uint32_t step);
 
-// Returns the word that it has come to.
+// Returns the word at which the walk ends.
 std::uint64_t follow_links(std::span<const std::uint64_t> links, std::uint64_t word,
                            std::size_t steps);
 

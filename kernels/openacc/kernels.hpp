@@ -8,7 +8,7 @@ namespace gpubench::openacc_kernels {
 
 void run(const launches::Launch& launch, bool is_gpu);
 
-// By running a kernel, since the runtime may fall back in silence.
+// Found by running a kernel, since the runtime may fall back to the CPU without saying so.
 bool runs_on_the_host();
 
 }  // namespace gpubench::openacc_kernels

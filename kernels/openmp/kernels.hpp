@@ -12,7 +12,7 @@ enum class Place : std::uint8_t {
   gpu
 };
 
-// By running a kernel, since the runtime may fall back in silence.
+// Found by running a kernel, since the runtime may fall back to the CPU without saying so.
 Place where_kernels_run(int device);
 
 void run(const launches::Launch& launch, int device, bool is_gpu);

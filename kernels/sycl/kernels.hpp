@@ -14,7 +14,7 @@ struct Hardware {
   std::uint64_t cache_bytes = 0;
 };
 
-// As one command.
+// Submits the whole launch as one command, so that one event times it.
 sycl::event submit(sycl::queue& queue, const launches::Launch& launch, const Hardware& hardware);
 
 }  // namespace gpubench::sycl_kernels

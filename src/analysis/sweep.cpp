@@ -14,9 +14,9 @@ constexpr std::size_t fewest_sizes_to_fit = 3;
 // The rate is level if twice the size, or more, has gained less than this.
 constexpr double level_within = 1.15;
 
-std::string name_without_size(const Result& result) {
-  std::string name = result.name();
-  const std::string size = "/" + exact_size(result.work.bytes);
+std::string name_without_size(const Case& work) {
+  std::string name = case_name(work);
+  const std::string size = "/" + exact_size(work.bytes);
   if (const auto at = name.find(size); at != std::string::npos) {
     name.erase(at, size.size());
   }
@@ -49,16 +49,17 @@ std::vector<Series> series_of(const Record& record) {
   std::map<std::tuple<std::string, std::optional<std::string>, std::string>, std::size_t> index;
   for (const Result& result : record.results) {
     const auto figures = figures_of(result);
-    if (!figures) {
+    if (!figures || !result.work) {
       continue;
     }
-    const std::string name = name_without_size(result);
+    const std::string name = name_without_size(*result.work);
     const auto [known, is_new] = index.try_emplace({result.device, result.peer, name}, all.size());
     if (is_new) {
       all.push_back({.device = &record.device(result.device), .peer = result.peer, .name = name});
     }
     all[known->second].points.push_back({.result = &result,
-                                         .bytes = static_cast<double>(result.work.bytes),
+                                         .work = &*result.work,
+                                         .bytes = static_cast<double>(result.work->bytes),
                                          .seconds = figures->seconds,
                                          .gb_per_s = figures->gb_per_s.value_or(0)});
   }
@@ -76,7 +77,7 @@ std::optional<SweepShape> shape_of(const Series& series) {
   SweepShape shape{
       .plateau_gb_per_s = points.back().gb_per_s,
       .is_level = is_level(points),
-      .is_in_cache = fits_in_cache(points.back().result->work, series.device->cache_bytes) == true};
+      .is_in_cache = fits_in_cache(*points.back().work, series.device->cache_bytes) == true};
   const double half = shape.plateau_gb_per_s / 2;
   const auto reached =
       std::ranges::find_if(points, [&](const Point& point) { return point.gb_per_s >= half; });

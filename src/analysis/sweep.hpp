@@ -10,6 +10,7 @@ namespace gpubench {
 struct Series {
   struct Point {
     const Result* result = nullptr;
+    const Case* work = nullptr;
     double bytes = 0;
     double seconds = 0;
     // 0 for a latency.
@@ -24,7 +25,7 @@ struct Series {
   std::vector<Point> points;
 };
 
-// It points into the record.
+// Of the cases that this release knows. It points into the record.
 std::vector<Series> series_of(const Record& record);
 
 struct SweepShape {

@@ -19,13 +19,13 @@ constexpr std::uint64_t small_on_the_device = 32 * mib;
 
 }  // namespace
 
-double default_tolerance(const Case& work, DeviceKind kind) {
-  if (kind == DeviceKind::cpu || work.memory == Memory::pageable) {
+double default_tolerance(const std::optional<Case>& work, DeviceKind kind) {
+  if (!work || kind == DeviceKind::cpu || work->memory == Memory::pageable) {
     return through_the_cpu;
   }
-  const bool is_remote = crosses_a_link(work);
-  if (traffic_bytes(work) == 0 ||
-      work.bytes < (is_remote ? small_across_a_link : small_on_the_device)) {
+  const bool is_remote = crosses_a_link(*work);
+  if (traffic_bytes(*work) == 0 ||
+      work->bytes < (is_remote ? small_across_a_link : small_on_the_device)) {
     return for_a_latency;
   }
   return is_remote ? across_a_link : on_the_device;

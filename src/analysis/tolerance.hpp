@@ -9,7 +9,8 @@ namespace gpubench {
 inline constexpr double near_half_speed_factor = 1.6;
 
 // The change of speed, in percent, that healthy hardware shows from run to run in such a case.
-double default_tolerance(const Case& work, DeviceKind kind);
+// An unknown case gets the widest.
+double default_tolerance(const std::optional<Case>& work, DeviceKind kind);
 
 // By how much the logarithm of a time grows when the speed falls by so many percent.
 double log_slowdown(double percent);

@@ -38,7 +38,8 @@ std::size_t end_of_comment(std::string_view text, std::size_t at) {
   return std::min(text.find_first_of("\r\n", at), text.size());
 }
 
-// The parser skips comments but not these. Spaces keep every position as it was.
+// The parser skips comments, but refuses trailing commas. They become spaces, so that every
+// position stays as it was.
 std::string without_trailing_commas(std::string text) {
   char previous = '[';
   std::optional<std::size_t> comma_after_value;
@@ -146,7 +147,8 @@ class Walker final : public Json::json_sax_t {
     return path;
   }
 
-  // What is left of the sought place after the current one; null if they have parted.
+  // What is left of the sought place after the current one; null if the current one does not lead
+  // to it.
   [[nodiscard]] std::optional<std::string_view> rest_of_sought() const {
     if (levels_.empty()) {
       return until_;

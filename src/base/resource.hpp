@@ -2,7 +2,7 @@
 
 namespace gpubench {
 
-// The base of what owns something, and can be neither copied nor moved.
+// A base class for owners of a resource, which can be neither copied nor moved.
 class Resource {
  public:
   Resource() = default;

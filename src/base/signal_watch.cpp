@@ -12,8 +12,8 @@ SignalWatch::SignalWatch() {
   sigemptyset(&watched);
   sigaddset(&watched, SIGINT);
   sigaddset(&watched, SIGTERM);
-  // Schedulers warn with some of these. One that is ignored, as under nohup, must stay so, and
-  // blocking it would deliver it.
+  // Schedulers send some of these before they end a job. A signal that is ignored, as under nohup,
+  // is left out, since blocking it would make it arrive after all.
   for (const int signal : {SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU}) {
     struct sigaction action{};
     checked(sigaction(signal, nullptr, &action), "asking how a signal is handled");

@@ -13,7 +13,7 @@ namespace {
 constexpr int exit_code_of_failure = 1;
 constexpr double seconds_between_prints = 0.05;
 
-// The original has no words for these, so they fail the test.
+// NVIDIA's output has no way to show a skipped or unsupported case, so those fail the test.
 bool tell_cases_without_figures(const Record& record, Console& console) {
   const auto lacking = std::ranges::find_if(record.results, [](const Result& result) {
     return result.status == Status::unsupported || result.status == Status::skipped;
@@ -37,12 +37,13 @@ void tell_why_there_is_no_device(const Record& record, Console& console) {
 bool passes(const BandwidthTestRequest& request, Console& console) {
   const Spec spec = spec_of(request);
   SignalWatch signals;
-  Report report = begin_report(spec, {});
-  RunMonitor monitor(report, open_output(request.output, report), spec.rounds, console);
+  Run run = begin_run(spec, {});
+  const Record& record = run.log.record();
+  RunMonitor monitor(run, open_output(request.output, run.head), console);
 
   std::size_t printed = 0;
   const auto print_news = [&] {
-    const std::string text = bandwidth_test_text(request, report.record);
+    const std::string text = bandwidth_test_text(request, record);
     console.print(text.substr(std::min(printed, text.size())));
     printed = text.size();
   };
@@ -52,15 +53,15 @@ bool passes(const BandwidthTestRequest& request, Console& console) {
       since_print = {};
     }
   });
-  measure_spec(spec, runner_options_for(spec, signals, false, console), monitor, report);
+  measure_spec(spec, runner_options_for(spec, signals, false, console), monitor, run);
   print_news();
 
   const bool was_saved = monitor.finish();
   signals.throw_if_received();
-  tell_warnings(report.record, console);
-  tell_why_there_is_no_device(report.record, console);
-  return !tell_cases_without_figures(report.record, console) && was_saved &&
-         exit_code_of(report.record) == exit_code::success;
+  tell_warnings(record, console);
+  tell_why_there_is_no_device(record, console);
+  return !tell_cases_without_figures(record, console) && was_saved &&
+         exit_code_of(record) == exit_code::success;
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ Exit codes: 0 passed, 1 a regression, an outlier or an unmet expectation, 2 bad 
 3 the machine failed, 128+N ended by signal N.)";
 
 constexpr const char* reports_help = "Reports, or folders of them";
-constexpr const char* gate_formats = "table, json, markdown or junit";
+constexpr const char* gate_formats_help = "table, json, markdown or junit";
 
 void add_options(CLI::App& list, ListArguments& arguments) {
   add_optional(list, "WHAT", "", arguments.subject, "devices, benchmarks or specs (all three)");
@@ -74,14 +74,14 @@ void add_options(CLI::App& compare, CompareArguments& arguments) {
   compare.add_flag("--strict", arguments.strict, "Fail on a case that is too noisy to call");
   add_repeatable(compare, "map", "FROM=TO", arguments.mappings,
                  "Compare just these devices or APIs: cuda:0=opencl:0, cuda=opencl");
-  add_format(compare, arguments.format, gate_formats);
+  add_format(compare, arguments.format, gate_formats_help);
 }
 
 void add_options(CLI::App& fleet, FleetArguments& arguments) {
   fleet.add_option("REPORT", arguments.reports, reports_help)->required()->type_name("");
   add_optional(fleet, "--hosts", "FILE|N", arguments.hosts,
                "The names of the hosts that must have a report, or their number");
-  add_format(fleet, arguments.format, gate_formats);
+  add_format(fleet, arguments.format, gate_formats_help);
 }
 
 void add_options(CLI::App& import, ImportArguments& arguments) {

@@ -36,7 +36,7 @@ struct Folder {
   std::vector<UnreadableReport> unreadable;
 };
 
-// The new report may lie in the folder already, and must not vouch for itself.
+// The new report may lie in the folder already, and must not be its own baseline.
 Folder read_folder(const std::string& path, const std::string& fresh, Console& console) {
   std::vector<fs::path> files = report_files(std::array{path});
   std::erase_if(files, [&](const fs::path& file) {
@@ -56,7 +56,7 @@ Folder read_folder(const std::string& path, const std::string& fresh, Console& c
 }  // namespace
 
 int compare_command(const CompareArguments& arguments, Console& console) {
-  const auto format = parse_name<GateFormat>("--format", arguments.format);
+  const auto format = parse_format(arguments.format, gate_formats);
   const std::vector<Mapping> mappings = parse_mappings(arguments.mappings);
   const CompareOptions options{.tolerance_percent = parse_tolerance(arguments.tolerance),
                                .is_strict = arguments.strict,

@@ -28,10 +28,10 @@ ExpectedHosts expected_hosts(const std::optional<std::string>& flag) {
 }  // namespace
 
 int fleet_command(const FleetArguments& arguments, Console& console) {
-  const auto format = parse_name<GateFormat>("--format", arguments.format);
+  const auto format = parse_format(arguments.format, gate_formats);
   const ExpectedHosts expected = expected_hosts(arguments.hosts);
   const auto files = report_files(arguments.reports);
-  // With --hosts, that no host has reported is the verdict.
+  // With --hosts, an empty folder is no bad input: it means that every host is missing.
   if (!arguments.hosts) {
     require_reports(files, arguments.reports);
   }

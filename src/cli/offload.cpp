@@ -5,8 +5,7 @@
 #include "analysis/findings/diagnose.hpp"
 #include "base/json.hpp"
 #include "base/size.hpp"
-#include "output/formats/markdown.hpp"
-#include "output/formats/table.hpp"
+#include "output/formats/format.hpp"
 #include "output/offload.hpp"
 #include "report/json.hpp"
 #include "report/read.hpp"
@@ -17,11 +16,7 @@
 namespace gpubench {
 namespace {
 
-enum class OffloadFormat : std::uint8_t { table, json, markdown };
-constexpr auto enum_names(OffloadFormat /*tag*/) {
-  return names("table", "json", "markdown");
-}
-
+constexpr std::array offload_formats{Format::table, Format::json, Format::markdown};
 constexpr double most_repeats = 1e12;
 constexpr double most_cpu_seconds = 1e9;
 
@@ -82,7 +77,7 @@ std::vector<const DeviceInfo*> chosen_devices(const Record& record,
 }  // namespace
 
 int offload_command(const OffloadArguments& arguments, Console& console) {
-  const auto format = parse_name<OffloadFormat>("--format", arguments.format);
+  const auto format = parse_format(arguments.format, offload_formats);
   const OffloadJob job = job_of(arguments);
   Report report = read_report(arguments.report);
   add_missing_diagnoses(report.record);
@@ -91,12 +86,10 @@ int offload_command(const OffloadArguments& arguments, Console& console) {
   if (!report.complete) {
     offload.notes.emplace_back("the report is incomplete");
   }
-  if (format == OffloadFormat::json) {
+  if (format == Format::json) {
     console.print(to_text_by_lines(offload_json(offload)));
-  } else if (format == OffloadFormat::markdown) {
-    console.print(to_markdown(offload_document(offload)));
   } else {
-    console.print(to_table(offload_document(offload), console.stdout_has_colour()));
+    console.print(render(offload_document(offload), format, console.stdout_has_colour()));
   }
   return exit_code::success;
 }

@@ -17,46 +17,48 @@
 namespace gpubench {
 namespace {
 
-std::string render(const Report& report, Format format, bool with_colour) {
-  switch (format) {
-    case Format::json:
-      return to_json_text(report);
-    case Format::csv:
-      return to_csv({&report, 1});
-    case Format::markdown:
-      // It is pasted into tickets, so it shows the report as saved, without whole paths.
-      return to_markdown(summarize(parse_report(to_json_text(report), "the report")));
-    case Format::table:
-      break;
+constexpr std::array run_formats{Format::table, Format::json, Format::csv, Format::markdown};
+
+std::string render_run(const Report& report, Format format, bool with_colour) {
+  if (format == Format::json) {
+    return to_json_text(report);
+  }
+  if (format == Format::csv) {
+    return to_csv({&report, 1});
+  }
+  if (format == Format::markdown) {
+    // It is pasted into tickets, so it shows the report as saved, without whole paths.
+    return to_markdown(summarize(parse_report(to_json_text(report), "the report")));
   }
   return to_table(Document{.sections = result_sections(report, diagnoses_in(report.record))},
                   with_colour);
 }
 
 int dry_run(const RunRequest& request, const RunnerOptions& runner_options, Console& console) {
-  const Record plan = make_plan(
-      request.spec, finish_inventory(take_inventory(selectors_of(request.spec), runner_options)),
-      scan_bus());
-  for (const Finding& finding : plan.findings) {
+  RunLog log;
+  log.append(make_plan(request.spec,
+                       finish_inventory(take_inventory(selectors_of(request.spec), runner_options)),
+                       scan_bus()));
+  for (const Finding& finding : log.record().findings) {
     console.tell(finding.severity, finding.message);
   }
-  console.print(
-      describe_plan(plan, request.spec.rounds, request.format, console.stdout_has_colour()));
-  return exit_code_of(plan);
+  console.print(describe_plan(log.last_plan(), request.format, console.stdout_has_colour()));
+  return exit_code_of(log.record());
 }
 
 int real_run(const RunRequest& request, const RunnerOptions& runner_options, Console& console) {
-  Report report = begin_report(request.spec, request.labels);
-  RunMonitor monitor(report, open_output(request.output, report), request.spec.rounds, console);
-  measure_spec(request.spec, runner_options, monitor, report);
+  Run run = begin_run(request.spec, request.labels);
+  RunMonitor monitor(run, open_output(request.output, run.head), console);
+  measure_spec(request.spec, runner_options, monitor, run);
   const bool was_saved = monitor.finish();
+  const Report report = run.report();
   if (request.format == Format::json || request.format == Format::csv) {
     tell_warnings(report.record, console);
   }
 
   const auto signal = runner_options.signals->release();
   try {
-    console.print(render(report, request.format, console.stdout_has_colour()));
+    console.print(render_run(report, request.format, console.stdout_has_colour()));
   } catch (const std::system_error&) {
     // After a hang-up there is no terminal, and the signal is what the exit code must tell.
     if (!signal) {
@@ -72,7 +74,7 @@ int real_run(const RunRequest& request, const RunnerOptions& runner_options, Con
 }  // namespace
 
 int run_command(const RunArguments& arguments, Console& console) {
-  const RunRequest request = make_run_request(arguments, find_installation(), console);
+  const RunRequest request = make_run_request(arguments, run_formats, console);
   SignalWatch signals;
   const RunnerOptions runner_options =
       runner_options_for(request.spec, signals, arguments.verbose, console);

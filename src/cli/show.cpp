@@ -3,8 +3,7 @@
 #include "analysis/findings/diagnose.hpp"
 #include "cli/reading.hpp"
 #include "output/formats/csv.hpp"
-#include "output/formats/markdown.hpp"
-#include "output/formats/table.hpp"
+#include "output/formats/format.hpp"
 #include "output/html/page.hpp"
 #include "output/summary.hpp"
 #include "shell/exit_code.hpp"
@@ -12,23 +11,19 @@
 namespace gpubench {
 namespace {
 
-enum class ShowFormat : std::uint8_t { table, csv, markdown, html };
-constexpr auto enum_names(ShowFormat /*tag*/) {
-  return names("table", "csv", "markdown", "html");
-}
+constexpr std::array show_formats{Format::table, Format::csv, Format::markdown, Format::html};
 
-std::string render(std::span<const Report> reports, ShowFormat format, bool with_colour) {
-  if (format == ShowFormat::csv) {
+std::string render_reports(std::span<const Report> reports, Format format, bool with_colour) {
+  if (format == Format::csv) {
     return to_csv(reports);
   }
-  if (format == ShowFormat::html) {
+  if (format == Format::html) {
     return to_html(reports);
   }
   std::string text;
   for (const Report& report : reports) {
     text += text.empty() ? "" : "\n";
-    text += format == ShowFormat::markdown ? to_markdown(summarize(report))
-                                           : to_table(summarize(report), with_colour);
+    text += render(summarize(report), format, with_colour);
   }
   return text;
 }
@@ -36,7 +31,7 @@ std::string render(std::span<const Report> reports, ShowFormat format, bool with
 }  // namespace
 
 int show_command(const ShowArguments& arguments, Console& console) {
-  const auto format = parse_name<ShowFormat>("--format", arguments.format);
+  const auto format = parse_format(arguments.format, show_formats);
   const auto files = report_files(arguments.reports);
   require_reports(files, arguments.reports);
   std::vector<Report> reports;
@@ -45,7 +40,7 @@ int show_command(const ShowArguments& arguments, Console& console) {
     reports.push_back(std::move(report));
   });
   if (!reports.empty()) {
-    console.print(render(reports, format, console.stdout_has_colour()));
+    console.print(render_reports(reports, format, console.stdout_has_colour()));
   }
   return unreadable.empty() ? exit_code::success : exit_code::bad_input;
 }

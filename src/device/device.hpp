@@ -3,12 +3,16 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
+#include <vector>
 
 #include "base/resource.hpp"
+#include "device/capabilities.hpp"
 #include "device/errors.hpp"
 #include "device/kernel.hpp"
 #include "model/discovery.hpp"
+#include "model/job.hpp"
 
 // What a back end implements. Every call may throw one of the errors in errors.hpp. Buffers and
 // queues must not outlive their Device.
@@ -28,11 +32,11 @@ class Queue : public Resource {
  public:
   virtual void upload(DeviceAddress to, std::span<const std::byte> from) = 0;
   virtual void download(std::span<std::byte> to, DeviceAddress from) = 0;
-  // In a DevicePair, either buffer may be the other device's.
+  // In a DeviceGroup, either buffer may be another device's.
   virtual void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) = 0;
   virtual void launch(const Kernel& kernel) = 0;
 
-  // Has what is queued start, without waiting for it.
+  // Starts the queued work, without waiting for it.
   virtual void flush() = 0;
   virtual void wait() = 0;
   // Calls `enqueue`, waits, and returns the seconds that the API's events give to that work. Only
@@ -54,10 +58,11 @@ struct MemoryLimits {
 // otherwise.
 class Device : public Resource {
  public:
-  // Throws Unsupported for a case that the API cannot run, or would time wrongly.
-  virtual void require_support(const Case& work) = 0;
+  // What it can run and time rightly.
+  virtual Capabilities capabilities() = 0;
   virtual MemoryLimits memory_limits() = 0;
-  // A back end without pinned memory gives ordinary memory for it, which serves for checking.
+  // A back end without pinned memory gives ordinary memory instead, so that the checker still has
+  // its chunks.
   virtual std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) = 0;
   virtual std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) = 0;
   // The host's own memory, not a copy of it, for kernels to read and write.
@@ -65,12 +70,13 @@ class Device : public Resource {
   virtual std::unique_ptr<Queue> make_queue(Clock clock) = 0;
 };
 
-// Two devices that can use each other's buffers.
-struct DevicePair {
-  std::unique_ptr<Device> first;
-  std::unique_ptr<Device> second;
-  // Each reaches the other's memory without going through the host's.
-  bool has_direct_access = false;
+// The devices of a job, of which the two ends of each flow can use each other's buffers.
+struct DeviceGroup {
+  // In the job's order.
+  std::vector<std::unique_ptr<Device>> devices;
+  // The flows, by their place in the job, whose ends reach each other's memory without going
+  // through the host's.
+  std::set<std::size_t> direct_flows;
 };
 
 class Backend : public Resource {
@@ -80,7 +86,8 @@ class Backend : public Resource {
   virtual Discovery discover() = 0;
   // Indices count in the devices of the last discover().
   virtual std::unique_ptr<Device> open(std::size_t index) = 0;
-  virtual DevicePair open_pair(std::size_t /*first*/, std::size_t /*second*/) {
+  // For a job that has peers.
+  virtual DeviceGroup open_group(const Job& /*job*/) {
     throw Unsupported("this back end cannot copy between devices");
   }
 };

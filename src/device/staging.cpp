@@ -17,8 +17,8 @@ constexpr std::size_t smallest_streamed_copy = 16 * mib;
 
 // The link idles while the first chunks are filled and the last are emptied, so chunks are smaller
 // towards both ends. A small copy is cut finer, so that it too has several threads.
-struct Cutter {
-  Cutter(std::size_t copy_bytes, std::size_t thread_count, std::size_t chunk_bytes)
+struct ChunkSizes {
+  ChunkSizes(std::size_t copy_bytes, std::size_t thread_count, std::size_t chunk_bytes)
       : bytes(copy_bytes),
         threads(thread_count),
         largest(
@@ -88,17 +88,17 @@ void Staging::for_chunks(std::size_t bytes, const SlotWork& start, const SlotWor
   if (bytes == 0) {
     return;
   }
-  const Cutter cutter(bytes, threads_.size(), chunk_bytes_);
+  const ChunkSizes chunk_sizes(bytes, threads_.size(), chunk_bytes_);
   const std::size_t threads =
-      std::min(threads_.size(), round_up(bytes, cutter.smallest) / cutter.smallest);
-  provide(2 * threads, cutter.largest);
+      std::min(threads_.size(), round_up(bytes, chunk_sizes.smallest) / chunk_sizes.smallest);
+  provide(2 * threads, chunk_sizes.largest);
 
   // Handed out as threads come free, since on a shared host some are slower than others.
   std::atomic<std::size_t> next_position = 0;
   const auto claim = [&] {
     std::size_t position = next_position;
-    while (position < bytes &&
-           !next_position.compare_exchange_weak(position, position + cutter.size_at(position))) {
+    while (position < bytes && !next_position.compare_exchange_weak(
+                                   position, position + chunk_sizes.size_at(position))) {
     }
     return position;
   };
@@ -113,7 +113,8 @@ void Staging::for_chunks(std::size_t bytes, const SlotWork& start, const SlotWor
     for (std::size_t position = claim(), turn = 0; position < bytes; position = claim(), ++turn) {
       const std::size_t index = (2 * thread) + (turn % 2);
       Slot slot{.queue = queues_[index].get(),
-                .chunk = chunks_->bytes().subspan(index * cutter.largest, cutter.size_at(position)),
+                .chunk = chunks_->bytes().subspan(index * chunk_sizes.largest,
+                                                  chunk_sizes.size_at(position)),
                 .position = position};
       start(slot);
       slot.queue->flush();
@@ -125,7 +126,7 @@ void Staging::for_chunks(std::size_t bytes, const SlotWork& start, const SlotWor
     try {
       work_on_chunks(thread);
     } catch (...) {
-      // Leaves the other threads nothing to claim.
+      // This stops the other threads: no chunk is left for them to take.
       next_position = bytes;
       throw;
     }

@@ -20,8 +20,6 @@ double usual_bytes_per_second(const Case& work, DeviceKind kind) {
   return work.memory == Memory::pageable ? 9e9 : 30e9;
 }
 
-}  // namespace
-
 double estimated_seconds(const Case& work, DeviceKind kind) {
   constexpr double fewest_operations = 8;
   constexpr double usual_sampling_seconds = 0.08;
@@ -38,17 +36,25 @@ double estimated_seconds(const Case& work, DeviceKind kind) {
           (kind == DeviceKind::cpu ? host_setup_bytes_per_second : gpu_setup_bytes_per_second));
 }
 
-double estimated_seconds(const Record& plan, unsigned rounds) {
+}  // namespace
+
+double estimated_seconds(const Plan& plan, const PlannedJob& planned) {
+  double seconds = 0;
+  for (const Flow& flow : planned.job.flows) {
+    seconds += estimated_seconds(flow.work, plan.device(planned.device_ids[flow.device]).kind);
+  }
+  return seconds;
+}
+
+double estimated_seconds(const Plan& plan) {
   double round = 0;
   for (const DeviceInfo& device : plan.devices) {
     round += device.kind == DeviceKind::cpu ? 0.15 : 0.5;
   }
-  for (const Result& result : plan.results) {
-    if (!result.is_settled) {
-      round += estimated_seconds(result.work, plan.device(result.device).kind);
-    }
+  for (const PlannedJob& job : plan.jobs) {
+    round += estimated_seconds(plan, job);
   }
-  return round * rounds;
+  return round * plan.rounds;
 }
 
 std::string estimate_text(double seconds) {

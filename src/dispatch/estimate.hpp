@@ -1,15 +1,15 @@
 #pragma once
 
-#include "model/record.hpp"
+#include "model/plan.hpp"
 
 namespace gpubench {
 
-// A guess at the time that one round of a case takes, for ordinary hardware of that kind. It feeds
-// the dry run and the progress line, and never a report.
-double estimated_seconds(const Case& work, DeviceKind kind);
+// A guess at the time that one round of the plan's job takes on ordinary hardware. It feeds the dry
+// run and the progress line, and never a report.
+double estimated_seconds(const Plan& plan, const PlannedJob& planned);
 
-// The same for a whole plan, with the start of its runners.
-double estimated_seconds(const Record& plan, unsigned rounds);
+// The same for all rounds of all jobs, with the start of the runners.
+double estimated_seconds(const Plan& plan);
 
 // "40 s", "12 min"
 std::string estimate_text(double seconds);

@@ -8,19 +8,15 @@ namespace {
 
 constexpr std::size_t failures_before_giving_up = 3;
 
-std::set<std::string> ids_of(const Job& job) {
-  std::set<std::string> ids;
-  for (const DeviceInfo* device : job.devices) {
-    ids.insert(device->id());
-  }
-  return ids;
+std::set<std::string> ids_of(const PlannedJob& planned) {
+  return {planned.device_ids.begin(), planned.device_ids.end()};
 }
 
 }  // namespace
 
-bool FailureTally::GiveUp::covers(const Job& job) const {
-  return std::ranges::includes(ids_of(job), devices) &&
-         (!is_only_for_pairs || has_peer(job.work()));
+bool FailureTally::GiveUp::covers(const PlannedJob& planned) const {
+  return std::ranges::includes(ids_of(planned), devices) &&
+         (!is_only_for_pairs || planned.job.has_peers());
 }
 
 std::string FailureTally::GiveUp::reason() const {
@@ -29,24 +25,26 @@ std::string FailureTally::GiveUp::reason() const {
                      failures_before_giving_up);
 }
 
-void FailureTally::count_success(const Job& job) {
-  failures_in_a_row_.erase(ids_of(job));
-  if (has_peer(job.work())) {
-    for (const DeviceInfo* end : job.devices) {
-      peers_failed_in_a_row_.erase(end->id());
+void FailureTally::count_success(const PlannedJob& planned) {
+  failures_in_a_row_.erase(ids_of(planned));
+  if (planned.job.has_peers()) {
+    for (const std::string& id : planned.device_ids) {
+      peers_failed_in_a_row_.erase(id);
     }
   }
 }
 
-std::optional<FailureTally::GiveUp> FailureTally::count_failure(const Job& job) {
-  if (++failures_in_a_row_[ids_of(job)] == failures_before_giving_up) {
-    return GiveUp{.devices = ids_of(job)};
+std::optional<FailureTally::GiveUp> FailureTally::count_failure(const PlannedJob& planned) {
+  if (++failures_in_a_row_[ids_of(planned)] == failures_before_giving_up) {
+    return GiveUp{.devices = ids_of(planned)};
   }
-  for (std::size_t end = 0; has_peer(job.work()) && end < 2; ++end) {
-    auto& peers = peers_failed_in_a_row_[job.devices[end]->id()];
-    peers.insert(job.devices[1 - end]->id());
+  // Among more than two devices, it is not known which pair has failed.
+  const auto& ends = planned.device_ids;
+  for (std::size_t end = 0; planned.job.has_peers() && ends.size() == 2 && end < 2; ++end) {
+    auto& peers = peers_failed_in_a_row_[ends[end]];
+    peers.insert(ends[1 - end]);
     if (peers.size() >= failures_before_giving_up) {
-      return GiveUp{.devices = {job.devices[end]->id()}, .is_only_for_pairs = true};
+      return GiveUp{.devices = {ends[end]}, .is_only_for_pairs = true};
     }
   }
   return std::nullopt;

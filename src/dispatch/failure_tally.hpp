@@ -6,11 +6,12 @@
 #include <set>
 #include <string>
 
-#include "dispatch/jobs.hpp"
+#include "model/plan.hpp"
 
 namespace gpubench {
 
-// Counts crashes, errors and hangs, and tells what is not worth another time-out.
+// Counts crashes, errors and hangs. Each can cost a whole time-out, so after three in a row the run
+// gives up on the devices concerned.
 class FailureTally {
  public:
   struct GiveUp {
@@ -18,12 +19,12 @@ class FailureTally {
     // The device works by itself, but with none of its peers.
     bool is_only_for_pairs = false;
 
-    [[nodiscard]] bool covers(const Job& job) const;
+    [[nodiscard]] bool covers(const PlannedJob& planned) const;
     [[nodiscard]] std::string reason() const;
   };
 
-  void count_success(const Job& job);
-  std::optional<GiveUp> count_failure(const Job& job);
+  void count_success(const PlannedJob& planned);
+  std::optional<GiveUp> count_failure(const PlannedJob& planned);
 
  private:
   // Work on several devices does not tell which is at fault, so it counts against them as a group.

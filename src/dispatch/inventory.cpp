@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <map>
+#include "model/card.hpp"
 
 namespace gpubench {
 namespace {
 
-// A runner that dies once fails the run, but need not cost its API's results.
+// A runner that dies while it lists devices fails the run. It gets a second try, so that its API is
+// still measured.
 constexpr int attempts = 2;
 
 bool has_runner(const Api& api, const RunnerOptions& runner_options) {
@@ -16,28 +17,26 @@ bool has_runner(const Api& api, const RunnerOptions& runner_options) {
 }
 
 Problem problem_of(const RunnerFailure& failure) {
-  const std::string cause = failure.what();
-  // The dynamic linker's words, when a build has moved to a host without the OpenCL loader.
-  if (cause.find("libOpenCL.so.1: cannot open shared object file") != std::string::npos) {
-    return {.code = "no_loader",
+  if (failure.missing_library == "libOpenCL.so.1") {
+    return {.code = Code::no_loader,
             .cause = "the OpenCL loader (libOpenCL.so.1) is not installed",
             .remedy = "install ocl-icd-libopencl1"};
   }
   Problem problem{
-      .code = std::string{runner_failed_code},
-      .cause = cause,
+      .code = Code::runner_failed,
+      .cause = failure.what(),
       .remedy = "check the driver, and run with --verbose to see all that the runner prints",
       .is_fault = true};
-  if (cause.find("error while loading shared libraries") != std::string::npos) {
+  if (failure.missing_library) {
     problem.remedy = "install that library, or build gpubench on this host";
-  } else if (cause.find(protocol::other_version_words) != std::string::npos) {
+  } else if (failure.is_other_version) {
     problem.remedy = "build or install both together, and check GPUBENCH_RUNNER_DIR";
   }
   return problem;
 }
 
-// Lets the runner of the last discovery exit, since a card must never have two.
-void retire_runner(Inventory& inventory) {
+// Lets the last runner exit before the next starts, so that two never use a card at once.
+void stop_runner(Inventory& inventory) {
   if (const auto runner = std::move(inventory.runner)) {
     try {
       runner->finish();
@@ -52,11 +51,11 @@ Discovery discover(const Api& api, const RunnerOptions& runner_options, Inventor
   const std::string name{api.name};
   if (!has_runner(api, runner_options)) {
     return {.backend = name,
-            .problems = {{.code = "not_built",
+            .problems = {{.code = Code::not_built,
                           .cause = fmt::format("the {} runner is not built", name),
                           .remedy = std::string{api.how_to_build}}}};
   }
-  retire_runner(inventory);
+  stop_runner(inventory);
   std::optional<Problem> problem;
   for (int attempt = 0; attempt < attempts && !inventory.runner; ++attempt) {
     try {
@@ -73,19 +72,23 @@ Discovery discover(const Api& api, const RunnerOptions& runner_options, Inventor
   return discovery;
 }
 
-// What one API tells of a card holds for it in the others.
+// Copies what one API knows of a card to the same card in the other APIs.
 void share_facts(std::vector<Discovery>& backends) {
-  std::map<std::string, DeviceInfo> cards;
-  // The first pass gathers, and the second hands out.
+  std::vector<DeviceInfo*> devices;
+  for (Discovery& backend : backends) {
+    for (DeviceInfo& device : backend.devices) {
+      devices.push_back(&device);
+    }
+  }
+  // Each later API's device fills the gaps of the first, and then takes over what that has.
   for (int pass = 0; pass < 2; ++pass) {
-    for (Discovery& backend : backends) {
-      for (DeviceInfo& device : backend.devices) {
-        DeviceInfo& card = cards[device.card()];
-        card.cache_bytes = device.cache_bytes =
-            card.cache_bytes ? card.cache_bytes : device.cache_bytes;
-        card.facts.absorb(device.facts);
-        device.facts = card.facts;
-      }
+    for (DeviceInfo* device : devices) {
+      DeviceInfo& first = **std::ranges::find_if(
+          devices, [&](const DeviceInfo* other) { return is_same_card(*device, *other); });
+      first.cache_bytes = device->cache_bytes =
+          first.cache_bytes ? first.cache_bytes : device->cache_bytes;
+      first.facts.absorb(Facts{device->facts});
+      device->facts = first.facts;
     }
   }
 }
@@ -95,7 +98,7 @@ void share_facts(std::vector<Discovery>& backends) {
 Inventory take_inventory(std::span<const Selector> selectors, const RunnerOptions& runner_options) {
   Inventory inventory;
   for (const Api& api : apis) {
-    const bool is_expected = api.is_default || has_runner(api, runner_options);
+    const bool is_expected = api.is_native || has_runner(api, runner_options);
     if (std::ranges::any_of(selectors, [&](const Selector& selector) {
           return selector.names(api.name) || (is_expected && selector.concerns(api));
         })) {
@@ -108,7 +111,7 @@ Inventory take_inventory(std::span<const Selector> selectors, const RunnerOption
 }
 
 std::vector<Discovery> finish_inventory(Inventory inventory) {
-  retire_runner(inventory);
+  stop_runner(inventory);
   return std::move(inventory.backends);
 }
 

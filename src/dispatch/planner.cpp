@@ -4,47 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <iterator>
-#include <map>
+#include <set>
 
-#include "dispatch/report_size.hpp"
-#include "dispatch/runner_client.hpp"
+#include "dispatch/layout.hpp"
+#include "dispatch/plan_builder.hpp"
 
 namespace gpubench {
 namespace {
 
-bool has_error(std::span<const Finding> findings) {
-  return contains(findings, Severity::error, &Finding::severity);
-}
-
-Finding finding_of(const Problem& problem, const std::string& subject) {
-  return {.code = problem.code,
-          .severity = problem.is_fault ? Severity::error : Severity::info,
-          .message = fmt::format("{}: {}", subject, problem.message())};
-}
-
-void settle(Result& result, Status status, std::string reason) {
-  result.status = status;
-  result.reason = std::move(reason);
-  result.is_settled = true;
-}
-
-// Work without a peer, or without a device that could be one, has one row with none.
-std::vector<std::optional<std::string>> peers_of(const Case& work, const DeviceInfo& device,
-                                                 std::span<const DeviceInfo> chosen) {
-  std::vector<std::optional<std::string>> peers;
-  for (const DeviceInfo& other : chosen) {
-    if (has_peer(work) && other.backend == device.backend && other.index != device.index &&
-        !other.problem && !device.problem) {
-      peers.emplace_back(other.id());
-    }
-  }
-  if (peers.empty()) {
-    peers.emplace_back();
-  }
-  return peers;
-}
-
-// A bar that is set for "gpu" is the card's, and must not fail because a model has been built.
+// An expectation for "gpu" is meant for the native APIs. It must not start to fail because OpenMP,
+// OpenACC or SYCL has been built.
 bool expectation_covers(const Entry& entry, const DeviceInfo& device) {
   const auto& selectors = entry.expect_devices.empty() ? entry.devices : entry.expect_devices;
   return selectors.empty() || std::ranges::any_of(selectors, [&](const Selector& selector) {
@@ -63,88 +32,82 @@ Finding expectation_without_device(const Entry& entry, bool is_fallback) {
     why = fmt::format("it is for {}; choose that with --device, or leave the flag out",
                       fmt::join(wanted, " and "));
   }
-  return {.code = std::string{expect_unmet_code},
-          .severity = Severity::error,
+  return {.code = Code::expect_unmet,
           .message = fmt::format("the expectation of {} holds on no chosen device: {}",
                                  name_of(entry.benchmark), why)};
 }
 
-// Nor must a run fail on a model that it did not ask for, which a site's variables can upset.
+// A site's environment variables can break a portable model. That must not fail a run which did not
+// ask for it.
 bool is_unasked_model(const std::string& backend, const Spec& spec) {
   return is_portable_model(backend) && !includes_models_spec(spec.name) &&
          std::ranges::none_of(selectors_of(spec),
                               [&](const Selector& selector) { return selector.names(backend); });
 }
 
+// Chooses the devices for each entry of a spec, and turns its cases into jobs.
 class Planner {
  public:
-  Planner(const Spec& spec, std::vector<Discovery> backends, const BusScan& bus_scan)
-      : record_{.backends = std::move(backends)}, report_size_(spec.rounds) {
-    for (const Discovery& backend : record_.backends) {
-      found_.insert(found_.end(), backend.devices.begin(), backend.devices.end());
+  Planner(const Spec& spec, const std::vector<Discovery>& backends, const BusScan& bus_scan)
+      : backends_(&backends), builder_(backends, spec.rounds) {
+    for (const Discovery& backend : backends) {
+      for (const DeviceInfo& device : backend.devices) {
+        found_.push_back(&device);
+      }
       for (const Problem& problem : backend.problems) {
-        record_.findings.push_back(finding_of(problem, backend.backend));
+        Finding finding = finding_of(problem, backend.backend);
         if (problem.is_fault && is_unasked_model(backend.backend, spec)) {
-          record_.findings.back().severity = Severity::warning;
+          finding.severity = Severity::warning;
         } else {
-          gpu_is_broken_ |= problem.is_fault && problem.code != runner_failed_code;
+          gpu_is_broken_ |= problem.is_fault && problem.code != Code::runner_failed;
         }
+        builder_.add_finding(std::move(finding));
       }
     }
-    const auto unreached = find_unreached_gpus(bus_scan, record_.backends, selectors_of(spec));
-    record_.findings.insert(record_.findings.end(), unreached.begin(), unreached.end());
-    gpu_is_broken_ |= has_error(unreached);
+    for (Finding& finding : find_unreached_gpus(bus_scan, backends, selectors_of(spec))) {
+      gpu_is_broken_ |= finding.severity == Severity::error;
+      builder_.add_finding(std::move(finding));
+    }
   }
 
-  Record plan(const Spec& spec) && {
+  Plan plan(const Spec& spec) && {
     for (const Entry& entry : spec.entries) {
       add(entry);
     }
-    for (const DeviceInfo& device : found_) {
-      if (rows_by_device_.contains(device.id())) {
-        adopt(device, rows_by_device_.at(device.id()).results);
-      }
-    }
-    skip_work_that_lacks_company();
-    return std::move(record_);
+    return std::move(builder_).build();
   }
 
  private:
-  struct Rows {
-    std::vector<Result> results;
-    std::map<std::string, std::size_t> index_by_title;
-  };
+  using Devices = std::vector<const DeviceInfo*>;
 
-  std::vector<DeviceInfo> default_devices() {
+  Devices default_devices() {
     const auto of_kind = [&](DeviceKind kind) {
-      std::vector<DeviceInfo> devices;
-      std::ranges::copy_if(found_, std::back_inserter(devices), [&](const DeviceInfo& device) {
-        return device.kind == kind &&
-               std::ranges::find(apis, device.backend, &Api::name)->is_default;
+      Devices devices;
+      std::ranges::copy_if(found_, std::back_inserter(devices), [&](const DeviceInfo* device) {
+        return device->kind == kind && !is_portable_model(device->backend);
       });
       return devices;
     };
-    // The CPU is no stand-in for a GPU that ought to be there.
+    // If a GPU ought to be there, measuring the CPU instead would hide the fault.
     if (auto gpus = of_kind(DeviceKind::gpu); !gpus.empty() || gpu_is_broken_) {
       return gpus;
     }
-    record_.note_once(
-        {.code = "cpu_fallback",
-         .severity = Severity::info,
+    builder_.add_finding(
+        {.code = Code::cpu_fallback,
          .message = "no GPU was found, so the CPU is measured; --device gpu makes that an error"});
     return of_kind(DeviceKind::cpu);
   }
 
-  std::vector<DeviceInfo> selected_devices(std::span<const Selector> selectors) {
-    std::vector<DeviceInfo> devices;
+  Devices selected_devices(std::span<const Selector> selectors) {
+    Devices devices;
     for (const Selector& selector : selectors) {
-      const std::size_t before = devices.size();
-      std::ranges::copy_if(found_, std::back_inserter(devices),
-                           [&](const DeviceInfo& device) { return selector.matches(device); });
-      if (devices.size() == before) {
-        record_.note_once(
-            {.code = "no_such_device",
-             .severity = Severity::error,
+      const auto matches = [&](const DeviceInfo* device) { return selector.matches(*device); };
+      std::ranges::copy_if(found_, std::back_inserter(devices), [&](const DeviceInfo* device) {
+        return matches(device) && !contains(devices, device);
+      });
+      if (std::ranges::none_of(found_, matches)) {
+        builder_.add_finding(
+            {.code = Code::no_such_device,
              .message = fmt::format("no device matches \"{}\"; gpubench list devices shows "
                                     "what there is",
                                     selector.text())});
@@ -156,46 +119,65 @@ class Planner {
   void add(const Entry& entry) {
     const Expansion expansion = expand(entry);
     if (expansion.left_out) {
-      record_.note_once({.code = "cases_left_out",
-                         .severity = Severity::info,
-                         .message = "some cases are left out: " + *expansion.left_out});
+      builder_.add_finding({.code = Code::cases_left_out,
+                            .message = "some cases are left out: " + *expansion.left_out});
     }
     const auto devices =
         entry.devices.empty() ? default_devices() : selected_devices(entry.devices);
     const bool is_fallback =
         entry.devices.empty() && contains(devices, DeviceKind::cpu, &DeviceInfo::kind);
-    std::set<std::string> covered;
-    for (const DeviceInfo& device : devices) {
-      if (entry.expect && !is_fallback && expectation_covers(entry, device)) {
-        covered.insert(device.id());
-      }
-    }
+    std::set<const DeviceInfo*> covered;
+    std::ranges::copy_if(
+        devices, std::inserter(covered, covered.end()), [&](const DeviceInfo* device) {
+          return entry.expect && !is_fallback && expectation_covers(entry, *device);
+        });
     bool is_checked = false;
-    for (const DeviceInfo& device : devices) {
-      for (const Case& work : on_each_node(expansion.cases, device)) {
-        if (work.together) {
-          join_company(work, device, devices);
-        }
-        for (const auto& peer : peers_of(work, device, devices)) {
-          const bool holds =
-              covered.contains(device.id()) && covered.contains(peer.value_or(device.id()));
-          add_row({.device = device.id(), .peer = peer, .work = work},
-                  holds ? entry.expect : std::nullopt);
-          is_checked |= holds;
-        }
+    const auto row_of = [&](const FlowEnds& flow, const Case& work) {
+      PlannedRow row{.device = flow.device->id(), .work = work};
+      if (flow.peer != nullptr) {
+        row.peer = flow.peer->id();
+      }
+      if (covered.contains(flow.device) && (flow.peer == nullptr || covered.contains(flow.peer))) {
+        row.expectations = {entry.expect.value()};
+        is_checked = true;
+      }
+      return row;
+    };
+    for (const Devices& group : groups_of(devices)) {
+      for (const Case& work : on_each_node(expansion.cases, *group.front())) {
+        lay_out(work, group, [&](std::span<const FlowEnds> flows) {
+          std::vector<PlannedRow> rows;
+          std::ranges::transform(flows, std::back_inserter(rows),
+                                 [&](const FlowEnds& flow) { return row_of(flow, work); });
+          builder_.add_job(rows);
+        });
       }
     }
     // Without any device the run fails already, and says why.
     if (entry.expect && !is_checked && !devices.empty()) {
-      record_.note_once(expectation_without_device(entry, is_fallback));
+      builder_.add_finding(expectation_without_device(entry, is_fallback));
     }
+  }
+
+  // Those that can work with each other: the working devices of each back end. One that has a
+  // problem stands alone.
+  static std::vector<Devices> groups_of(const Devices& devices) {
+    std::vector<Devices> groups;
+    for (const DeviceInfo* device : devices) {
+      const auto own = std::ranges::find_if(groups, [&](const Devices& group) {
+        return group.front()->backend == device->backend && !group.front()->problem &&
+               !device->problem;
+      });
+      (own == groups.end() ? groups.emplace_back() : *own).push_back(device);
+    }
+    return groups;
   }
 
   // Where the nodes are not known, "each" stays, and the runner says why it cannot.
   [[nodiscard]] std::vector<Case> on_each_node(const std::vector<Case>& cases,
                                                const DeviceInfo& device) const {
     const auto& nodes =
-        std::ranges::find(record_.backends, device.backend, &Discovery::backend)->numa_nodes;
+        std::ranges::find(*backends_, device.backend, &Discovery::backend)->numa_nodes;
     std::vector<Case> expanded;
     for (Case work : cases) {
       if (work.numa != "each" || nodes.empty()) {
@@ -210,66 +192,9 @@ class Planner {
     return expanded;
   }
 
-  void add_row(const Result& result, const std::optional<Expectation>& expect) {
-    Rows& rows = rows_by_device_[result.device];
-    const auto [known, is_new] = rows.index_by_title.emplace(result.title(), rows.results.size());
-    if (is_new) {
-      report_size_.add_row();
-      rows.results.push_back(result);
-    }
-    auto& expectations = rows.results[known->second].expectations;
-    if (expect && !contains(expectations, *expect)) {
-      report_size_.add_expectation();
-      expectations.push_back(*expect);
-    }
-  }
-
-  // Entries with different devices work apart. A device has one row for a case, so entries that
-  // share a device become one company.
-  void join_company(const Case& work, const DeviceInfo& device,
-                    std::span<const DeviceInfo> chosen) {
-    auto& company_of = companies_by_case_[case_name(work)];
-    std::set<std::string> company;
-    for (const DeviceInfo& other : chosen) {
-      if (other.backend == device.backend && !other.problem) {
-        company.insert(other.id());
-        company.insert(company_of[other.id()].begin(), company_of[other.id()].end());
-      }
-    }
-    for (const std::string& member : company) {
-      company_of[member] = company;
-    }
-  }
-
-  void skip_work_that_lacks_company() {
-    for (Result& result : record_.results) {
-      if (result.work.together) {
-        result.together_devices = companies_by_case_[case_name(result.work)][result.device];
-      }
-      if (result.lacks_second_device() && !result.is_settled) {
-        settle(result, Status::skipped, "needs a second device of the same back end");
-      }
-    }
-  }
-
-  void adopt(const DeviceInfo& device, std::vector<Result>& results) {
-    record_.devices.push_back(device);
-    if (device.problem) {
-      record_.findings.push_back(finding_of(*device.problem, device.id()));
-      record_.findings.back().device = device.id();
-      for (Result& result : results) {
-        settle(result, device.problem->is_fault ? Status::failed : Status::unsupported,
-               device.problem->message());
-      }
-    }
-    std::ranges::move(results, std::back_inserter(record_.results));
-  }
-
-  Record record_;
-  ReportSize report_size_;
-  std::vector<DeviceInfo> found_;
-  std::map<std::string, Rows> rows_by_device_;
-  std::map<std::string, std::map<std::string, std::set<std::string>>> companies_by_case_;
+  const std::vector<Discovery>* backends_;
+  PlanBuilder builder_;
+  Devices found_;
   bool gpu_is_broken_ = false;
 };
 
@@ -278,7 +203,7 @@ class Planner {
 std::vector<Selector> selectors_of(const Spec& spec) {
   std::vector<Selector> defaults;
   for (const Api& api : apis) {
-    if (api.is_default) {
+    if (api.is_native) {
       defaults.push_back(Selector::parse(api.name));
     }
   }
@@ -293,8 +218,8 @@ std::vector<Selector> selectors_of(const Spec& spec) {
   return selectors;
 }
 
-Record make_plan(const Spec& spec, std::vector<Discovery> backends, const BusScan& bus_scan) {
-  return Planner(spec, std::move(backends), bus_scan).plan(spec);
+Plan make_plan(const Spec& spec, const std::vector<Discovery>& backends, const BusScan& bus_scan) {
+  return Planner(spec, backends, bus_scan).plan(spec);
 }
 
 }  // namespace gpubench

@@ -11,18 +11,21 @@
 namespace gpubench {
 namespace {
 
-bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
-  return one.uuid == other.uuid && one.pci == other.pci && one.name == other.name;
-}
-
-// When a card vanishes the later ones move up, and their figures must not go under its name.
-std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
+// The device's number in a new runner's list. When a card vanishes the later ones move up, and
+// their figures must not go under its name.
+std::size_t find_again(const DeviceInfo& device, std::size_t old_place,
+                       const Discovery& discovery) {
+  const auto is_alike = [&](const DeviceInfo& candidate, CardMatch least) {
+    return candidate.name == device.name && match_cards(device, candidate) >= least;
+  };
   const auto& devices = discovery.devices;
-  const std::size_t place = device.runner_index.value_or(device.index);
-  const bool kept_its_place = place < devices.size() && is_same_card(device, devices[place]);
+  const bool kept_its_place =
+      old_place < devices.size() && is_alike(devices[old_place], CardMatch::unknown);
+  // A CPU cannot be mistaken for another.
+  const CardMatch proof =
+      device.kind == DeviceKind::cpu ? CardMatch::unknown : CardMatch::same_address;
   const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& candidate) {
-    return kept_its_place ? candidate.index == place
-                          : (device.uuid || device.pci) && is_same_card(device, candidate);
+    return kept_its_place ? candidate.index == old_place : is_alike(candidate, proof);
   });
   if (found == devices.end()) {
     throw RunnerFailure(fmt::format("{} has vanished since the run began: {}", device.id(),
@@ -36,92 +39,109 @@ std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
 
 class Rounds {
  public:
-  Rounds(Record& record, unsigned rounds, const RunnerOptions& runner_options,
+  Rounds(std::span<const PlannedJob> jobs, RunLog& log, const RunnerOptions& runner_options,
          const RoundsObserver& observer)
-      : record_(&record), rounds_(rounds), runner_options_(&runner_options), observer_(&observer) {
-    for (Job& job : jobs_of(record)) {
-      const double estimate = estimated_seconds(job.work(), job.devices.front()->kind) *
-                              static_cast<double>(job.results.size());
-      tasks_.push_back({.job = std::move(job), .estimate = estimate, .rounds_left = rounds});
-      seconds_to_do_ += estimate * rounds;
+      : plan_(&log.last_plan()),
+        log_(&log),
+        runner_options_(&runner_options),
+        observer_(&observer) {
+    for (const PlannedJob& job : jobs) {
+      tasks_.push_back({.planned = &job,
+                        .estimate = estimated_seconds(*plan_, job),
+                        .rounds_left = plan_->rounds});
+      seconds_to_do_ += tasks_.back().estimate * plan_->rounds;
     }
   }
 
   void run(std::unique_ptr<RunnerClient> fresh_runner) {
     runner_ = std::move(fresh_runner);
-    for (unsigned round = 1; round <= rounds_; ++round) {
+    for (unsigned round = 1; round <= plan_->rounds; ++round) {
       for (Task& task : tasks_) {
         if (task.rounds_left > 0) {
           step(task, round);
         }
       }
-      retire_runner();
+      stop_runner();
     }
   }
 
  private:
   struct Task {
-    Job job;
+    const PlannedJob* planned = nullptr;
     double estimate = 0;
     unsigned rounds_left = 0;
   };
 
   void step(Task& task, unsigned round) {
-    const Job& job = task.job;
-    if (runner_ && runner_->discovery().backend != job.backend()) {
-      retire_runner();
+    const PlannedJob& planned = *task.planned;
+    if (runner_ && runner_->discovery().backend != planned.backend) {
+      stop_runner();
     }
     observer_->on_step({.round = round,
-                        .result = job.results.front(),
+                        .rounds = plan_->rounds,
+                        .row = &plan_->rows[planned.rows.front()],
                         .seconds_done = seconds_done_,
                         .seconds_to_do = seconds_to_do_});
-    std::vector<Outcome> outcomes = attempt(job);
+    std::vector<Outcome> outcomes = measure(planned);
     const bool breaks_runner = std::ranges::any_of(outcomes, &Outcome::breaks_runner);
-    check_against_cards(job, outcomes);
+    fail_impossible_figures(planned, outcomes);
     seconds_done_ += task.estimate;
     seconds_to_do_ -= task.estimate;
     --task.rounds_left;
-    for (std::size_t i = 0; i < outcomes.size(); ++i) {
-      store(task, *job.results[i], outcomes[i]);
-      observer_->on_result(*job.results[i]);
+    for (std::size_t flow = 0; flow < outcomes.size(); ++flow) {
+      if (outcomes[flow].status != Status::ok) {
+        drop(task);
+      }
+      log_->append(RowOutcome{.row = planned.rows[flow], .outcome = outcomes[flow]});
+      observer_->on_result(log_->result_of(planned.rows[flow]));
     }
 
     if (breaks_runner) {
       runner_.reset();
-      if (const auto lost = tally_.count_failure(job)) {
-        give_up(*lost);
+      if (const auto decision = tally_.count_failure(planned)) {
+        give_up(*decision);
       }
     } else if (outcomes.front().status == Status::ok || outcomes.front().status == Status::failed) {
-      tally_.count_success(job);
+      tally_.count_success(planned);
     }
   }
 
-  std::vector<Outcome> attempt(const Job& job) {
+  std::vector<Outcome> measure(const PlannedJob& planned) {
+    Job job = planned.job;
+    std::vector<Readings> readings(job.devices.size());
     try {
       if (!runner_) {
-        runner_ = std::make_unique<RunnerClient>(job.backend(), *runner_options_);
+        runner_ = std::make_unique<RunnerClient>(planned.backend, *runner_options_);
       }
-      std::vector<std::size_t> indices;
-      indices.reserve(job.devices.size());
-      for (const DeviceInfo* device : job.devices) {
-        indices.push_back(find_again(*device, runner_->discovery()));
+      for (std::size_t i = 0; i < job.devices.size(); ++i) {
+        job.devices[i] =
+            find_again(plan_->device(planned.device_ids[i]), job.devices[i], runner_->discovery());
       }
-      return runner_->measure(indices, job.work());
+      return runner_->measure(job, planned.device_ids, readings);
     } catch (const RunnerFailure& failure) {
-      return {job.results.size(), Outcome{.status = Status::failed, .reason = failure.what()}};
+      std::vector<Outcome> outcomes;
+      outcomes.reserve(job.flows.size());
+      for (const Flow& flow : job.flows) {
+        outcomes.push_back({.status = Status::failed,
+                            .reason = failure.what(),
+                            .readings = readings[flow.device],
+                            .peer_readings = flow.peer ? readings[*flow.peer] : Readings{}});
+      }
+      return outcomes;
     }
   }
 
-  // Records what was read of the cards, and fails the figures that they cannot have given.
-  void check_against_cards(const Job& job, std::vector<Outcome>& outcomes) {
+  void fail_impossible_figures(const PlannedJob& planned, std::vector<Outcome>& outcomes) const {
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       if (outcomes[i].status != Status::ok) {
         continue;
       }
-      // First, since a card may show what it can do only under load.
-      record_->absorb(job.devices[i]->id(), outcomes[i].under_load);
-      if (auto reason = why_impossible(outcomes[i], job.work(), *job.devices[i])) {
-        outcomes[i] = {.status = Status::failed, .reason = std::move(*reason)};
+      const Flow& flow = planned.job.flows[i];
+      // With this round's reading, since a card may show what it can do only under load.
+      DeviceInfo card = log_->record().device(planned.device_ids[flow.device]);
+      card.facts.absorb(outcomes[i].readings.under_load);
+      if (auto reason = why_impossible(outcomes[i], flow.work, card)) {
+        outcomes[i].end_as(Status::failed, std::move(*reason));
         for (Outcome& each : outcomes) {
           each.extras.together_gb_per_s.reset();
         }
@@ -129,82 +149,48 @@ class Rounds {
     }
   }
 
-  // A failure in any round voids the case. One that merely cannot go on keeps its earlier rounds.
-  void store(Task& task, Result& result, const Outcome& outcome) {
-    if (outcome.status == Status::ok) {
-      result.rounds.push_back(outcome.samples);
-      result.extras_of_rounds.push_back(outcome.extras);
-      note_placement(result, outcome);
-    } else {
-      close(task);
-      if (outcome.status != Status::failed && !result.rounds.empty()) {
-        record_->findings.push_back(
-            {.code = "rounds_missing",
-             .severity = Severity::warning,
-             .device = result.device,
-             .case_name = case_name(result.work),
-             .message = fmt::format("{} has only {} of {} rounds: {}", result.title(),
-                                    result.rounds.size(), rounds_, outcome.reason)});
-        return;
-      }
-      result.rounds.clear();
-      result.extras_of_rounds.clear();
-    }
-    result.status = outcome.status;
-    result.reason = outcome.reason;
-    result.verified = outcome.verified;
-  }
+  // It gets no further round.
+  void drop(Task& task) { seconds_to_do_ -= task.estimate * std::exchange(task.rounds_left, 0); }
 
-  void note_placement(const Result& result, const Outcome& outcome) {
-    if (outcome.placement_note) {
-      record_->note_once({.code = "placement",
-                          .severity = Severity::info,
-                          .device = result.device,
-                          .message = fmt::format("{}, numa={}: {}", result.device, result.work.numa,
-                                                 *outcome.placement_note)});
-    }
-  }
-
-  void close(Task& task) { seconds_to_do_ -= task.estimate * std::exchange(task.rounds_left, 0); }
-
-  void give_up(const FailureTally::GiveUp& lost) {
-    const std::string reason = lost.reason();
-    const auto& suspects = lost.devices;
-    record_->findings.push_back(
-        {.code = "device_given_up",
-         .severity = Severity::error,
-         .device = suspects.size() == 1 ? std::optional{*suspects.begin()} : std::nullopt,
-         .message = reason + "; look for GPU errors in dmesg"});
+  void give_up(const FailureTally::GiveUp& decision) {
+    const std::string reason = decision.reason();
+    const auto& suspects = decision.devices;
+    log_->append(
+        Finding{.code = Code::device_given_up,
+                .device = suspects.size() == 1 ? std::optional{*suspects.begin()} : std::nullopt,
+                .message = reason + "; look for GPU errors in dmesg"});
     for (Task& task : tasks_) {
-      if (task.rounds_left == 0 || !lost.covers(task.job)) {
+      if (task.rounds_left == 0 || !decision.covers(*task.planned)) {
         continue;
       }
-      close(task);
-      for (Result* result : task.job.results) {
-        const bool is_to_blame = result->peer || suspects.contains(result->device);
-        if (result->rounds.empty()) {
-          store(task, *result,
-                {.status = is_to_blame ? Status::failed : Status::skipped, .reason = reason});
+      drop(task);
+      for (const std::size_t row : task.planned->rows) {
+        const Result& result = log_->result_of(row);
+        const bool is_to_blame =
+            suspects.contains(result.device) || suspects.contains(result.peer.value_or(""));
+        if (result.rounds.empty()) {
+          log_->append(
+              RowOutcome{.row = row,
+                         .outcome = {.status = is_to_blame ? Status::failed : Status::skipped,
+                                     .reason = reason}});
         }
       }
     }
   }
 
-  void retire_runner() {
+  void stop_runner() {
     try {
       if (runner_) {
         runner_->finish();
       }
     } catch (const RunnerFailure& failure) {
-      record_->findings.push_back({.code = std::string{runner_failed_code},
-                                   .severity = Severity::error,
-                                   .message = failure.what()});
+      log_->append(Finding{.code = Code::runner_failed, .message = failure.what()});
     }
     runner_.reset();
   }
 
-  Record* record_;
-  unsigned rounds_;
+  const Plan* plan_;
+  RunLog* log_;
   const RunnerOptions* runner_options_;
   const RoundsObserver* observer_;
   std::vector<Task> tasks_;
@@ -216,9 +202,10 @@ class Rounds {
 
 }  // namespace
 
-void run_rounds(Record& record, unsigned rounds, std::unique_ptr<RunnerClient> fresh_runner,
-                const RunnerOptions& runner_options, const RoundsObserver& observer) {
-  Rounds(record, rounds, runner_options, observer).run(std::move(fresh_runner));
+void run_rounds(std::span<const PlannedJob> jobs, RunLog& log,
+                std::unique_ptr<RunnerClient> fresh_runner, const RunnerOptions& runner_options,
+                const RoundsObserver& observer) {
+  Rounds(jobs, log, runner_options, observer).run(std::move(fresh_runner));
 }
 
 }  // namespace gpubench

@@ -20,8 +20,21 @@ constexpr double exit_poll_seconds = 0.002;
 constexpr std::size_t longest_line = 4 * mib;
 constexpr std::size_t quoted_output = 400;
 
+// The dynamic linker ends a program with status 127 if a library is missing, and names the library
+// only in its last line: "...: libOpenCL.so.1: cannot open shared object file: ...".
+std::optional<std::string> library_missed(const RunnerProcess::End& end, std::string_view output) {
+  const auto name_end = output.rfind(": cannot open shared object file");
+  if (end.exit_status != 127 || name_end == std::string_view::npos) {
+    return std::nullopt;
+  }
+  output = output.substr(0, name_end);
+  return std::string{output.substr(output.find_last_of(" \n") + 1)};
+}
+
+}  // namespace
+
 // Counts the time waited, but not that for which the job was suspended.
-class WaitedTime {
+class RunnerClient::WaitedTime {
  public:
   double seconds() {
     const double now = clock_.seconds();
@@ -35,8 +48,6 @@ class WaitedTime {
   double total_ = 0;
 };
 
-}  // namespace
-
 std::filesystem::path RunnerOptions::runner_of(std::string_view backend) const {
   return runner_folder / fmt::format("gpubench-runner-{}", backend);
 }
@@ -46,27 +57,42 @@ RunnerClient::RunnerClient(std::string backend, const RunnerOptions& runner_opti
       runner_options_(&runner_options),
       process_(runner_options.runner_of(backend_)) {
   try {
-    discovery_ = protocol::decode_discovery(next_line("looking for devices"), backend_);
+    WaitedTime waited;
+    discovery_ = protocol::decode_discovery(next_line("looking for devices", waited), backend_);
+  } catch (const protocol::OtherVersion& error) {
+    RunnerFailure refused = failure(error.what());
+    refused.is_other_version = true;
+    throw RunnerFailure(refused);
   } catch (const protocol::Error& error) {
-    fail(error.what());
+    throw failure(error.what());
   }
 }
 
-std::vector<Outcome> RunnerClient::measure(std::vector<std::size_t> devices, const Case& work) {
+std::vector<Outcome> RunnerClient::measure(const Job& job, std::span<const std::string> device_ids,
+                                           std::span<Readings> readings) {
   recent_output_.clear();
-  const protocol::Request request{.serial = ++serial_,
-                                  .devices = std::move(devices),
-                                  .work = work,
-                                  .batch_seconds = runner_options_->batch_seconds};
+  const protocol::Request request{
+      .serial = ++serial_, .job = job, .batch_seconds = runner_options_->batch_seconds};
   const std::string line = protocol::encode(request);
-  // One short line always fits. If the runner has died, reading its answer tells how.
+  // One line fits in the socket's buffer. If the runner has died, reading its answer tells how.
   if (send(process_.socket(), line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
     socket_is_open_ = false;
   }
   try {
-    return protocol::decode_reply(next_line("measuring"), request).outcomes;
+    // One time-out for the whole case, however many messages come.
+    WaitedTime waited;
+    for (std::string doing = "measuring";;) {
+      auto answer = protocol::decode_answer(next_line(doing, waited), request);
+      if (auto* const reply = std::get_if<protocol::Reply>(&answer)) {
+        return std::move(reply->outcomes);
+      }
+      const auto& progress = std::get<Progress>(answer);
+      readings[progress.device] = progress.readings;
+      doing = progress.stage == Progress::Stage::opening ? "opening " + device_ids[progress.device]
+                                                         : "measuring";
+    }
   } catch (const protocol::Error& error) {
-    fail(error.what());
+    throw failure(error.what());
   }
 }
 
@@ -74,26 +100,30 @@ void RunnerClient::finish() {
   recent_output_.clear();
   // Fails only if the runner has gone already, which await_end() reports.
   std::ignore = shutdown(process_.socket(), SHUT_WR);
-  if (const auto end = await_end(); !end.is_clean) {
-    fail(end.description + " while shutting down");
+  if (const auto end = await_end(); end.exit_status != 0) {
+    throw failure(end.description + " while shutting down");
   }
 }
 
-std::string RunnerClient::next_line(std::string_view doing) {
-  for (WaitedTime waited;;) {
+std::string RunnerClient::next_line(std::string_view doing, WaitedTime& waited) {
+  while (true) {
     if (auto line = take_line(unread_)) {
       return *line;
     }
     if (unread_.size() > longest_line) {
-      fail("sent a line that is not in the protocol: it has no end");
+      throw failure("sent a line that is not in the protocol: it has no end");
     }
     if (!socket_is_open_ || (process_.end() && !read_for(0))) {
-      fail(fmt::format("{} while {}", await_end().description, doing));
+      const RunnerProcess::End end = await_end();
+      RunnerFailure ended = failure(fmt::format("{} while {}", end.description, doing));
+      ended.missing_library = library_missed(end, recent_output_);
+      throw RunnerFailure(ended);
     }
     const double left = runner_options_->timeout_seconds - waited.seconds();
     if (left <= 0) {
-      fail(fmt::format("timed out after {} s while {} (if it only needs longer, raise --timeout)",
-                       runner_options_->timeout_seconds, doing));
+      throw failure(
+          fmt::format("timed out after {} s while {} (if it only needs longer, raise --timeout)",
+                      runner_options_->timeout_seconds, doing));
     }
     if (unread_.find('\n') == std::string::npos) {
       read_for(std::min(left, tick_seconds));
@@ -146,10 +176,10 @@ bool RunnerClient::read_for(double seconds) {
   return ready > 0;
 }
 
-void RunnerClient::fail(std::string_view what_it_did) const {
+RunnerFailure RunnerClient::failure(std::string_view what_it_did) const {
   const std::string output = printable(trim(recent_output_));
-  throw RunnerFailure(fmt::format("the {} runner {}{}{}", backend_, what_it_did,
-                                  output.empty() ? "" : "; it last printed: ", output));
+  return RunnerFailure{fmt::format("the {} runner {}{}{}", backend_, what_it_did,
+                                   output.empty() ? "" : "; it last printed: ", output)};
 }
 
 }  // namespace gpubench

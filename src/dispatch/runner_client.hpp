@@ -15,9 +15,11 @@ namespace gpubench {
 class RunnerFailure : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
-};
 
-inline constexpr std::string_view runner_failed_code = "runner_failed";
+  bool is_other_version = false;
+  // The shared library without which it could not start, such as "libOpenCL.so.1".
+  std::optional<std::string> missing_library;
+};
 
 // What is needed to start runners and to wait for them.
 struct RunnerOptions {
@@ -42,15 +44,20 @@ class RunnerClient {
   RunnerClient(std::string backend, const RunnerOptions& runner_options);
 
   [[nodiscard]] const Discovery& discovery() const { return discovery_; }
-  std::vector<Outcome> measure(std::vector<std::size_t> devices, const Case& work);
+  // `device_ids` name the job's devices in errors. `readings`, one for each device, are brought up
+  // to date as the runner sends them, so that the caller has them after a failure too.
+  std::vector<Outcome> measure(const Job& job, std::span<const std::string> device_ids,
+                               std::span<Readings> readings);
   // Lets the runner release its devices and exit.
   void finish();
 
  private:
-  std::string next_line(std::string_view doing);
+  class WaitedTime;
+
+  std::string next_line(std::string_view doing, WaitedTime& waited);
   RunnerProcess::End await_end();
   bool read_for(double seconds);
-  [[noreturn]] void fail(std::string_view what_it_did) const;
+  [[nodiscard]] RunnerFailure failure(std::string_view what_it_did) const;
 
   std::string backend_;
   const RunnerOptions* runner_options_;

@@ -84,7 +84,7 @@ std::optional<RunnerProcess::End> RunnerProcess::end() const {
     return std::nullopt;
   }
   if (info.si_code == CLD_EXITED) {
-    return End{.is_clean = info.si_status == 0,
+    return End{.exit_status = info.si_status,
                .description = fmt::format("exited with status {}", info.si_status)};
   }
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the front end has one thread

@@ -16,7 +16,8 @@ namespace gpubench {
 class RunnerProcess : public Resource {
  public:
   struct End {
-    bool is_clean = false;
+    // Null if it was killed, or hangs.
+    std::optional<int> exit_status;
     // "was killed by SIGSEGV", "exited with status 1"
     std::string description;
   };

@@ -10,7 +10,7 @@ namespace gpubench {
 namespace {
 
 struct Explanation {
-  std::string_view code;
+  Code code;
   Severity severity;
   std::string text;
 
@@ -20,10 +20,10 @@ struct Explanation {
 constexpr std::string_view other_devices = "; to measure the CPU instead, use --device cpu";
 
 Explanation notice(std::string text) {
-  return {.code = gpu_unreached_code, .severity = Severity::info, .text = std::move(text)};
+  return {.code = Code::gpu_unreached, .text = std::move(text)};
 }
 
-Explanation fault(std::string_view code, std::string text) {
+Explanation fault(Code code, std::string text) {
   return {.code = code, .severity = Severity::error, .text = std::move(text)};
 }
 
@@ -36,8 +36,8 @@ bool any_gpu(std::span<const Discovery> backends, Predicate predicate) {
   });
 }
 
-// An API that gives no address gets the benefit of the doubt for its vendor's cards, if they have a
-// kernel driver.
+// If an API gives no PCI addresses, it is taken to reach every card of its vendor that has a kernel
+// driver.
 bool is_reached(const PciGpu& gpu, std::span<const Discovery> backends) {
   return any_gpu(backends, [&](const DeviceInfo& device) {
     return device.pci ? device.pci == gpu.address
@@ -110,12 +110,13 @@ std::string how_to_get_a_runtime(const PciGpu& gpu) {
 }
 
 // Why the run is not meant to measure the card.
-std::optional<std::string> excuse_for(const PciGpu& gpu, const BusScan& bus_scan,
-                                      std::span<const Discovery> backends) {
+std::optional<std::string> reason_to_leave_out(const PciGpu& gpu, const BusScan& bus_scan,
+                                               std::span<const Discovery> backends) {
   if (is_for_virtual_machines(gpu)) {
     return "it is set aside for virtual machines; measure it from one";
   }
-  // Schedulers set a mask for every job, so it excuses nothing unless all that it names is there.
+  // Schedulers set a mask for every job, so a mask explains a missing card only if all the cards
+  // that it names are there.
   if (const auto mask = bus_scan.masks_by_vendor.find(gpu.vendor_id);
       mask != bus_scan.masks_by_vendor.end() &&
       most_cards_in(backends, gpu.vendor_id) >= cards_named_in(mask->second.value)) {
@@ -144,13 +145,13 @@ Explanation diagnose_unreached(const PciGpu& gpu, std::span<const Discovery> bac
                                    std::ranges::any_of(backends, &Discovery::has_nvidia_driver);
   if (has_nvidias_library && gpu.kernel_driver != "nvidia" &&
       (gpu.kernel_driver.empty() || most_cards_in(backends, nvidia_vendor_id) == 0)) {
-    return fault("driver_not_loaded",
+    return fault(Code::driver_not_loaded,
                  fmt::format("NVIDIA's driver is installed, but its kernel module does not have "
                              "the card; see dmesg, and rebuild the module after a kernel update{}",
                              other_devices));
   }
   if (gpu.kernel_driver.empty()) {
-    return fault("driver_not_loaded",
+    return fault(Code::driver_not_loaded,
                  fmt::format("no kernel driver has it; see dmesg, or {}{}",
                              gpu.vendor_id == nvidia_vendor_id ? how_to_get_a_runtime(gpu)
                                                                : "install its driver and firmware",
@@ -162,12 +163,12 @@ Explanation diagnose_unreached(const PciGpu& gpu, std::span<const Discovery> bac
                                    : how_to_get_a_runtime(gpu);
     return any_gpu(backends, [](const DeviceInfo& /*device*/) { return true; })
                ? notice(remedy)
-               : fault(gpu_unreached_code, fmt::format("{}{}", remedy, other_devices));
+               : fault(Code::gpu_unreached, fmt::format("{}{}", remedy, other_devices));
   }
   if (any_gpu(backends, hides_other_cards)) {
     return notice("a process sees only one MIG slice; choose it with CUDA_VISIBLE_DEVICES");
   }
-  return fault("gpu_lost",
+  return fault(Code::gpu_lost,
                "NVIDIA's driver has the card but does not offer it; check nvidia-smi (is MIG on, "
                "without an instance?), CUDA_VISIBLE_DEVICES and the Xid messages in dmesg");
 }
@@ -176,14 +177,14 @@ std::optional<Explanation> explain(const PciGpu& gpu, const BusScan& bus_scan,
                                    std::span<const Discovery> backends,
                                    std::span<const Selector> selectors) {
   if (gpu.is_off_the_bus) {
-    return fault("gpu_off_bus",
+    return fault(Code::gpu_off_bus,
                  "it has fallen off the bus; see dmesg, and check its seat and power");
   }
   if (is_reached(gpu, backends) || !is_wanted(gpu, selectors)) {
     return std::nullopt;
   }
-  const auto excuse = excuse_for(gpu, bus_scan, backends);
-  return excuse ? notice(*excuse) : diagnose_unreached(gpu, backends);
+  const auto reason = reason_to_leave_out(gpu, bus_scan, backends);
+  return reason ? notice(*reason) : diagnose_unreached(gpu, backends);
 }
 
 // A card that one API reaches is no proof that the other's driver works.
@@ -235,7 +236,7 @@ std::vector<Finding> find_unreached_gpus(const BusScan& bus_scan,
   for (const auto& [cause, addresses] : addresses_by_cause) {
     const auto& [vendor_id, explanation] = cause;
     findings.push_back(
-        {.code = std::string{explanation.code},
+        {.code = explanation.code,
          .severity = explanation.severity,
          .message = fmt::format("the {} GPU at {} is not reached: {}", vendor_name(vendor_id),
                                 fmt::join(addresses, " and "), explanation.text)});

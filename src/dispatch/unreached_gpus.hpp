@@ -9,6 +9,7 @@
 #include "model/discovery.hpp"
 #include "model/result.hpp"
 #include "spec/selector.hpp"
+#include "model/finding.hpp"
 
 namespace gpubench {
 
@@ -24,9 +25,6 @@ struct BusScan {
 };
 
 BusScan scan_bus();
-
-// Of a card that lacks a runtime. It is an error only if there is no other GPU to measure.
-inline constexpr std::string_view gpu_unreached_code = "gpu_unreached";
 
 // Names the GPUs on the bus that the selectors ask for, and that none of the APIs reaches. It is a
 // note for a card that is built in, or withheld on purpose.

@@ -38,12 +38,11 @@ ContextScope::~ContextScope() {
   std::ignore = driver_->set_context(previous_);
 }
 
-bool wait_for_callers_context(CUcontext context) {
+void wait_for_callers_context(CUcontext context) {
   CUcontext callers = current_context();
   if (callers != nullptr && callers != context) {
     wait_for_stream(nullptr);
   }
-  return callers != context;
 }
 
 void wait_for_stream(cudaStream_t stream) {

@@ -28,8 +28,7 @@ class ContextScope : public Resource {
 
 // Each context has a default stream of its own. The caller may have queued work on the memory in
 // its current context as well as in `context`, so a call that works in the latter waits here first.
-// Returns whether the two differ.
-bool wait_for_callers_context(CUcontext context);
+void wait_for_callers_context(CUcontext context);
 
 void wait_for_stream(cudaStream_t stream);
 

@@ -5,8 +5,8 @@
 
 namespace gpubench::library {
 
-struct SharedStaging::Kit {
-  Kit(const Driver& driver, unsigned cpus)
+struct SharedStaging::Resources {
+  Resources(const Driver& driver, unsigned cpus)
       : device(driver.open()),
         witness(device->allocate_host(Memory::registered, 4 * kib)),
         staging(*device, cpus) {
@@ -36,13 +36,13 @@ SharedStaging::Outcome SharedStaging::use(const std::function<void(Staging&)>& c
   }
   const auto context = driver_.enter_context();
   forget_if_reset();
-  if (!kit_) {
+  if (!resources_) {
     const unsigned cpus = driver_.cpus();
     if (was_refused_ || cpus < fewest_cpus) {
       return Outcome::unavailable;
     }
     try {
-      kit_ = std::make_unique<Kit>(driver_, cpus);
+      resources_ = std::make_unique<Resources>(driver_, cpus);
     } catch (const std::runtime_error&) {
       // The plain copy needs none of this, and reports a device that is broken.
       was_refused_ = true;
@@ -50,10 +50,10 @@ SharedStaging::Outcome SharedStaging::use(const std::function<void(Staging&)>& c
     }
   }
   try {
-    copy(kit_->staging);
+    copy(resources_->staging);
   } catch (...) {
     // This also waits for the chunks that are still on their way.
-    kit_.reset();
+    resources_.reset();
     throw;
   }
   return Outcome::copied;
@@ -62,9 +62,9 @@ SharedStaging::Outcome SharedStaging::use(const std::function<void(Staging&)>& c
 void SharedStaging::release() {
   const std::scoped_lock lock(in_use_);
   forget_if_reset();
-  if (kit_) {
+  if (resources_) {
     const auto context = driver_.enter_context();
-    kit_.reset();
+    resources_.reset();
   }
   was_refused_ = false;
 }
@@ -76,10 +76,10 @@ void SharedStaging::forget_if_context_is_gone() {
 }
 
 void SharedStaging::forget_if_reset() {
-  if (kit_ && !driver_.is_pinned(*kit_->witness)) {
-    kit_->staging.threads().stop();
+  if (resources_ && !driver_.is_pinned(*resources_->witness)) {
+    resources_->staging.threads().stop();
     // The reset has freed the chunks and queues, and their handles may be somebody else's by now.
-    std::ignore = kit_.release();
+    std::ignore = resources_.release();
   }
 }
 

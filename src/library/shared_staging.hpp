@@ -45,13 +45,13 @@ class SharedStaging : public Resource {
   void forget_if_context_is_gone();
 
  private:
-  struct Kit;
+  struct Resources;
 
   void forget_if_reset();
 
   Driver driver_;
   std::mutex in_use_;
-  std::unique_ptr<Kit> kit_;
+  std::unique_ptr<Resources> resources_;
   bool was_refused_ = false;
 };
 

@@ -111,9 +111,14 @@ void carry_out(Transfer transfer) {
     return;
   }
   CUcontext context = context_for(memory);
+  CUcontext callers = current_context();
+  // The usual case, which a small copy should not pay a switch of context for.
+  if (!transfer.stream && callers == context) {
+    copy_by_fastest_way(transfer, context, memory);
+    return;
+  }
   if (transfer.stream) {
     // A default stream means that of the caller's context, if it has one.
-    CUcontext callers = current_context();
     const ContextScope scope(callers == nullptr ? context : callers);
     if (is_being_captured(*transfer.stream)) {
       // A graph must hold the copy itself, to repeat it.
@@ -123,13 +128,11 @@ void carry_out(Transfer transfer) {
     }
     return;
   }
-  const bool is_elsewhere = wait_for_callers_context(context);
+  wait_for_callers_context(context);
   const ContextScope scope(context);
   copy_by_fastest_way(transfer, context, memory);
   // cudaMemcpy may return before an upload has arrived, and only its own context waits for that.
-  if (is_elsewhere) {
-    wait_for_stream(nullptr);
-  }
+  wait_for_stream(nullptr);
 }
 
 }  // namespace gpubench::library

@@ -91,6 +91,10 @@ void CardProbe::describe(DeviceInfo& device) {
   }
 }
 
+Facts CardProbe::read_state(const DeviceInfo& device) const {
+  return nvml_ && device.vendor_id == nvidia_vendor_id ? nvml_->read_state(device) : Facts{};
+}
+
 Facts CardProbe::read_under_load(const DeviceInfo& device, bool load_crosses_the_link) const {
   Facts facts =
       nvml_ && device.vendor_id == nvidia_vendor_id ? nvml_->read_under_load(device) : Facts{};

@@ -50,7 +50,7 @@ void add_room_in_cgroup(const SystemFiles& files, const CgroupLayout& layout,
     return parse_unsigned(files.read(folder / file).value_or(""));
   };
   std::uint64_t used = number_in(layout.usage_file).value_or(0);
-  // The kernel drops the page cache before it kills anything.
+  // The page cache counts as free, since the kernel drops it before it kills a process.
   for (const std::string_view key : layout.page_cache_keys) {
     const auto cached = parse_unsigned(files.field(folder / "memory.stat", key).value_or(""));
     used = minus_or_zero(used, cached.value_or(0));

@@ -2,25 +2,11 @@
 
 #include <tuple>
 
-// The names, numbers and layouts are those of nvml.h, which not every toolkit has.
+#include "machine/nvml_api.hpp"
+
 namespace gpubench {
 namespace {
 
-constexpr unsigned sm_clock = 1;
-constexpr unsigned memory_clock = 2;
-constexpr auto virtualization_modes =
-    names("none", "passthrough", "vgpu", "vgpu_host", "vsga_host");
-// By bit, from bit 1. Bit 0 says that the GPU is idle.
-constexpr auto clock_event_reasons =
-    names("clock_setting", "power_cap", "hardware_slowdown", "sync_boost", "software_thermal",
-          "hardware_thermal", "power_brake", "display_clock");
-
-struct ProcessInfo {
-  unsigned pid;
-  unsigned long long used_memory;
-  unsigned gpu_instance;
-  unsigned compute_instance;
-};
 constexpr unsigned most_processes = 1024;
 
 std::optional<bool> is_on(std::optional<unsigned> mode) {
@@ -32,57 +18,56 @@ std::optional<bool> is_on(std::optional<unsigned> mode) {
 class Nvml::Card {
  public:
   // A MIG slice's UUID gives a handle that knows nothing of the card; its address does.
-  Card(const Nvml& nvml, const DeviceInfo& device) : library_(&nvml.library_) {
-    const auto find = [&](const char* function, const std::optional<std::string>& key) {
-      return nvml.is_ready_ && key && library_->call(function, key->c_str(), &handle_);
+  Card(const Nvml& owner, const DeviceInfo& device) : library_(&owner.library_) {
+    const auto find = [&](nvml::Lookup function, const std::optional<std::string>& key) {
+      return owner.is_ready_ && key && library_->call(function.name, key->c_str(), &handle_);
     };
-    if ((device.is_mig_slice() || !find("nvmlDeviceGetHandleByUUID", device.uuid)) &&
-        !find("nvmlDeviceGetHandleByPciBusId_v2", device.pci)) {
+    if ((device.is_mig_slice() || !find(nvml::device_by_uuid, device.uuid)) &&
+        !find(nvml::device_by_address, device.pci)) {
       handle_ = nullptr;
     }
   }
 
-  template <class Value = unsigned, class... Inputs>
-  [[nodiscard]] std::optional<Value> value(const char* function, Inputs... inputs) const {
+  template <class Value = unsigned, class Function, class... Inputs>
+  [[nodiscard]] std::optional<Value> value(Function function, Inputs... inputs) const {
     Value result{};
     return call(function, inputs..., &result) ? std::optional{result} : std::nullopt;
   }
 
   // For what cannot be 0, which virtual GPUs give for "unknown".
-  template <class... Inputs>
-  [[nodiscard]] std::optional<unsigned> positive(const char* function, Inputs... inputs) const {
+  template <class Function, class... Inputs>
+  [[nodiscard]] std::optional<unsigned> positive(Function function, Inputs... inputs) const {
     const auto result = value(function, inputs...);
     return result == 0U ? std::nullopt : result;
   }
 
   // The mode now, not the one that is pending.
-  [[nodiscard]] std::optional<bool> mode(const char* function) const {
+  [[nodiscard]] std::optional<bool> mode(nvml::ModeGetter function) const {
     unsigned current = 0;
     unsigned pending = 0;
     return is_on(call(function, &current, &pending) ? std::optional{current} : std::nullopt);
   }
 
   [[nodiscard]] std::optional<std::set<std::string>> throttle_reasons() const {
-    auto bits = value<unsigned long long>("nvmlDeviceGetCurrentClocksEventReasons");
-    bits = bits ? bits : value<unsigned long long>("nvmlDeviceGetCurrentClocksThrottleReasons");
+    auto bits = value<unsigned long long>(nvml::clock_events);
+    bits = bits ? bits : value<unsigned long long>(nvml::throttle_reasons);
     if (!bits) {
       return std::nullopt;
     }
     std::set<std::string> reasons;
-    for (std::size_t i = 0; i < clock_event_reasons.size(); ++i) {
+    for (std::size_t i = 0; i < nvml::clock_event_reasons.size(); ++i) {
       if ((*bits & (2ULL << i)) != 0) {
-        reasons.emplace(clock_event_reasons.at(i));
+        reasons.emplace(nvml::clock_event_reasons.at(i));
       }
     }
     return reasons;
   }
 
   [[nodiscard]] unsigned process_count() const {
-    std::vector<ProcessInfo> processes(most_processes);
+    std::vector<nvml::ProcessInfo> processes(most_processes);
     unsigned most = 0;
     // Under MPS the first list may have only the server.
-    for (const char* list : {"nvmlDeviceGetComputeRunningProcesses_v3",
-                             "nvmlDeviceGetMPSComputeRunningProcesses_v3"}) {
+    for (const nvml::ProcessLister list : {nvml::processes, nvml::mps_processes}) {
       unsigned count = most_processes;
       if (call(list, &count, processes.data())) {
         most = std::max(most, count);
@@ -100,46 +85,53 @@ class Nvml::Card {
 
  private:
   template <class... Arguments>
-  [[nodiscard]] bool call(const char* function, Arguments... arguments) const {
-    return handle_ != nullptr && library_->call(function, handle_, arguments...);
+  [[nodiscard]] bool call(nvml::Function<nvml::Device, Arguments...> function,
+                          Arguments... arguments) const {
+    return handle_ != nullptr && library_->call(function.name, handle_, arguments...);
   }
 
   const SharedLibrary* library_;
-  void* handle_ = nullptr;
+  nvml::Device handle_ = nullptr;
 };
 
 Nvml::Nvml(const std::string& library)
-    : library_(library), is_ready_(library_.call("nvmlInit_v2")) {}
+    : library_(library), is_ready_(library_.call(nvml::init.name)) {}
 
 Nvml::~Nvml() {
-  std::ignore = is_ready_ && library_.call("nvmlShutdown");
+  std::ignore = is_ready_ && library_.call(nvml::shutdown.name);
 }
 
 Facts Nvml::describe(const DeviceInfo& device) const {
   const Card card(*this, device);
-  Facts facts{.link_max_generation = card.positive("nvmlDeviceGetMaxPcieLinkGeneration"),
-              .card_max_generation = card.positive("nvmlDeviceGetGpuMaxPcieLinkGeneration"),
-              .link_max_width = card.positive("nvmlDeviceGetMaxPcieLinkWidth"),
-              .max_clock_mhz = card.positive("nvmlDeviceGetMaxClockInfo", sm_clock),
-              .max_memory_clock_mhz = card.positive("nvmlDeviceGetMaxClockInfo", memory_clock),
-              .ecc = card.mode("nvmlDeviceGetEccMode"),
-              .mig = card.mode("nvmlDeviceGetMigMode")};
-  if (const auto mode = card.value("nvmlDeviceGetVirtualizationMode");
-      mode && *mode < virtualization_modes.size()) {
-    facts.virtualization = virtualization_modes.at(*mode);
+  Facts facts{.link_max_generation = card.positive(nvml::link_max_generation),
+              .card_max_generation = card.positive(nvml::card_max_generation),
+              .link_max_width = card.positive(nvml::link_max_width),
+              .max_clock_mhz = card.positive(nvml::max_clock, nvml::sm_clock),
+              .max_memory_clock_mhz = card.positive(nvml::max_clock, nvml::memory_clock),
+              .ecc = card.mode(nvml::ecc_mode),
+              .mig = card.mode(nvml::mig_mode)};
+  if (const auto mode = card.value(nvml::virtualization_mode);
+      mode && *mode < nvml::virtualization_modes.size()) {
+    facts.virtualization = nvml::virtualization_modes.at(*mode);
   }
   return facts;
 }
 
+Facts Nvml::read_state(const DeviceInfo& device) const {
+  const Card card(*this, device);
+  return {.clock_mhz = card.positive(nvml::clock, nvml::sm_clock),
+          .memory_clock_mhz = card.positive(nvml::clock, nvml::memory_clock),
+          .throttle_reasons = card.throttle_reasons()};
+}
+
 Facts Nvml::read_under_load(const DeviceInfo& device) const {
   const Card card(*this, device);
-  return {.link_generation = card.positive("nvmlDeviceGetCurrPcieLinkGeneration"),
-          .link_width = card.positive("nvmlDeviceGetCurrPcieLinkWidth"),
-          .clock_mhz = card.positive("nvmlDeviceGetClockInfo", sm_clock),
-          .memory_clock_mhz = card.positive("nvmlDeviceGetClockInfo", memory_clock),
-          .throttle_reasons = card.throttle_reasons(),
-          // The card's list has the processes of every slice.
-          .other_processes = device.is_mig_slice() ? std::nullopt : card.other_processes()};
+  Facts facts = read_state(device);
+  facts.link_generation = card.positive(nvml::link_generation);
+  facts.link_width = card.positive(nvml::link_width);
+  // The card's list has the processes of every slice.
+  facts.other_processes = device.is_mig_slice() ? std::nullopt : card.other_processes();
+  return facts;
 }
 
 bool Nvml::is_in_use(const DeviceInfo& device) const {
@@ -147,7 +139,7 @@ bool Nvml::is_in_use(const DeviceInfo& device) const {
 }
 
 bool Nvml::has_c2c(const DeviceInfo& device) const {
-  return is_on(Card(*this, device).value("nvmlDeviceGetC2cModeInfoV")) == true;
+  return is_on(Card(*this, device).value(nvml::c2c_mode)) == true;
 }
 
 }  // namespace gpubench

@@ -64,7 +64,8 @@ Facts read_pci_link(const SystemFiles& files, const DeviceInfo& device) {
               .link_generation = generation_in(files, *card / "current_link_speed"),
               .link_width = width_in(files, *card / "current_link_width")};
   facts.card_max_generation = facts.link_max_generation;
-  // A newer card in an older slot is no fault. But a virtual machine's slots are made up.
+  // An older slot lowers the limit, and is no fault of the card. In a virtual machine the slot's
+  // figures are made up, and are ignored.
   if (const auto slot = generation_in(files, *card / ".." / "max_link_speed");
       slot && slot < facts.link_max_generation && is_virtual_machine(files) != true) {
     facts.link_max_generation = slot;

@@ -86,7 +86,7 @@ class HwlocTopology final : public Topology {
     if (card == nullptr) {
       return {};
     }
-    // hwloc hangs a card of unknown place on the machine as a whole.
+    // hwloc attaches a card whose place it does not know to the machine as a whole.
     const hwloc_obj* const owner = hwloc_get_non_io_ancestor_obj(handle_.get(), card);
     if (owner == root()) {
       return {};

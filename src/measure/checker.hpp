@@ -28,7 +28,7 @@ struct Region {
 // Device buffers pass through pinned chunks, on queues of the checker's own.
 class Checker {
  public:
-  // Half the usual chunks are nearly as fast, and pinned in half the time.
+  // Chunks of half the usual size are nearly as fast, and take half the time to pin.
   explicit Checker(Device& device)
       : staging_(device, usable_cpus(), Staging::usual_chunk_bytes / 2) {}
 

@@ -17,12 +17,16 @@ Direction copy(WorkloadBuilder& builder, const Operand& to, const Operand& from,
   expect_a_copy(builder, to, from);
   Queue* const queue = builder.queue(access);
   const std::size_t bytes = builder.work.bytes;
-  if (builder.work.method != Method::api) {
+  const Method method = builder.work.method.value();
+  if (method == Method::kernel || method == Method::kernel_write) {
     const Kernel kernel = CopyKernel{.to = to.address,
                                      .from = from.address,
                                      .bytes = bytes,
                                      .crosses_link = builder.work.benchmark != Benchmark::d2d};
     return {queue, repeated([=] { queue->launch(kernel); })};
+  }
+  if (method != Method::api) {
+    throw Unsupported(std::string{name_of(method)} + " is no way to copy");
   }
   if (from.region.is_on_host()) {
     return {queue, repeated([=] { queue->upload(to.address, from.host_bytes()); })};

@@ -14,27 +14,26 @@ void FlowMeasurement::attempt(const std::function<void()>& action) {
   try {
     action();
   } catch (const Unsupported& error) {
-    outcome = {.status = Status::unsupported, .reason = error.what()};
+    outcome.end_as(Status::unsupported, error.what());
   } catch (const OutOfMemory& error) {
-    outcome = {.status = may_lack_memory_ ? Status::skipped : Status::failed,
-               .reason = fmt::format("too little memory: {}", error.what())};
+    outcome.end_as(may_lack_memory_ ? Status::skipped : Status::failed,
+                   fmt::format("too little memory: {}", error.what()));
   } catch (const WrongData& error) {
-    outcome = {.status = Status::failed,
-               .reason = fmt::format("wrong data in {} {}", case_name(*work_), error.what()),
-               .verified = false};
+    outcome.end_as(Status::failed,
+                   fmt::format("wrong data in {} {}", case_name(*work_), error.what()));
+    outcome.verified = false;
   } catch (const std::system_error& error) {
     const bool lacks_threads = error.code() == std::errc::resource_unavailable_try_again;
-    outcome = {
-        .status = Status::failed,
-        .reason = fmt::format("{}{}", error.what(),
-                              lacks_threads ? "; raise the limit on threads (ulimit -u)" : "")};
+    outcome.end_as(Status::failed,
+                   fmt::format("{}{}", error.what(),
+                               lacks_threads ? "; raise the limit on threads (ulimit -u)" : ""));
   } catch (const std::exception& error) {
-    outcome = {.status = Status::failed, .reason = error.what()};
+    outcome.end_as(Status::failed, error.what());
   }
 }
 
 void FlowMeasurement::bind() {
-  Binding binding = host_->bind(work_->numa, device, work_->together);
+  Binding binding = host_->bind(work_->numa, device, context.is_concurrent);
   wanted_nodes_ = std::move(binding.nodes);
   outcome.placement_note = std::move(binding.shortfall);
   cpus = cpus_of_this_thread();
@@ -59,10 +58,10 @@ void FlowMeasurement::start(std::uint64_t reused_bytes) {
   may_lack_memory_ = false;
 }
 
-void FlowMeasurement::warm_up(double min_seconds, Pace pace) {
+Facts FlowMeasurement::warm_up(double min_seconds, Pace pace) {
   if (!host_->can_read(device)) {
     trial().warm_up(min_seconds, pace);
-    return;
+    return {};
   }
   auto reading = std::async(std::launch::async, [&] {
     std::this_thread::sleep_for(std::chrono::duration<double>(min_seconds / 2));
@@ -73,7 +72,7 @@ void FlowMeasurement::warm_up(double min_seconds, Pace pace) {
   while (reading.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
     trial().run_a_batch();
   }
-  outcome.under_load = reading.get();
+  return reading.get();
 }
 
 void FlowMeasurement::conclude() {

@@ -2,35 +2,37 @@
 
 #include "measure/host.hpp"
 #include "measure/trial.hpp"
-#include "model/result.hpp"
+#include "model/outcome.hpp"
 
 namespace gpubench {
 
-// One device's part in a case, or one pair's: its trial, and the outcome that comes of it.
+// One flow of a job: where it runs, its trial, and the outcome that comes of it.
 class FlowMeasurement {
  public:
   FlowMeasurement(const Case& work, std::size_t device_index, Host& host)
       : device(device_index), work_(&work), host_(&host) {}
 
+  [[nodiscard]] const Case& work() const { return *work_; }
   [[nodiscard]] bool is_ok() const { return outcome.status == Status::ok; }
 
   // Turns what the action throws into the outcome.
   void attempt(const std::function<void()>& action);
 
-  // Puts the calling thread, and unless the devices work together all others, in the case's place.
+  // Puts the calling thread, and unless other flows run too all threads, in the case's place.
   void bind();
   // For a lane's own thread.
   [[nodiscard]] std::function<void()> binder() const;
 
   // Checks that the buffers fit, of which `reused_bytes` are there already, and starts the trial.
   void start(std::uint64_t reused_bytes);
-  // Meanwhile reads the device's state, which is under load then and not being timed.
-  void warm_up(double min_seconds, Pace pace);
+  // Returns the device's state, read meanwhile: it is under load then, and not being timed.
+  Facts warm_up(double min_seconds, Pace pace);
   // Verifies the data, and records where the host's pages were.
   void conclude();
 
   Trial& trial() { return trial_.value(); }
 
+  // As the runner numbers it.
   std::size_t device;
   std::vector<unsigned> cpus;
   FlowContext context;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,7 +18,7 @@ struct Binding {
   std::optional<std::string> shortfall;
 };
 
-// What measuring needs from the machine. As it stands, it knows nothing and binds nothing.
+// What measuring needs from the machine. This base class knows nothing and binds nothing.
 class Host : public Resource {
  public:
   virtual std::optional<std::uint64_t> free_memory_bytes() { return std::nullopt; }
@@ -29,8 +30,10 @@ class Host : public Resource {
     return {};
   }
 
-  // Whether read_under_load() may know anything of the device.
+  // Whether the two calls below may know anything of the device.
   virtual bool can_read(std::size_t /*device*/) { return false; }
+  // What can be read quickly, between cases.
+  virtual Facts read_state(std::size_t /*device*/) { return {}; }
   // Called from a thread of its own, while another keeps the device busy.
   virtual Facts read_under_load(std::size_t /*device*/, bool /*load_crosses_the_link*/) {
     return {};

@@ -15,14 +15,14 @@ constexpr double most_operations = 1 << 23;
 constexpr double fastest_growth = 16;
 
 constexpr std::size_t fewest_samples = 5;
-constexpr double settled_within = 0.005;
+constexpr double steady_within = 0.005;
 
 // Half the width of the median's 95% interval is about 1.58 interquartile ranges over the root of
 // the count, as in a notched box plot.
 bool median_is_settled(std::span<const double> samples) {
   const double spread = quantile(samples, 0.75) - quantile(samples, 0.25);
   const double half_width = 1.58 * spread / std::sqrt(static_cast<double>(samples.size()));
-  return half_width <= settled_within * median(samples);
+  return half_width <= steady_within * median(samples);
 }
 
 // How many operations the next batch gets, after so many took so long.

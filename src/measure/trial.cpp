@@ -109,8 +109,9 @@ BatchTime Trial::time_batch(std::size_t operations) {
   });
 }
 
-// Before every sample, since work that stops happening midway leaves the right data behind, with
-// times that are too good. Read back, since the same goes for poison that does not land.
+// Poison is data that differs from the expected. It is written before every sample, because work
+// that stopped midway would leave the right data behind, with times that are too good. It is read
+// back, because the same would happen if the poison never arrived.
 void Trial::poison_tails() const {
   for (const auto* written : {&workload_.waypoints, &workload_.destinations}) {
     for (const Contents& contents : *written) {

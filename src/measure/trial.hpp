@@ -16,7 +16,8 @@ class Trial {
   void warm_up(double min_seconds, Pace pace);
   // Untimed, to keep the device busy.
   void run_a_batch() { time_batch(batch_operations_); }
-  // All that the operation writes.
+  // Overwrites all that the operation writes with wrong data, which the operation must then
+  // replace.
   void poison() const;
   // The whole operation, as a lane or to be sampled alone.
   [[nodiscard]] Lane lane(const std::function<void()>& enter);

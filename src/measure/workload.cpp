@@ -12,7 +12,8 @@ Workload make_workload(const Case& work, const FlowContext& context) {
 
   WorkloadBuilder builder(work, context);
   builders.at(static_cast<std::size_t>(work.benchmark))(builder);
-  if (work.clock == Clock::device && (builder.workload.queues.size() != 1 || work.together)) {
+  if (work.clock == Clock::device &&
+      (builder.workload.queues.size() != 1 || context.is_concurrent)) {
     throw Unsupported(
         "this work spans several queues, which no device clock does; use --clock host");
   }

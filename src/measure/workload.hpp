@@ -39,7 +39,8 @@ struct Workload {
 
   std::vector<Contents> sources;
   std::vector<Contents> destinations;
-  // Stops on the way. They are poisoned like destinations, so that no step can go missing unseen.
+  // Buffers that the data passes through. They are poisoned like destinations, so that a missing
+  // step is noticed.
   std::vector<Contents> waypoints;
 
   Enqueue enqueue;
@@ -52,12 +53,15 @@ struct Workload {
   std::size_t priming_operations = 0;
 };
 
+// Where one flow is measured.
 struct FlowContext {
   DeviceAccess own;
   // The destination of a copy between devices.
   DeviceAccess peer;
   HostBufferCache* host_buffers = nullptr;
-  // Keeps apart the data of devices that work together.
+  // Whether other flows run at the same time.
+  bool is_concurrent = false;
+  // Gives flows that run at the same time different data.
   unsigned position = 0;
   // Its share of the CPUs.
   unsigned cpus = 1;

@@ -13,8 +13,9 @@ struct Api {
   std::string_view name;
   bool reaches_gpus;
   bool reaches_cpus;
-  // Whether a run without a device selector uses it.
-  bool is_default;
+  // False for the portable models: OpenMP, OpenACC and SYCL. Their figures tell of a compiler as
+  // much as of the card, so a run uses them only if it selects them.
+  bool is_native;
   std::string_view how_to_build;
 };
 
@@ -36,10 +37,10 @@ inline bool includes_models_spec(std::string_view spec_name) {
   return contains(split(spec_name, '+'), "models");
 }
 
-// OpenMP, OpenACC and SYCL. Their figures tell of a compiler as much as of the card.
+// False too for a back end that only a later release has.
 constexpr bool is_portable_model(std::string_view backend) {
   return std::ranges::any_of(
-      apis, [&](const Api& api) { return api.name == backend && !api.is_default; });
+      apis, [&](const Api& api) { return api.name == backend && !api.is_native; });
 }
 
 }  // namespace gpubench

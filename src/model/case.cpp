@@ -52,6 +52,10 @@ bool has_peer(const Case& work) {
   return work.benchmark == Benchmark::p2p || work.benchmark == Benchmark::p2p_duplex;
 }
 
+bool needs_several_devices(const Case& work) {
+  return has_peer(work) || work.together;
+}
+
 bool crosses_a_link(const Case& work) {
   return has_host_buffer(work) || has_peer(work);
 }

@@ -86,6 +86,8 @@ std::uint64_t traffic_bytes(const Case& work);
 
 bool has_host_buffer(const Case& work);
 bool has_peer(const Case& work);
+// A peer copy, or work with `together`.
+bool needs_several_devices(const Case& work);
 bool crosses_a_link(const Case& work);
 // Whether a kernel reads or writes host memory itself.
 bool kernel_touches_host(const Case& work);

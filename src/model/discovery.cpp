@@ -5,7 +5,7 @@
 namespace gpubench {
 
 Problem driver_fault(std::string_view error) {
-  return {.code = "driver_failed",
+  return {.code = Code::driver_failed,
           .cause = fmt::format("the driver fails: {}", error),
           .remedy = "see what nvidia-smi or clinfo says, and look for Xid or GPU errors in dmesg",
           .is_fault = true};
@@ -13,6 +13,11 @@ Problem driver_fault(std::string_view error) {
 
 std::string DeviceInfo::description() const {
   return fmt::format("{} ({}{}{})", id(), name, pci ? ", " + *pci : "", uuid ? ", " + *uuid : "");
+}
+
+const DeviceInfo& find_device(const std::vector<DeviceInfo>& devices, const std::string& id) {
+  const auto found = std::ranges::find(devices, id, &DeviceInfo::id);
+  return devices.at(static_cast<std::size_t>(found - devices.begin()));
 }
 
 BackendStatus Discovery::status() const {

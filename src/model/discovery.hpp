@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/names.hpp"
+#include "model/code.hpp"
 #include "model/facts.hpp"
 
 namespace gpubench {
@@ -18,7 +19,7 @@ inline constexpr std::uint32_t intel_vendor_id = 0x8086;
 
 // Why an API or a device cannot be used.
 struct Problem {
-  std::string code;
+  Code code{};
   std::string cause;
   std::string remedy;
   // A fault is something installed that fails, and fails the run. The rest is merely absent.
@@ -38,8 +39,6 @@ constexpr auto enum_names(DeviceKind /*tag*/) {
 struct DeviceInfo {
   std::string backend;
   std::size_t index = 0;
-  // Where its runner lists it, if that sees only some of the host's devices.
-  std::optional<std::size_t> runner_index;
   DeviceKind kind{};
   std::string name;
   std::optional<std::string> driver;
@@ -57,9 +56,10 @@ struct DeviceInfo {
   [[nodiscard]] bool is_mig_slice() const {
     return facts.mig == true || name.find(" MIG ") != std::string::npos;
   }
-  // The same for one card through every API, where that can be told.
-  [[nodiscard]] std::string card() const { return kind != DeviceKind::cpu && uuid ? *uuid : id(); }
 };
+
+// Throws std::out_of_range if none has that id.
+const DeviceInfo& find_device(const std::vector<DeviceInfo>& devices, const std::string& id);
 
 enum class BackendStatus : std::uint8_t { ok, unavailable, failed };
 constexpr auto enum_names(BackendStatus /*tag*/) {

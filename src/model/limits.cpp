@@ -36,10 +36,10 @@ std::optional<double> limit_gb_per_s(const Case& work, const DeviceInfo& device)
 }
 
 std::optional<double> percent_of_limit(const Result& result, const DeviceInfo& device) {
-  const auto limit = limit_gb_per_s(result.work, device);
+  const auto limit = result.work ? limit_gb_per_s(*result.work, device) : std::nullopt;
   const auto figures = limit ? figures_of(result) : std::nullopt;
   if (!limit || !figures || !figures->gb_per_s) {
-    return device.facts == Facts{} ? result.saved.percent_of_limit : std::nullopt;
+    return std::nullopt;
   }
   return 100 * *figures->gb_per_s / *limit;
 }

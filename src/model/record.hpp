@@ -3,12 +3,14 @@
 #include <map>
 #include <vector>
 
+#include "model/card.hpp"
 #include "model/discovery.hpp"
+#include "model/finding.hpp"
 #include "model/result.hpp"
 
 namespace gpubench {
 
-// What a run has learnt so far.
+// The body of a report. It is built from a run's log, read from a file, or imported.
 struct Record {
   // The APIs that were asked.
   std::vector<Discovery> backends;
@@ -18,20 +20,8 @@ struct Record {
   std::vector<Result> results;
   std::vector<Finding> findings;
 
-  void note_once(Finding finding) {
-    if (!contains(findings, finding.message, &Finding::message)) {
-      findings.push_back(std::move(finding));
-    }
-  }
-
-  // For that device, and for the same card in the other APIs.
-  void absorb(const std::string& id, const Facts& reading) {
-    const std::string card = device(id).card();
-    for (DeviceInfo& each : devices) {
-      if (each.card() == card) {
-        each.facts.absorb(reading);
-      }
-    }
+  [[nodiscard]] std::string card_key(const DeviceInfo& device) const {
+    return gpubench::card_key(devices, device);
   }
 
   // Other accelerators count as GPUs.
@@ -48,8 +38,7 @@ struct Record {
   [[nodiscard]] bool has_gpu() const { return !gpus_by_backend().empty(); }
 
   [[nodiscard]] const DeviceInfo& device(const std::string& id) const {
-    const auto found = std::ranges::find(devices, id, &DeviceInfo::id);
-    return devices.at(static_cast<std::size_t>(found - devices.begin()));
+    return find_device(devices, id);
   }
 };
 

@@ -47,27 +47,26 @@ void widen_binding(bool is_only_rank) {
   }
 }
 
-void record_binding(Report& report, int rank) {
+void record_binding(Run& run, int rank) {
   const SystemFiles files;
   const auto own = describe_host(files).cpu_binding;
   const auto online = files.read("/sys/devices/system/cpu/online");
   if (!own) {
     return;
   }
-  auto& all = report.host.cpu_binding;
+  auto& all = run.head.host.cpu_binding;
   if (!all || (*all != *own && !contains(split(*all, ','), *own))) {
     all = all ? *all + "," + *own : *own;
   }
   const std::size_t cpus = count_cpus(*own);
   const std::size_t of = count_cpus(online.value_or(*own));
   if (cpus < std::min(of, ample_cpus)) {
-    report.record.findings.push_back(
-        {.code = "binding_narrow",
-         .severity = Severity::warning,
-         .message = fmt::format("rank {} is bound to {} of {} CPUs ({}), which slows staged copies "
-                                "and a CPU's figures, and may be far from the GPU; give the job "
-                                "more, with srun --exclusive or --cpus-per-task",
-                                rank, cpus, of, *own)});
+    run.log.append(Finding{
+        .code = Code::binding_narrow,
+        .message = fmt::format("rank {} is bound to {} of {} CPUs ({}), which slows staged copies "
+                               "and a CPU's figures, and may be far from the GPU; give the job "
+                               "more, with srun --exclusive or --cpus-per-task",
+                               rank, cpus, of, *own)});
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/report.hpp"
+#include "pipeline/run.hpp"
 
 // The CPUs on which a rank measures. Its runners inherit them.
 namespace gpubench::mpi {
@@ -11,6 +11,6 @@ namespace gpubench::mpi {
 void widen_binding(bool is_only_rank);
 
 // Adds the calling process's CPUs to the report, with a warning if they are too few.
-void record_binding(Report& report, int rank);
+void record_binding(Run& run, int rank);
 
 }  // namespace gpubench::mpi

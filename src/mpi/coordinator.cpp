@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/json.hpp"
-#include "mpi/rank_steps.hpp"
 #include "output/fleet.hpp"
 #include "output/formats/csv.hpp"
+#include "output/formats/table.hpp"
 #include "pipeline/dry_run.hpp"
 #include "pipeline/measurement.hpp"
 #include "report/read.hpp"
@@ -15,9 +15,11 @@
 namespace gpubench::mpi {
 namespace {
 
-RunRequest request_for_many_hosts(RunArguments arguments, bool is_junit, Console& console) {
-  arguments.format = is_junit ? "table" : arguments.format;
-  RunRequest request = make_run_request(arguments, find_installation(), console);
+constexpr std::array mpi_formats{Format::table, Format::json, Format::csv, Format::markdown,
+                                 Format::junit};
+
+RunRequest request_for_many_hosts(const RunArguments& arguments, Console& console) {
+  RunRequest request = make_run_request(arguments, mpi_formats, console);
   if (request.output && ReportFile::names_a_file(*request.output)) {
     throw InputError("--output: each host has a report of its own, so give a folder, or none");
   }
@@ -27,7 +29,8 @@ RunRequest request_for_many_hosts(RunArguments arguments, bool is_junit, Console
   return request;
 }
 
-// On a shared file system, the host has saved it there itself.
+// On a shared file system the host has saved its report there already, and it must not be saved
+// twice.
 bool holds_the_same_run(const std::filesystem::path& file, const Report& report) {
   try {
     const Report saved = read_report(file);
@@ -41,53 +44,53 @@ bool holds_the_same_run(const std::filesystem::path& file, const Report& report)
 
 Coordinator::Coordinator(const RunArguments& arguments, Console& console)
     : console_(&console),
-      is_junit_(normalized(arguments.format) == "junit"),
-      request_(request_for_many_hosts(arguments, is_junit_, console)),
+      request_(request_for_many_hosts(arguments, console)),
       settings_{.spec = spec_to_text(request_.spec),
                 .labels = request_.labels,
-                .folder = request_.output.value_or("").string(),
+                .folder = {request_.output.value_or("").string()},
                 .timeout_seconds = request_.spec.timeout_seconds,
                 .is_verbose = arguments.verbose,
                 .is_dry_run = arguments.dry_run} {
-  open_output(request_.output, begin_report(request_.spec, {}));
+  open_output(request_.output, begin_run(request_.spec, {}).head);
 }
 
-void Coordinator::take(const HostState& state) {
+void Coordinator::add_host(HostState state) {
   if (!state.refusal.empty()) {
     refusal_ = refusal_.value_or(fmt::format("{}: {}", state.host, state.refusal));
     return;
   }
-  Report report = state.report.empty() ? Report{.started = std::time(nullptr),
-                                                .labels = settings_.labels,
-                                                .spec = settings_.spec,
-                                                .spec_name = request_.spec.name,
-                                                .host = {.name = state.host}}
-                                       : parse_report(state.report, "the report of " + state.host);
+  if (!state.run) {
+    state.run = begin_run(request_.spec, settings_.labels);
+    state.run->head.host = {.name = state.host};
+    state.run->log.append(Plan{});
+  }
+  Run& run = *state.run;
   for (const std::string& failure : state.failures) {
     console_->tell(Severity::error, fmt::format("{}: {}", state.host, failure));
   }
-  add_failures(state, report);
-  // Reading a report drops what no command needs, so its own text is the better.
-  const bool is_whole = state.failures.empty() && !state.report.empty();
-  save(report, is_whole ? state.report : to_json_text(report), state.saved_as);
+  log_failures(state.failures, run);
+  Report report = run.report();
+  save(report, state.saved_as.text);
 
   const bool was_cut_short = !report.complete && !settings_.is_dry_run;
   exit_code_ =
       std::max({exit_code_, exit_code_of(report.record),
                 was_cut_short ? exit_code::machine_failed : exit_code::success,
                 state.signal == 0 ? exit_code::success : exit_code::of_signal(state.signal)});
-  // The first host's stand for all, but notes also say why a host has no device.
+  // Notes are printed for the first host only, and for any that has no device, where they say why.
   if (members_.empty() || report.record.devices.empty()) {
     tell_notes(report);
   }
-  if (request_.format == Format::csv || settings_.is_dry_run) {
+  if (settings_.is_dry_run && (!first_plan_ || state.host < first_plan_->first)) {
+    first_plan_.emplace(state.host, run.log.last_plan());
+  }
+  if (request_.format == Format::csv) {
     reports_.push_back(report);
   }
   members_.emplace_back(std::move(report));
 }
 
-void Coordinator::save(const Report& report, const std::string& text,
-                       const std::filesystem::path& saved_as) {
+void Coordinator::save(const Report& report, const std::filesystem::path& saved_as) {
   if (!request_.output) {
     return;
   }
@@ -95,7 +98,7 @@ void Coordinator::save(const Report& report, const std::string& text,
     const auto own = *request_.output / saved_as.filename();
     ReportFile file = holds_the_same_run(own, report) ? ReportFile::continuing(own)
                                                       : ReportFile(*request_.output, report);
-    file.save(report, text);
+    file.save(report, to_json_text(report));
   } catch (const std::runtime_error& error) {
     console_->tell(Severity::error,
                    fmt::format("cannot save the report of {}: {}", report.host.name, error.what()));
@@ -116,12 +119,11 @@ int Coordinator::finish() && {
     throw InputError(*refusal_);
   }
   std::ranges::stable_sort(reports_, {}, [](const Report& each) { return each.host.name; });
-  if (settings_.is_dry_run) {
-    const Report& first = reports_.front();
-    console_->tell(Severity::info, fmt::format("this is the plan of {}, the first of {}",
-                                               first.host.name, counted(reports_.size(), "host")));
-    console_->print(describe_plan(first.record, request_.spec.rounds, request_.format,
-                                  console_->stdout_has_colour()));
+  if (first_plan_) {
+    const auto& [host, plan] = *first_plan_;
+    console_->tell(Severity::info, fmt::format("this is the plan of {}, the first of {}", host,
+                                               counted(members_.size(), "host")));
+    console_->print(describe_plan(plan, request_.format, console_->stdout_has_colour()));
     return exit_code_;
   }
   const Fleet fleet = judge_fleet(std::move(members_), {}, {});
@@ -130,9 +132,7 @@ int Coordinator::finish() && {
     console_->print(to_csv(reports_));
     console_->pass_on(to_table(view.document(), false));
   } else {
-    print_view(view,
-               is_junit_ ? GateFormat::junit : parse_name<GateFormat>("", name_of(request_.format)),
-               *console_);
+    print_view(view, request_.format, *console_);
   }
   if (request_.output) {
     console_->tell(Severity::info,

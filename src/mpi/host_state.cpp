@@ -1,72 +1,70 @@
 #include "mpi/host_state.hpp"
 
+#include <fmt/format.h>
+
 #include "base/json.hpp"
-#include "model/protocol.hpp"
+#include "model/serialization.hpp"
+
+// NOLINTBEGIN(misc-use-internal-linkage): nlohmann finds these in the types' namespaces
+namespace gpubench {
+
+void to_json(Json& json, const RunLog& log) {
+  json = Json::array();
+  for (const LogEntry& entry : log.entries()) {
+    json.push_back(log_entry_to_json(entry));
+  }
+}
+
+void from_json(const Json& json, RunLog& log) {
+  for (const Json& entry : json) {
+    log.append(log_entry_from(entry));
+  }
+}
+
+GPUBENCH_DEFINE_JSON(HostInfo, name, cpu, os, virtual_machine, cpu_binding, environment)
+GPUBENCH_DEFINE_JSON(Report, started, elapsed_seconds, complete, labels, spec, spec_name, host)
+GPUBENCH_DEFINE_JSON(Run, head, log)
+
+}  // namespace gpubench
 
 namespace gpubench::mpi {
 
+void to_json(Json& json, const RawPath& path) {
+  json = std::vector<char>(path.text.begin(), path.text.end());
+}
+
+void from_json(const Json& json, RawPath& path) {
+  const auto bytes = json.get<std::vector<char>>();
+  path.text.assign(bytes.begin(), bytes.end());
+}
+
+GPUBENCH_DEFINE_JSON(RunSettings, spec, labels, folder, timeout_seconds, is_verbose, is_dry_run)
+GPUBENCH_DEFINE_JSON(RankInventory, rank, backends, environment, faults)
+GPUBENCH_DEFINE_JSON(HostState, settings, host, inventories, run, saved_as, failures, signal,
+                     refusal, is_halted)
+// NOLINTEND(misc-use-internal-linkage)
+
 std::string encode(const HostState& state) {
-  const RunSettings& order = state.order;
-  // A path need not be UTF-8, which JSON's strings are.
-  const auto bytes = [](const std::string& path) {
-    return std::vector<char>(path.begin(), path.end());
-  };
-  Json json{{"spec", order.spec},
-            {"labels", order.labels},
-            {"folder", bytes(order.folder)},
-            {"timeout_seconds", order.timeout_seconds},
-            {"is_verbose", order.is_verbose},
-            {"is_dry_run", order.is_dry_run},
-            {"host", state.host},
-            {"inventories", Json::array()},
-            {"report", state.report},
-            {"saved_as", bytes(state.saved_as)},
-            {"failures", state.failures},
-            {"signal", state.signal},
-            {"refusal", state.refusal},
-            {"is_halted", state.is_halted}};
-  for (const RankInventory& inventory : state.inventories) {
-    Json backends = Json::object();
-    for (const Discovery& backend : inventory.backends) {
-      backends[backend.backend] = protocol::encode(backend);
-    }
-    json["inventories"].push_back({{"rank", inventory.rank},
-                                   {"backends", backends},
-                                   {"environment", inventory.environment},
-                                   {"faults", inventory.faults}});
-  }
+  Json json = state;
+  json["gpubench_version"] = gpubench_version();
   return to_text(json);
 }
 
-HostState decode_host_state(const std::string& line) {
+HostState decode_host_state(std::string_view line) {
   const Json json = parse_json(line);
-  const auto path_at = [&](const char* key) {
-    const auto bytes = json.at(key).get<std::vector<char>>();
-    return std::string(bytes.begin(), bytes.end());
-  };
-  HostState state{.order = {.spec = json.at("spec").get<std::string>(),
-                            .labels = json.at("labels").get<Labels>(),
-                            .folder = path_at("folder"),
-                            .timeout_seconds = json.at("timeout_seconds").get<double>(),
-                            .is_verbose = json.at("is_verbose").get<bool>(),
-                            .is_dry_run = json.at("is_dry_run").get<bool>()},
-                  .host = json.at("host").get<std::string>(),
-                  .report = json.at("report").get<std::string>(),
-                  .saved_as = path_at("saved_as"),
-                  .failures = json.at("failures").get<std::vector<std::string>>(),
-                  .signal = json.at("signal").get<int>(),
-                  .refusal = json.at("refusal").get<std::string>(),
-                  .is_halted = json.at("is_halted").get<bool>()};
-  for (const Json& each : json.at("inventories")) {
-    RankInventory& inventory = state.inventories.emplace_back(
-        RankInventory{.rank = each.at("rank").get<int>(),
-                      .environment = each.at("environment").get<Labels>(),
-                      .faults = each.at("faults").get<Labels>()});
-    for (const auto& [name, text] : each.at("backends").items()) {
-      inventory.backends.push_back(protocol::decode_discovery(text.get<std::string>(), name));
-    }
+  if (json.value("gpubench_version", "") != gpubench_version()) {
+    throw std::runtime_error(fmt::format(
+        "another rank's gpubench-mpi is not of version {}; install the same on every host",
+        gpubench_version()));
   }
-  return state;
+  return json.get<HostState>();
+}
+
+void log_failures(std::span<const std::string> failures, Run& run) {
+  for (const std::string& failure : failures) {
+    run.log.append(Finding{.code = Code::run_failed, .message = failure});
+    run.head.complete = false;
+  }
 }
 
 }  // namespace gpubench::mpi

@@ -4,44 +4,49 @@
 #include <string>
 #include <vector>
 
-#include "model/discovery.hpp"
-#include "report/report.hpp"
+#include "pipeline/run.hpp"
 
 namespace gpubench::mpi {
 
-// What rank 0 has understood of the command line. Other hosts need not have the spec's file.
+// A path as its bytes, which need not be the UTF-8 that JSON's strings are.
+struct RawPath {
+  std::string text;
+};
+
+// What rank 0 has made of the command line. Other hosts need not have the spec's file.
 struct RunSettings {
   std::string spec;
   Labels labels;
   // Empty saves nothing.
-  std::string folder;
+  RawPath folder;
   double timeout_seconds = 0;
   bool is_verbose = false;
   bool is_dry_run = false;
 };
 
-// What one rank finds.
+// The devices that one rank sees.
 struct RankInventory {
   int rank = 0;
   std::vector<Discovery> backends;
   // Its variables that steer devices.
   Labels environment;
-  // What only it can tell is broken, such as a card that it should see: the code of each message.
-  std::map<std::string, std::string> faults;
+  // What only this rank can tell is broken, such as a card that it should see and does not.
+  std::vector<Finding> faults;
 };
 
-// All that is known of one host. Only the rank that holds it may touch the host's devices. It goes
-// round the host's ranks twice: for their inventories, and for their measurements.
+// All that is known of one host. The host's ranks pass it on in turn, and only the one that holds
+// it may touch the devices. It goes round twice: to list the devices, and to measure them.
 struct HostState {
-  RunSettings order;
+  RunSettings settings;
   std::string host;
   std::vector<RankInventory> inventories;
-  // Both are empty until the first rank has begun the report, between the two.
-  std::string report;
-  std::string saved_as;
-  // Of the ranks themselves, which may have left no report to say so.
+  // The first rank begins it, with the plan, between the two passes.
+  std::optional<Run> run;
+  // Empty until the host has saved its report.
+  RawPath saved_as;
+  // Those of the ranks themselves, which may have left no run to say so.
   std::vector<std::string> failures;
-  // That which ended the run, or 0.
+  // The signal that ended the run, or 0.
   int signal = 0;
   // Why the spec cannot be run on this host's devices; empty if it can.
   std::string refusal;
@@ -49,8 +54,11 @@ struct HostState {
   bool is_halted = false;
 };
 
-// Each is one line.
+// One line of JSON. Decoding throws if another version of gpubench has encoded it.
 std::string encode(const HostState& state);
-HostState decode_host_state(const std::string& line);
+HostState decode_host_state(std::string_view line);
+
+// Logs the ranks' own failures in the run, which is then incomplete.
+void log_failures(std::span<const std::string> failures, Run& run);
 
 }  // namespace gpubench::mpi

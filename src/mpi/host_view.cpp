@@ -1,48 +1,49 @@
 #include "mpi/host_view.hpp"
 
-#include <fmt/format.h>
-
-#include "base/json.hpp"
+#include "model/card.hpp"
 
 namespace gpubench::mpi {
 namespace {
 
 struct MergedDevice {
   DeviceInfo device;
-  std::string identity;
+  // That of the first rank that saw it.
+  const Labels* environment = nullptr;
   std::map<int, std::size_t> index_by_rank;
 };
 
-// Without a UUID, the n-th device of that name and address is taken to be the same for every rank;
-// a card without an address too, only for ranks with the same variables. The CPU's devices may all
-// have one UUID.
-std::string identity_of(const DeviceInfo& device, const RankInventory& inventory,
-                        std::map<std::string, int>& seen) {
-  std::string name = device.name;
-  if (device.kind != DeviceKind::cpu) {
-    name = device.uuid.value_or(name + device.pci.value_or(to_text(inventory.environment)));
+// Where neither UUID nor address tells, the n-th device of a name is taken to be the same for every
+// rank. For a card that holds only among ranks with the same variables.
+bool is_same_for_both(const MergedDevice& known, const DeviceInfo& device,
+                      const RankInventory& inventory) {
+  const CardMatch match = match_cards(known.device, device);
+  if (match != CardMatch::unknown) {
+    return match >= CardMatch::same_address;
   }
-  return fmt::format("{} {}", name, seen[name]++);
+  return known.device.name == device.name &&
+         (device.kind == DeviceKind::cpu || *known.environment == inventory.environment);
 }
 
 void add_devices(const Discovery& own, const RankInventory& inventory,
-                 std::vector<MergedDevice>& devices_seen) {
-  std::map<std::string, int> seen;
+                 std::vector<MergedDevice>& merged) {
   for (const DeviceInfo& device : own.devices) {
-    const std::string identity = identity_of(device, inventory, seen);
-    const auto known = std::ranges::find(devices_seen, identity, &MergedDevice::identity);
-    MergedDevice& seen_device =
-        known != devices_seen.end()
-            ? *known
-            : devices_seen.emplace_back(MergedDevice{.device = device, .identity = identity});
-    seen_device.index_by_rank[inventory.rank] = device.index;
+    const auto known = std::ranges::find_if(merged, [&](const MergedDevice& each) {
+      return !each.index_by_rank.contains(inventory.rank) &&
+             is_same_for_both(each, device, inventory);
+    });
+    MergedDevice& entry = known != merged.end()
+                              ? *known
+                              : merged.emplace_back(MergedDevice{
+                                    .device = device, .environment = &inventory.environment});
+    entry.index_by_rank[inventory.rank] = device.index;
     if (device.problem && device.problem->is_fault) {
-      seen_device.device.problem = device.problem;
+      entry.device.problem = device.problem;
     }
   }
 }
 
-// A fault of any rank is the host's. What is merely absent must be so for all.
+// A fault that any rank sees is the host's. A mere absence, such as no device, counts only if all
+// ranks see it.
 std::vector<Problem> problems_of(std::span<const Discovery* const> views) {
   std::vector<Problem> problems;
   for (const Discovery* view : views) {
@@ -95,16 +96,25 @@ void HostView::merge(const std::string& backend, std::span<const RankInventory> 
   backends_.push_back(std::move(merged));
 }
 
-std::optional<int> HostView::rank_for(const Result& result) const {
-  std::set<std::string> others = result.together_devices;
-  others.insert(result.peer.value_or(result.device));
-  for (const auto& seen : index_by_id_and_rank_.at(result.device)) {
+std::optional<int> HostView::rank_for(const std::vector<std::string>& ids) const {
+  for (const auto& seen : index_by_id_and_rank_.at(ids.front())) {
     if (std::ranges::all_of(
-            others, [&](const std::string& id) { return index_for(seen.first, id).has_value(); })) {
+            ids, [&](const std::string& id) { return index_for(seen.first, id).has_value(); })) {
       return seen.first;
     }
   }
   return std::nullopt;
+}
+
+std::vector<PlannedJob> HostView::jobs_of(int rank, const Plan& plan) const {
+  std::vector<PlannedJob> jobs;
+  for (const PlannedJob& planned : plan.jobs) {
+    if (rank_for(planned.device_ids) == rank) {
+      std::ranges::transform(planned.device_ids, jobs.emplace_back(planned).job.devices.begin(),
+                             [&](const std::string& id) { return index_for(rank, id).value(); });
+    }
+  }
+  return jobs;
 }
 
 std::optional<std::size_t> HostView::index_for(int rank, const std::string& id) const {

@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "model/result.hpp"
+#include "model/plan.hpp"
 #include "mpi/host_state.hpp"
 
 namespace gpubench::mpi {
@@ -16,8 +16,10 @@ class HostView {
 
   [[nodiscard]] const std::vector<Discovery>& backends() const { return backends_; }
 
-  // The first rank that sees all the devices that take part; null if there is none.
-  [[nodiscard]] std::optional<int> rank_for(const Result& result) const;
+  // The first rank that sees all those devices; null if there is none.
+  [[nodiscard]] std::optional<int> rank_for(const std::vector<std::string>& ids) const;
+  // The plan's jobs that fall to that rank, with the devices numbered as its runners number them.
+  [[nodiscard]] std::vector<PlannedJob> jobs_of(int rank, const Plan& plan) const;
   // The number that the device has for that rank; null if the rank does not see it.
   [[nodiscard]] std::optional<std::size_t> index_for(int rank, const std::string& id) const;
 

@@ -37,7 +37,7 @@ void require_own_launcher(const World& world) {
   }
 }
 
-// The ranks of one host, which pass its state round.
+// The ranks of one host, which hold its state one after the other.
 class HostRanks {
  public:
   HostRanks(const World& world, std::span<const std::string> hosts, WorkerProcess& worker)
@@ -51,7 +51,7 @@ class HostRanks {
 
   [[nodiscard]] bool is_first_here() const { return world_->rank() == ranks_.front(); }
 
-  // The first rank brings the state, and has it back when every rank has had its turn.
+  // The first rank brings the state, and has it back when every rank has done its step.
   void step_each_rank(HostState& state) const {
     const auto own = std::ranges::find(ranks_, world_->rank());
     if (!is_first_here()) {
@@ -77,27 +77,27 @@ void measure_all(const World& world, HostState state, WorkerProcess& worker,
                  std::optional<Coordinator>& coordinator) {
   state.host = describe_host(SystemFiles{}).name;
   const std::vector<std::string> hosts = world.texts_of_all(state.host);
-  const HostRanks ring(world, hosts, worker);
-  ring.step_each_rank(state);
-  if (ring.is_first_here()) {
+  const HostRanks ranks(world, hosts, worker);
+  ranks.step_each_rank(state);
+  if (ranks.is_first_here()) {
     worker.do_next_step(state, world.rank());
   }
-  if (!state.order.is_dry_run) {
+  if (!state.settings.is_dry_run) {
     // This waits for every host, so all start together.
-    const auto cards = world.texts_of_all(ring.is_first_here() ? cards_in_plan(state) : "");
-    if (ring.is_first_here()) {
+    const auto cards = world.texts_of_all(ranks.is_first_here() ? cards_in_plan(state) : "");
+    if (ranks.is_first_here()) {
       halt_if_cards_are_shared(state, hosts,
                                std::span{cards}.first(static_cast<std::size_t>(world.rank())));
     }
-    ring.step_each_rank(state);
+    ranks.step_each_rank(state);
   }
 
   if (coordinator) {
-    coordinator->take(state);
+    coordinator->add_host(std::move(state));
     for (auto left = std::set(hosts.begin(), hosts.end()).size(); left > 1; --left) {
-      coordinator->take(decode_host_state(world.receive(World::anyone, Tag::report)));
+      coordinator->add_host(decode_host_state(world.receive(World::anyone, Tag::report)));
     }
-  } else if (ring.is_first_here()) {
+  } else if (ranks.is_first_here()) {
     world.send(0, Tag::report, encode(state));
   }
   // MPI's own end may spin while it waits.
@@ -116,10 +116,10 @@ int run_ranks(const World& world, const std::function<RunArguments()>& arguments
       return exit_code::success;
     });
   }
-  const std::string order =
-      world.text_of_rank_0(coordinator ? encode({.order = coordinator->order()}) : "");
-  if (!order.empty()) {
-    measure_all(world, decode_host_state(order), worker, coordinator);
+  const std::string first_state =
+      world.text_of_rank_0(coordinator ? encode({.settings = coordinator->settings()}) : "");
+  if (!first_state.empty()) {
+    measure_all(world, decode_host_state(first_state), worker, coordinator);
   }
   return coordinator
              ? run_reporting_errors(console, [&] { return std::move(*coordinator).finish(); })

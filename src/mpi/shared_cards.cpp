@@ -3,21 +3,20 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "report/read.hpp"
+#include "model/card.hpp"
 
 namespace gpubench::mpi {
 namespace {
 
 std::vector<std::string> planned_uuids(const HostState& state) {
-  if (state.report.empty()) {
+  if (!state.run) {
     return {};
   }
-  const Report plan = parse_report(state.report, "the plan of " + state.host);
   std::vector<std::string> uuids;
-  for (const DeviceInfo& device : plan.record.devices) {
+  for (const DeviceInfo& device : state.run->log.record().devices) {
     // The slices of one card may all give its UUID.
-    if (device.kind != DeviceKind::cpu && device.uuid && !device.is_mig_slice()) {
-      uuids.push_back(*device.uuid);
+    if (const auto uuid = card_uuid(device); uuid && !device.is_mig_slice()) {
+      uuids.push_back(*uuid);
     }
   }
   return uuids;

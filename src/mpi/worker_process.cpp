@@ -10,76 +10,94 @@
 #include <csignal>
 #include <limits>
 
+#include "base/json.hpp"
 #include "base/signal_watch.hpp"
 #include "base/stopwatch.hpp"
-#include "base/text_file.hpp"
+#include "model/serialization.hpp"
 #include "mpi/rank_steps.hpp"
-#include "report/read.hpp"
 
+// The rank sends one line: its number, a blank and the host's state. The worker answers with a line
+// for each new entry of the run's log, as it comes, and then with the whole state. Blanks before a
+// line are signs of life.
 namespace gpubench::mpi {
 namespace {
 
+constexpr std::string_view entry_prefix = "entry ";
 constexpr double seconds_between_signs_of_life = 0.5;
-// Beyond the time-out, within which a worker deals with a runner by itself.
+// The worker deals with a hung runner by itself within the time-out, and gets this much longer.
 constexpr double seconds_of_grace = 10;
 
-// The two sides take turns, so nothing follows a line. Throws at the end of the input, or after
+// `unread` holds what has arrived beyond the last line. Throws at the end of the input, or after
 // that long a silence. Time for which the job is suspended does not count.
-std::string read_line(int socket, double most_silent_seconds) {
-  std::string line;
-  for (double silent = 0; !line.ends_with('\n');) {
+std::string read_line(int socket, std::string& unread, double most_silent_seconds) {
+  std::size_t searched = 0;
+  for (double silent = 0; unread.find('\n', searched) == std::string::npos;) {
+    searched = unread.size();
     pollfd readable{.fd = socket, .events = POLLIN};
     if (poll(&readable, 1, 1000) <= 0) {
       if (++silent > most_silent_seconds) {
         throw std::runtime_error(fmt::format("it has stalled for {:.0f} s", silent));
       }
-    } else if (read_some(socket, line)) {
+    } else if (read_some(socket, unread)) {
       silent = 0;
     } else {
       throw std::runtime_error("it has ended");
     }
   }
-  return line;
+  return std::string{trim(take_line(unread).value())};
 }
 
-// A request is the rank, a blank and the state. Blanks before the reply are signs of life.
+// Keeps the rank informed during one step.
+class NewsSender {
+ public:
+  NewsSender(int socket, const HostState& state)
+      : socket_(socket),
+        log_(state.run ? &state.run->log : nullptr),
+        entries_sent_(log_ == nullptr ? 0 : log_->entries().size()) {}
+
+  void operator()() {
+    std::string news;
+    for (; log_ != nullptr && entries_sent_ < log_->entries().size(); ++entries_sent_) {
+      news += fmt::format("{}{}\n", entry_prefix,
+                          to_text(log_entry_to_json(log_->entries()[entries_sent_])));
+    }
+    if (since_last_.seconds() >= seconds_between_signs_of_life) {
+      news += ' ';
+      since_last_ = {};
+    }
+    try {
+      write_all(socket_, news);
+    } catch (const std::system_error&) {
+      // The rank has gone. Its signal ends the step in good order, with the report saved.
+      log_ = nullptr;
+    }
+  }
+
+ private:
+  int socket_;
+  const RunLog* log_;
+  std::size_t entries_sent_;
+  Stopwatch since_last_;
+};
+
 [[noreturn]] void serve(int socket, pid_t parent) {
   try {
-    // A signal between two turns waits for the next.
+    // A signal between two steps waits for the next.
     const SignalWatch signals;
     checked(prctl(PR_SET_PDEATHSIG, SIGTERM), "following the rank");
-    const auto show_life = [socket, since_last = std::make_shared<Stopwatch>()] {
-      if (since_last->seconds() >= seconds_between_signs_of_life) {
-        *since_last = {};
-        // If the rank has gone, its signal ends the turn in good order.
-        std::ignore = send(socket, " ", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-      }
-    };
-    while (getppid() == parent) {
-      const std::string line = read_line(socket, std::numeric_limits<double>::infinity());
+    for (std::string unread; getppid() == parent;) {
+      const std::string line = read_line(socket, unread, std::numeric_limits<double>::infinity());
       const auto blank = line.find(' ');
-      HostState state = decode_host_state(line.substr(blank));
-      do_next_step(state, std::stoi(line.substr(0, blank)), show_life);
+      HostState state = decode_host_state(std::string_view{line}.substr(blank));
+      NewsSender send_news(socket, state);
+      do_next_step(state, std::stoi(line.substr(0, blank)), std::ref(send_news));
       write_all(socket, encode(state) + '\n');
     }
   } catch (const std::exception&) {
-    // The rank has gone, or finds the socket closed and tells.
+    // Either the rank has gone, or it will find the socket closed and report that.
     _exit(EXIT_FAILURE);
   }
   _exit(EXIT_SUCCESS);
-}
-
-// What a lost worker has saved is more than the state has.
-void recover_report(HostState& state) {
-  try {
-    if (!state.saved_as.empty()) {
-      std::string text = read_text_file(state.saved_as);
-      parse_report(text, state.saved_as);
-      state.report = std::move(text);
-    }
-  } catch (const InputError& error) {
-    state.failures.emplace_back(error.what());
-  }
 }
 
 }  // namespace
@@ -111,15 +129,21 @@ void WorkerProcess::do_next_step(HostState& state, int rank) {
   }
   try {
     write_all(socket_.number(), fmt::format("{} {}\n", rank, encode(state)));
-    state = decode_host_state(
-        read_line(socket_.number(), state.order.timeout_seconds + seconds_of_grace));
+    for (std::string unread;;) {
+      const std::string line =
+          read_line(socket_.number(), unread, state.settings.timeout_seconds + seconds_of_grace);
+      if (!line.starts_with(entry_prefix)) {
+        state = decode_host_state(line);
+        return;
+      }
+      state.run.value().log.append(log_entry_from(parse_json(line.substr(entry_prefix.size()))));
+    }
   } catch (const std::runtime_error& error) {
     is_lost_ = true;
     kill(process_, SIGKILL);
     state.failures.push_back(fmt::format(
         "the measuring process of rank {} is lost: {}; look in dmesg, and at the file system", rank,
         error.what()));
-    recover_report(state);
   }
 }
 

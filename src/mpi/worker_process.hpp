@@ -8,16 +8,16 @@
 
 namespace gpubench::mpi {
 
-// A process that takes a rank's turns for it. A turn starts runners, and MPI libraries do not
-// promise to survive a fork, so this must be made before MPI starts. If the rank dies, it saves the
-// report and ends.
+// A child process that does a rank's steps for it. The steps start runners, and MPI libraries do
+// not promise to survive a fork, so this must be made before MPI starts. If the rank dies, the
+// child saves the report and ends.
 class WorkerProcess : public Resource {
  public:
   WorkerProcess();
   ~WorkerProcess() override;
 
-  // Sleeps until the turn is over. If the process dies or stalls, that is among the state's
-  // failures.
+  // Sleeps until the step is done. If the process dies or stalls, that is added to the state's
+  // failures, and what it had measured is kept.
   void do_next_step(HostState& state, int rank);
 
  private:

@@ -135,7 +135,7 @@ Json to_json(const ComparedCase& each) {
   const auto* const interval = change && change->interval ? &*change->interval : nullptr;
   const std::string remark = remark_on(each);
   return {{"device", each.device->id()},
-          {"peer", or_null(each.peer)},
+          {"peer", each.peer},
           {"case", each.case_name},
           {"verdict", name_of(each.verdict())},
           {"fails", each.fails},
@@ -144,17 +144,17 @@ Json to_json(const ComparedCase& each) {
           {"high_percent", interval != nullptr ? Json(interval->high_percent) : Json(nullptr)},
           {"tolerance_percent", change ? Json(change->tolerance_percent) : Json(nullptr)},
           {"basis", change ? Json(name_of(change->basis)) : Json(nullptr)},
-          {"rounds_needed", change ? or_null(change->rounds_needed) : Json(nullptr)},
+          {"rounds_needed", change ? Json(change->rounds_needed) : Json(nullptr)},
           {"reason", remark.empty() ? Json(nullptr) : Json(remark)},
-          {"baseline_seconds", or_null(each.baseline_seconds)},
-          {"new_seconds", or_null(new_seconds)},
+          {"baseline_seconds", each.baseline_seconds},
+          {"new_seconds", new_seconds},
           {"baseline_gb_per_s", gb_per_s_json(each.traffic_bytes, each.baseline_seconds)},
           {"new_gb_per_s", gb_per_s_json(each.traffic_bytes, new_seconds)},
-          {"baseline_device", or_null(each.baseline_device)},
+          {"baseline_device", each.baseline_device},
           {"vanished", each.has_vanished},
           {"device_name", each.device->name},
-          {"uuid", or_null(each.device->uuid)},
-          {"pci", or_null(each.device->pci)}};
+          {"uuid", each.device->uuid},
+          {"pci", each.device->pci}};
 }
 
 TestCase test_of(const ComparedCase& each) {

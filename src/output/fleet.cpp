@@ -30,7 +30,7 @@ std::string message_of(const Outlier& outlier) {
   return text + (text.empty() || outlier.reason.empty() ? "" : ": ") + outlier.reason;
 }
 
-// A GPU, whichever APIs reach it; or a host as a whole.
+// What a line of the output is about: a card, whichever APIs reach it, or a host as a whole.
 struct Subject {
   const FleetMember* member = nullptr;
   std::optional<std::string> host;
@@ -64,9 +64,10 @@ std::map<Subject, Line> lines_of(const Fleet& fleet) {
   std::map<Subject, Line> lines;
   for (const Outlier& outlier : fleet.outliers) {
     const DeviceInfo* const device = outlier.device;
-    Line& line = lines[{.member = outlier.member,
-                        .host = outlier.host,
-                        .card = device == nullptr ? "" : device->card()}];
+    Line& line =
+        lines[{.member = outlier.member,
+               .host = outlier.host,
+               .card = device == nullptr ? "" : outlier.member->report.record.card_key(*device)}];
     line.outliers.push_back(&outlier);
     if (device != nullptr) {
       add_device(line, *device);
@@ -109,10 +110,10 @@ Json to_json(const Outlier& outlier) {
   const DeviceInfo* const device = outlier.device;
   const auto& lag = outlier.lag;
   const auto& peers = outlier.peers;
-  return {{"host", or_null(outlier.host)},
+  return {{"host", outlier.host},
           {"device", device != nullptr ? Json(device->id()) : Json(nullptr)},
           {"peer", peers.size() == 1 ? Json(peers.front()) : Json(nullptr)},
-          {"case", or_null(outlier.case_name)},
+          {"case", outlier.case_name},
           {"kind", name_of(outlier.kind)},
           {"message", message_of(outlier)},
           {"change_percent", lag ? Json(lag->change_percent()) : Json(nullptr)},
@@ -123,10 +124,10 @@ Json to_json(const Outlier& outlier) {
            lag ? gb_per_s_json(lag->traffic_bytes, lag->usual_seconds) : Json(nullptr)},
           {"peers", peers.empty() ? Json(nullptr) : Json(peers)},
           {"device_name", device != nullptr ? Json(device->name) : Json(nullptr)},
-          {"pci", device != nullptr ? or_null(device->pci) : Json(nullptr)},
-          {"uuid", device != nullptr ? or_null(device->uuid) : Json(nullptr)},
-          {"started", outlier.member != nullptr ? or_null(start_text(outlier.member->report))
-                                                : Json(nullptr)}};
+          {"pci", device != nullptr ? Json(device->pci) : Json(nullptr)},
+          {"uuid", device != nullptr ? Json(device->uuid) : Json(nullptr)},
+          {"started",
+           outlier.member != nullptr ? Json(start_text(outlier.member->report)) : Json(nullptr)}};
 }
 
 bool is_judged(const Line& line, const Subject& subject, const Fleet& fleet) {
@@ -185,7 +186,9 @@ TestSuite FleetView::tests() const {
     const std::string& host = member.report.host.name;
     lines[{.member = &member, .host = host}];
     for (const DeviceInfo& device : member.report.record.devices) {
-      add_device(lines[{.member = &member, .host = host, .card = device.card()}], device);
+      add_device(
+          lines[{.member = &member, .host = host, .card = member.report.record.card_key(device)}],
+          device);
     }
   }
   TestSuite suite{.command = "fleet", .name = "gpubench fleet", .notes = warning_lines(*fleet)};

@@ -33,7 +33,7 @@ std::string change_text(double percent) {
 }
 
 Json gb_per_s_json(std::uint64_t traffic_bytes, std::optional<double> seconds) {
-  return seconds ? or_null(gb_per_s(traffic_bytes, *seconds)) : Json(nullptr);
+  return seconds ? Json(gb_per_s(traffic_bytes, *seconds)) : Json(nullptr);
 }
 
 }  // namespace gpubench

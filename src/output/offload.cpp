@@ -98,15 +98,14 @@ Json offload_json(const Offload& offload) {
             {"notes", offload.notes}};
   for (const DevicePredictions& each : offload.devices) {
     for (const Prediction& prediction : each.predictions) {
-      json["predictions"].push_back(
-          {{"device", each.device->id()},
-           {"memory", name_of(prediction.strategy.memory)},
-           {"overlapped", prediction.strategy.is_overlapped},
-           {"data", prediction.strategy.keeps_data ? "kept" : "copied"},
-           {"seconds", prediction.seconds},
-           {"speedup", prediction.speedup},
-           {"bottleneck", name_of(prediction.bottleneck)},
-           {"break_even_repeats", or_null(prediction.break_even_repeats)}});
+      json["predictions"].push_back({{"device", each.device->id()},
+                                     {"memory", name_of(prediction.strategy.memory)},
+                                     {"overlapped", prediction.strategy.is_overlapped},
+                                     {"data", prediction.strategy.keeps_data ? "kept" : "copied"},
+                                     {"seconds", prediction.seconds},
+                                     {"speedup", prediction.speedup},
+                                     {"bottleneck", name_of(prediction.bottleneck)},
+                                     {"break_even_repeats", prediction.break_even_repeats}});
     }
   }
   return json;

@@ -15,7 +15,7 @@ std::vector<Devices> devices_by_card(const Record& record) {
   for (const DeviceInfo& device : record.devices) {
     const auto same = std::ranges::find_if(cards, [&](const Devices& card) {
       return device.kind == DeviceKind::cpu ? card.front()->kind == DeviceKind::cpu
-                                            : card.front()->card() == device.card();
+                                            : is_same_card(*card.front(), device);
     });
     (same == cards.end() ? cards.emplace_back() : *same).push_back(&device);
   }

@@ -17,8 +17,11 @@ namespace gpubench {
 namespace {
 
 std::string remarks_on(const Result& result, const Extras& extras, const DeviceInfo& device) {
+  if (!result.work) {
+    return "from a later gpubench";
+  }
   std::vector<std::string> remarks;
-  if (fits_in_cache(result.work, device.cache_bytes) == true) {
+  if (fits_in_cache(*result.work, device.cache_bytes) == true) {
     remarks.emplace_back("fits in the cache");
   }
   if (extras.forward_gb_per_s && extras.reverse_gb_per_s) {
@@ -32,7 +35,7 @@ std::string remarks_on(const Result& result, const Extras& extras, const DeviceI
   if (extras.huge_pages_granted == false) {
     remarks.emplace_back("huge pages were not granted");
   }
-  if (result.work.numa != "near" && !extras.host_numa_nodes.empty()) {
+  if (result.work->numa != "near" && !extras.host_numa_nodes.empty()) {
     remarks.push_back(fmt::format("pages on node {}", fmt::join(extras.host_numa_nodes, ", ")));
   }
   return fmt::to_string(fmt::join(remarks, "; "));
@@ -86,7 +89,7 @@ Section section_of(const DeviceInfo& device, const Report& report) {
     if (result.device != device.id()) {
       continue;
     }
-    has_transfers |= has_host_buffer(result.work) || result.peer;
+    has_transfers |= (result.work && has_host_buffer(*result.work)) || result.peer;
     // A figure between devices stands in its matrix.
     if (!result.peer || result.status != Status::ok) {
       section.grid.rows.push_back(row_of(result, device));
@@ -128,8 +131,8 @@ std::vector<Section> result_sections(const Report& report, std::span<const Findi
   if (!findings.empty()) {
     Section& section = sections.emplace_back(Section{.title = "Findings"});
     for (const Finding& finding : findings) {
-      section.notes.push_back(
-          fmt::format("{} ({}): {}", name_of(finding.severity), finding.code, finding.message));
+      section.notes.push_back(fmt::format("{} ({}): {}", name_of(finding.severity),
+                                          finding.code.name(), finding.message));
     }
   }
   return sections;

@@ -1,6 +1,6 @@
 #include "pipeline/measurement.hpp"
 
-#include <iterator>
+#include <utility>
 
 #include "analysis/findings/diagnose.hpp"
 #include "analysis/findings/verdict.hpp"
@@ -9,7 +9,6 @@
 #include "dispatch/planner.hpp"
 #include "machine/installation.hpp"
 #include "shell/exit_code.hpp"
-#include "spec/write.hpp"
 
 namespace gpubench {
 
@@ -25,14 +24,6 @@ RunnerOptions runner_options_for(const Spec& spec, SignalWatch& signals, bool is
   return runner_options;
 }
 
-Report begin_report(const Spec& spec, Labels labels) {
-  return {.started = std::time(nullptr),
-          .labels = std::move(labels),
-          .spec = spec_to_text(spec),
-          .spec_name = spec.name,
-          .host = describe_host(SystemFiles{})};
-}
-
 std::optional<ReportFile> open_output(const std::optional<std::filesystem::path>& output,
                                       const Report& report) {
   if (!output) {
@@ -41,44 +32,47 @@ std::optional<ReportFile> open_output(const std::optional<std::filesystem::path>
   return ReportFile(*output, report);
 }
 
-void measure_results(Record& record, unsigned rounds, std::unique_ptr<RunnerClient> fresh_runner,
-                     const RunnerOptions& runner_options, RunMonitor& monitor) {
-  run_rounds(record, rounds, std::move(fresh_runner), runner_options,
+void measure_jobs(std::span<const PlannedJob> jobs, RunLog& log,
+                  std::unique_ptr<RunnerClient> fresh_runner, const RunnerOptions& runner_options,
+                  RunMonitor& monitor) {
+  run_rounds(jobs, log, std::move(fresh_runner), runner_options,
              {.on_step = [&](const Step& step) { monitor.on_step(step); },
               .on_result = [&](const Result& result) { monitor.on_result(result); }});
   runner_options.signals->throw_if_received();
 }
 
-void conclude(Report& report) {
-  std::ranges::move(closing_findings(report.record), std::back_inserter(report.record.findings));
-  report.complete = true;
+void conclude(Run& run) {
+  run.log.append_findings(closing_findings(run.log.record()));
+  run.head.complete = true;
 }
 
-void record_early_end(Report& report, const std::function<void()>& steps) {
+void record_early_end(RunLog& log, const std::function<void()>& steps) {
   try {
     steps();
   } catch (const Interrupted& interruption) {
-    report.record.findings.push_back(
-        {.code = "interrupted", .severity = Severity::warning, .message = interruption.what()});
+    log.append(Finding{.code = Code::interrupted, .message = interruption.what()});
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
-    report.record.findings.push_back(
-        {.code = "run_failed", .severity = Severity::error, .message = error.what()});
+    log.append(Finding{.code = Code::run_failed, .message = error.what()});
   }
 }
 
-void measure_spec(const Spec& spec, RunnerOptions runner_options, RunMonitor& monitor,
-                  Report& report) {
+void measure_spec(const Spec& spec, RunnerOptions runner_options, RunMonitor& monitor, Run& run,
+                  const NextPlan& next_plan) {
   runner_options.on_tick = [&] { monitor.on_tick(); };
-  record_early_end(report, [&] {
+  record_early_end(run.log, [&] {
     Inventory inventory = take_inventory(selectors_of(spec), runner_options);
-    report.record = make_plan(spec, inventory.backends, scan_bus());
-    measure_results(report.record, spec.rounds, std::move(inventory.runner), runner_options,
-                    monitor);
-    conclude(report);
+    std::optional<Plan> plan = make_plan(spec, inventory.backends, scan_bus());
+    while (plan) {
+      run.log.append(std::move(*plan));
+      measure_jobs(run.log.last_plan().jobs, run.log, std::exchange(inventory.runner, nullptr),
+                   runner_options, monitor);
+      plan = next_plan ? next_plan(run.log) : std::nullopt;
+    }
+    conclude(run);
   });
-  add_missing_diagnoses(report.record);
+  run.log.append_findings(missing_diagnoses(run.log.record()));
 }
 
 std::vector<Finding> diagnoses_in(const Record& record) {

@@ -16,13 +16,14 @@ namespace {
 constexpr double save_interval_seconds = 2;
 // A huge report is saved less often, so that saving stays a small part of the run.
 constexpr double run_time_per_save_time = 20;
-// The first cases say little of the pace, so the estimate starts with this much weight.
+// The first few cases say little about the pace, so the planned estimate counts as this many
+// seconds of evidence.
 constexpr double trust_in_estimate_seconds = 2;
 
 }  // namespace
 
 void RunMonitor::on_step(const Step& step) {
-  // If the run is killed from here on, the file must not go on telling of an earlier one.
+  // Saves at once, so that the file no longer shows an earlier run if this one is killed.
   if (!since_first_step_ && file_ && file_->is_stale()) {
     save_and_warn();
     next_save_ = 0;
@@ -33,7 +34,7 @@ void RunMonitor::on_step(const Step& step) {
   const double pace = (since_first_step_->seconds() + trust_in_estimate_seconds) /
                       (step.seconds_done + trust_in_estimate_seconds);
   expected_end_ = since_start_.seconds() + (pace * step.seconds_to_do);
-  progress_ = fmt::format("round {}/{}  {}", step.round, rounds_, step.result->title());
+  progress_ = fmt::format("round {}/{}  {}", step.round, step.rounds, step.row->title());
   on_tick();
 }
 
@@ -78,9 +79,9 @@ std::optional<std::filesystem::path> RunMonitor::saved_path() const {
 }
 
 void RunMonitor::tell_new_findings() {
-  const std::vector<Finding>& findings = report_->record.findings;
+  const std::vector<Finding>& findings = run_->log.record().findings;
   for (; findings_told_ < findings.size(); ++findings_told_) {
-    // Those with evidence stand under the table.
+    // Findings with evidence are printed under the table instead.
     if (const Finding& finding = findings[findings_told_]; !finding.evidence) {
       console_->tell(finding.severity, finding.message);
     }
@@ -96,18 +97,19 @@ void RunMonitor::save_and_warn() {
 }
 
 void RunMonitor::save() {
-  report_->elapsed_seconds = std::round((earlier_seconds_ + since_start_.seconds()) * 1e3) / 1e3;
+  run_->head.elapsed_seconds = std::round((earlier_seconds_ + since_start_.seconds()) * 1e3) / 1e3;
   const Stopwatch saving;
   try {
     if (file_) {
-      const std::string text = to_json_text(*report_);
+      const Report report = run_->report();
+      const std::string text = to_json_text(report);
       if (text.size() > spec_or_report_limit.bytes && !std::exchange(has_told_size_, true)) {
         console_->tell(Severity::warning,
                        fmt::format("the report is past the {} that gpubench reads; for one that it "
                                    "can show and compare, split the run",
                                    exact_size(spec_or_report_limit.bytes)));
       }
-      file_->save(*report_, text);
+      file_->save(report, text);
     }
     has_unsaved_results_ = false;
     save_error_.reset();

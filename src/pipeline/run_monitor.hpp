@@ -5,6 +5,7 @@
 
 #include "base/stopwatch.hpp"
 #include "dispatch/rounds.hpp"
+#include "pipeline/run.hpp"
 #include "report/report_file.hpp"
 #include "shell/console.hpp"
 
@@ -14,15 +15,14 @@ namespace gpubench {
 // saved report fresh.
 class RunMonitor {
  public:
-  RunMonitor(Report& report, std::optional<ReportFile> file, unsigned rounds, Console& console)
-      : report_(&report),
+  // Of a run that another process has begun, it does not tell the findings again.
+  RunMonitor(Run& run, std::optional<ReportFile> file, Console& console)
+      : run_(&run),
         file_(std::move(file)),
-        rounds_(rounds),
         console_(&console),
-        earlier_seconds_(report.elapsed_seconds.value_or(0)) {}
+        earlier_seconds_(run.head.elapsed_seconds.value_or(0)),
+        findings_told_(run.log.record().findings.size()) {}
 
-  // The earlier ones have been told by another.
-  void tell_findings_from(std::size_t index) { findings_told_ = index; }
   // Called after each result, and the telling of its failure.
   void also_after_results(std::function<void()> action) { after_results_ = std::move(action); }
 
@@ -39,16 +39,15 @@ class RunMonitor {
   void save_and_warn();
   void save();
 
-  Report* report_;
+  Run* run_;
   std::optional<ReportFile> file_;
-  unsigned rounds_;
   Console* console_;
   // Of a report that another process has begun.
   double earlier_seconds_;
   std::function<void()> after_results_ = [] {};
 
   Stopwatch since_start_;
-  std::size_t findings_told_ = 0;
+  std::size_t findings_told_;
 
   std::string progress_ = "looking for devices";
   std::optional<Stopwatch> since_first_step_;

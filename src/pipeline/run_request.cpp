@@ -51,15 +51,15 @@ Spec load_specs(const RunArguments& arguments, const Installation& installation,
 
 }  // namespace
 
-RunRequest make_run_request(const RunArguments& arguments, const Installation& installation,
+RunRequest make_run_request(const RunArguments& arguments, std::span<const Format> formats,
                             Console& console) {
   if (arguments.quiet) {
     console.be_quiet();
   }
   RunRequest request{
-      .spec = apply_overrides(load_specs(arguments, installation, console), arguments.overrides),
+      .spec = apply_overrides(load_specs(arguments, find_installation(), console), arguments.overrides),
       .labels = parse_labels(arguments.labels),
-      .format = parse_name<Format>("--format", arguments.format)};
+      .format = parse_format(arguments.format, formats)};
   if (arguments.output.starts_with('-')) {
     throw InputError(
         fmt::format("--output: {} looks like a flag; give a path, or use --format json for stdout",

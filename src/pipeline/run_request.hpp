@@ -8,13 +8,9 @@
 #include "report/report_file.hpp"
 #include "shell/console.hpp"
 #include "spec/overrides.hpp"
+#include "output/formats/format.hpp"
 
 namespace gpubench {
-
-enum class Format : std::uint8_t { table, json, csv, markdown };
-constexpr auto enum_names(Format /*tag*/) {
-  return names("table", "json", "csv", "markdown");
-}
 
 // The arguments of `run`, as typed.
 struct RunArguments {
@@ -28,7 +24,7 @@ struct RunArguments {
   bool dry_run = false;
 };
 
-// The same, understood.
+// The same, parsed and with the specs loaded.
 struct RunRequest {
   Spec spec;
   Labels labels;
@@ -38,7 +34,7 @@ struct RunRequest {
 };
 
 // Applies --quiet to the console, and tells the notes on the specs. Throws InputError.
-RunRequest make_run_request(const RunArguments& arguments, const Installation& installation,
+RunRequest make_run_request(const RunArguments& arguments, std::span<const Format> formats,
                             Console& console);
 
 }  // namespace gpubench

@@ -7,8 +7,6 @@
 
 #include "base/json.hpp"
 #include "model/axes.hpp"
-#include "model/extras_json.hpp"
-#include "model/facts_json.hpp"
 #include "model/limits.hpp"
 #include "model/version.hpp"
 #include "report/base_names.hpp"
@@ -22,32 +20,32 @@ Json publishable(const std::optional<std::string>& text) {
               : Json(nullptr);
 }
 
-Json to_json(const Discovery& backend) {
+Json as_saved(const Discovery& backend) {
   return {{"name", backend.backend},
           {"status", name_of(backend.status())},
           {"reason", publishable(backend.reason())}};
 }
 
-Json to_json(const DeviceInfo& device) {
+Json as_saved(const DeviceInfo& device) {
   Json json{{"id", device.id()},
             {"backend", device.backend},
             {"kind", name_of(device.kind)},
             {"name", device.name},
-            {"driver", or_null(device.driver)},
-            {"uuid", or_null(device.uuid)},
-            {"pci", or_null(device.pci)},
-            {"memory_bytes", or_null(device.memory_bytes)},
-            {"cache_bytes", or_null(device.cache_bytes)},
-            {"link_limit_gb_per_s", or_null(device.facts.link_limit_gb_per_s())}};
-  json.update(facts_to_json(device.facts));
+            {"driver", device.driver},
+            {"uuid", device.uuid},
+            {"pci", device.pci},
+            {"memory_bytes", device.memory_bytes},
+            {"cache_bytes", device.cache_bytes},
+            {"link_limit_gb_per_s", device.facts.link_limit_gb_per_s()}};
+  for_each_fact([&](const char* key, auto member) { json[key] = device.facts.*member; });
   return json;
 }
 
-Json to_json(const Finding& finding) {
-  return {{"code", finding.code},
+Json as_saved(const Finding& finding) {
+  return {{"code", finding.code.name()},
           {"severity", name_of(finding.severity)},
-          {"device", or_null(finding.device)},
-          {"case", or_null(finding.case_name)},
+          {"device", finding.device},
+          {"case", finding.case_name},
           {"message", publishable(finding.message)},
           {"evidence", publishable(finding.evidence)},
           {"remedy", publishable(finding.remedy)}};
@@ -57,13 +55,10 @@ Json null_if_empty(const std::string& text) {
   return text.empty() ? Json(nullptr) : Json(text);
 }
 
-Json to_json(const HostInfo& host) {
-  return {{"name", null_if_empty(host.name)},
-          {"cpu", or_null(host.cpu)},
-          {"os", null_if_empty(host.os)},
-          {"virtual_machine", or_null(host.virtual_machine)},
-          {"cpu_binding", or_null(host.cpu_binding)},
-          {"environment", host.environment}};
+Json as_saved(const HostInfo& host) {
+  return {{"name", null_if_empty(host.name)}, {"cpu", host.cpu},
+          {"os", null_if_empty(host.os)},     {"virtual_machine", host.virtual_machine},
+          {"cpu_binding", host.cpu_binding},  {"environment", host.environment}};
 }
 
 Json axis_cell(const std::optional<std::string>& value) {
@@ -71,14 +66,24 @@ Json axis_cell(const std::optional<std::string>& value) {
     return value == "true";
   }
   const auto number = parse_unsigned(value.value_or(""));
-  return number ? Json(*number) : or_null(value);
+  return number ? Json(*number) : Json(value);
+}
+
+Json as_saved(const Extras& extras) {
+  return {{"forward_gb_per_s", extras.forward_gb_per_s},
+          {"reverse_gb_per_s", extras.reverse_gb_per_s},
+          {"together_gb_per_s", extras.together_gb_per_s},
+          {"direct_peer_access", extras.direct_peer_access},
+          {"huge_pages_granted", extras.huge_pages_granted},
+          {"host_numa_nodes",
+           extras.host_numa_nodes.empty() ? Json(nullptr) : Json(extras.host_numa_nodes)}};
 }
 
 template <class Item>
 Json list_of(const std::vector<Item>& items) {
   Json list = Json::array();
   for (const Item& item : items) {
-    list.push_back(to_json(item));
+    list.push_back(as_saved(item));
   }
   return list;
 }
@@ -110,29 +115,34 @@ std::optional<std::string> start_text(const Report& report) {
 }
 
 Json result_row(const std::string& host, const DeviceInfo& device, const Result& result) {
-  const Case& work = result.work;
-  Json row{{"host", null_if_empty(host)},         {"device", result.device},
-           {"device_name", device.name},          {"backend", device.backend},
-           {"peer", or_null(result.peer)},        {"case", result.name()},
-           {"benchmark", name_of(work.benchmark)}};
+  const std::optional<Case>& work = result.work;
+  const std::string name = result.name();
+  const std::uint64_t bytes = work ? work->bytes : result.unknown.bytes;
+  Json row{{"host", null_if_empty(host)},
+           {"device", result.device},
+           {"device_name", device.name},
+           {"backend", device.backend},
+           {"peer", result.peer},
+           {"case", name},
+           {"benchmark", name.substr(0, name.find('/'))}};
   for (const Axis& axis : axes()) {
-    row[std::string{axis.name}] = axis_cell(axis.get(work));
+    row[std::string{axis.name}] = axis_cell(work ? axis.get(*work) : std::nullopt);
   }
   const auto figures = figures_of(result);
-  row.update({{"bytes", work.bytes == 0 ? Json(nullptr) : Json(work.bytes)},
-              {"traffic_bytes", traffic_bytes(work)},
-              {"fits_in_cache", or_null(fits_in_cache(work, device.cache_bytes))},
+  row.update({{"bytes", bytes == 0 ? Json(nullptr) : Json(bytes)},
+              {"traffic_bytes", result.traffic()},
+              {"fits_in_cache", work ? fits_in_cache(*work, device.cache_bytes) : std::nullopt},
               {"status", name_of(result.status)},
               {"reason", figures ? Json(nullptr) : publishable(result.reason)},
-              {"verified", or_null(result.verified)},
+              {"verified", result.verified},
               {"seconds", figures ? Json(figures->seconds) : Json(nullptr)},
-              {"gb_per_s", figures ? or_null(figures->gb_per_s) : Json(nullptr)},
-              {"noise_percent", figures ? or_null(figures->noise_percent) : Json(nullptr)},
-              {"percent_of_limit", or_null(percent_of_limit(result, device))}});
-  row.update(extras_to_json(figures ? figures->extras : Extras{}));
+              {"gb_per_s", figures ? Json(figures->gb_per_s) : Json(nullptr)},
+              {"noise_percent", figures ? Json(figures->noise_percent) : Json(nullptr)},
+              {"percent_of_limit", percent_of_limit(result, device)}});
+  row.update(as_saved(figures ? figures->extras : Extras{}));
   row["together_devices"] =
       result.together_devices.empty() ? Json(nullptr) : Json(result.together_devices);
-  row["tool"] = or_null(result.tool);
+  row["tool"] = Json(result.tool);
   row["rounds"] = result.rounds;
   return row;
 }
@@ -142,12 +152,12 @@ std::string to_json_text(const Report& report) {
   Json json{{"format", report_format},
             {"format_version", report_format_version},
             {"gpubench_version", report.version},
-            {"started", or_null(start_text(report))},
-            {"elapsed_seconds", or_null(report.elapsed_seconds)},
+            {"started", start_text(report)},
+            {"elapsed_seconds", report.elapsed_seconds},
             {"complete", report.complete},
             {"labels", report.labels},
             {"spec", parse_json(report.spec)},
-            {"host", to_json(report.host)},
+            {"host", as_saved(report.host)},
             {"backends", list_of(record.backends)},
             {"devices", list_of(record.devices)},
             {"results", Json::array()},

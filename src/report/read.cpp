@@ -97,18 +97,41 @@ DeviceInfo read_device(const Fields& fields) {
           .facts = read_facts(fields)};
 }
 
-Case read_case(const Fields& row) {
+// Null for a case of a later release: one whose name has a benchmark, an axis or a value that this
+// release does not know. An unknown value that the name lacks is damage, and is refused.
+std::optional<Case> read_case(const Fields& row, const std::string& name) {
+  std::string parts = folded(name);
+  std::ranges::replace(parts, '=', '/');
+  const auto is_in_name = [&](const std::string& value) {
+    return contains(split(parts, '/'), folded(value));
+  };
+  if (const auto benchmark = row.required<std::string>("benchmark");
+      !contains(enum_names(Benchmark{}), normalized(benchmark)) && is_in_name(benchmark)) {
+    return std::nullopt;
+  }
   Case work{.benchmark = row.required<Benchmark>("benchmark"),
             .bytes = row.or_empty<std::uint64_t>("bytes")};
   for (const Axis& axis : axes()) {
     const auto choices = axis.choices(work.benchmark);
-    if (!choices.empty()) {
-      const auto cell = row.optional<std::string>(axis.name);
-      row.at(axis.name,
-             [&] { axis.set(axis, work, cell ? axis.parse(axis, *cell) : choices.front()); });
+    const auto cell = row.optional<std::string>(axis.name);
+    if (choices.empty()) {
+      continue;
     }
+    std::string value{choices.front()};
+    try {
+      value = cell ? axis.parse(axis, *cell) : value;
+    } catch (const InputError& error) {
+      if (!is_in_name(cell.value())) {
+        row.fail(axis.name, error.what());
+      }
+      return std::nullopt;
+    }
+    if (!axis.fits(work.benchmark, value)) {
+      return std::nullopt;
+    }
+    axis.set(axis, work, value);
   }
-  return work;
+  return folded(case_name(work)) == folded(name) ? std::optional{work} : std::nullopt;
 }
 
 Extras read_extras(const Fields& row) {
@@ -131,30 +154,30 @@ void read_figures(const Fields& row, Result& result) {
     }
   }
   if (result.rounds.empty()) {
-    result.saved.seconds = row.required<double>("seconds");
-    if (!is_a_time(*result.saved.seconds)) {
+    result.seconds_without_rounds = row.required<double>("seconds");
+    if (!is_a_time(*result.seconds_without_rounds)) {
       row.fail("seconds", "a time above 0 is needed");
     }
   }
-  result.saved.percent_of_limit = row.optional<double>("percent_of_limit");
-  result.extras_of_rounds = {read_extras(row)};
+  result.extras = read_extras(row);
 }
 
 Result read_result(const Fields& row) {
+  const auto name = row.required<std::string>("case");
   Result result{.device = folded(row.required<std::string>("device")),
                 .peer = folded_at(row, "peer"),
-                .work = read_case(row),
+                .work = read_case(row, name),
                 .status = row.required<Status>("status"),
                 .reason = row.or_empty<std::string>("reason"),
                 .verified = row.optional<bool>("verified"),
-                .tool = row.optional<std::string>("tool"),
-                .saved = {.case_name = row.required<std::string>("case")}};
+                .tool = row.optional<std::string>("tool")};
   for (const std::string& id : row.or_empty<std::vector<std::string>>("together_devices")) {
     result.together_devices.insert(folded(id));
   }
-  // A later version's name may hold an axis that this one does not know, and then stays as it is.
-  if (const std::string usual = case_name(result.work); folded(usual) == folded(result.name())) {
-    result.saved.case_name = usual;
+  if (!result.work) {
+    result.unknown = {.name = std::string{trim(name)},
+                      .bytes = row.or_empty<std::uint64_t>("bytes"),
+                      .traffic_bytes = row.or_empty<std::uint64_t>("traffic_bytes")};
   }
   if (result.status == Status::ok && result.verified == false) {
     row.fail("verified", "a row with wrong data cannot be ok");
@@ -166,7 +189,7 @@ Result read_result(const Fields& row) {
 }
 
 Finding read_finding(const Fields& fields) {
-  return {.code = folded(fields.required<std::string>("code")),
+  return {.code = FindingCode::named(folded(fields.required<std::string>("code"))),
           .severity = fields.required<Severity>("severity"),
           .device = folded_at(fields, "device"),
           .case_name = fields.optional<std::string>("case"),

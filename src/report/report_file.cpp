@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// How much is lost with a report, from least to most.
+// What an existing file holds, from the least to the most worth keeping.
 enum class Content : std::uint8_t { no_report, no_figures, some_figures, complete };
 
 Content content_of(const Report& report) {
@@ -118,7 +118,8 @@ ReportFile::ReportFile(const fs::path& output, const Report& report)
       require_writable_folder(path_.parent_path());
     }
   } catch (const std::system_error& error) {
-    // Then the path is not to blame, and stdout can still carry the results.
+    // With the default folder or a failing disk, the user's path is not at fault, and stdout can
+    // still carry the results.
     if (output != default_output && !is_fault_of_disk(error.code())) {
       refuse(error.code().message());
     }

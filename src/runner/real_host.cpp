@@ -19,6 +19,10 @@ bool RealHost::can_read(std::size_t device) {
   return devices_.at(device).kind != DeviceKind::cpu;
 }
 
+Facts RealHost::read_state(std::size_t device) {
+  return probe_.read_state(devices_.at(device));
+}
+
 Facts RealHost::read_under_load(std::size_t device, bool load_crosses_the_link) {
   return probe_.read_under_load(devices_.at(device), load_crosses_the_link);
 }

@@ -23,6 +23,7 @@ class RealHost final : public Host {
   std::optional<std::uint64_t> free_memory_bytes() override;
   Binding bind(const std::string& numa, std::size_t device, bool this_thread_only) override;
   bool can_read(std::size_t device) override;
+  Facts read_state(std::size_t device) override;
   Facts read_under_load(std::size_t device, bool load_crosses_the_link) override;
   std::vector<unsigned> nodes_of(std::span<const std::byte> bytes) override;
 

@@ -15,14 +15,17 @@ void serve(Backend& backend, int socket) {
   write_all(socket, protocol::encode(discovery));
 
   Harness harness(backend, host);
+  const OnProgress send_progress = [&](const Progress& progress) {
+    write_all(socket, protocol::encode(progress));
+  };
   std::string input;
   while (read_some(socket, input)) {
     while (const auto line = take_line(input)) {
       const auto request = protocol::decode_request(*line);
       const protocol::Reply reply{
           .serial = request.serial,
-          .outcomes = harness.measure(request.work, request.devices,
-                                      {.batch_seconds = request.batch_seconds})};
+          .outcomes = harness.measure(request.job, {.batch_seconds = request.batch_seconds},
+                                      send_progress)};
       write_all(socket, protocol::encode(reply));
     }
   }

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/result.hpp"
+#include "model/code.hpp"
 
 namespace gpubench {
 

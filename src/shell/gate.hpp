@@ -2,8 +2,7 @@
 
 #include "base/json.hpp"
 #include "output/formats/junit.hpp"
-#include "output/formats/markdown.hpp"
-#include "output/formats/table.hpp"
+#include "output/formats/format.hpp"
 #include "report/folder.hpp"
 #include "report/json.hpp"
 #include "shell/console.hpp"
@@ -12,26 +11,16 @@
 // What `compare` and `fleet` have in common.
 namespace gpubench {
 
-enum class GateFormat : std::uint8_t { table, json, markdown, junit };
-constexpr auto enum_names(GateFormat /*tag*/) {
-  return names("table", "json", "markdown", "junit");
-}
+inline constexpr std::array gate_formats{Format::table, Format::json, Format::markdown, Format::junit};
 
 template <class View>
-void print_view(const View& view, GateFormat format, Console& console) {
-  switch (format) {
-    case GateFormat::table:
-      console.print(to_table(view.document(), console.stdout_has_colour()));
-      break;
-    case GateFormat::json:
-      console.print(to_text_by_lines(view.json()));
-      break;
-    case GateFormat::markdown:
-      console.print(to_markdown(view.document()));
-      break;
-    case GateFormat::junit:
-      console.print(to_junit(view.tests()));
-      break;
+void print_view(const View& view, Format format, Console& console) {
+  if (format == Format::json) {
+    console.print(to_text_by_lines(view.json()));
+  } else if (format == Format::junit) {
+    console.print(to_junit(view.tests()));
+  } else {
+    console.print(render(view.document(), format, console.stdout_has_colour()));
   }
 }
 

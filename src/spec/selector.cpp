@@ -111,7 +111,7 @@ bool Selector::concerns(const Api& api) const {
       return names(api.name);
     case Kind::uuid:
     case Kind::pci:
-      return api.reaches_gpus && api.is_default;
+      return api.reaches_gpus && api.is_native;
     case Kind::all:
       break;
   }
@@ -125,7 +125,7 @@ bool Selector::names(std::string_view backend) const {
 bool Selector::wants_every_gpu() const {
   const Api* const api = find_api(text_);
   return kind_ == Kind::all || kind_ == Kind::gpu ||
-         (api != nullptr && api->reaches_gpus && api->is_default);
+         (api != nullptr && api->reaches_gpus && api->is_native);
 }
 
 }  // namespace gpubench

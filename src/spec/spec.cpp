@@ -57,7 +57,7 @@ std::vector<Case> variants_of(const Entry& entry) {
 }
 
 // Only pageable memory is staged, so for that method it is the default, and others make no sense.
-bool settle_staged_memory(Case& work, const Entry& entry, Expansion& expansion) {
+bool choose_staged_memory(Case& work, const Entry& entry, Expansion& expansion) {
   if (work.method != Method::staged || work.memory == Memory::pageable) {
     return true;
   }
@@ -113,7 +113,7 @@ void set_sizes(std::span<Entry> entries, const Sizes& sizes) {
 Expansion expand(const Entry& entry) {
   Expansion expansion;
   for (Case work : variants_of(entry)) {
-    if (!settle_staged_memory(work, entry, expansion)) {
+    if (!choose_staged_memory(work, entry, expansion)) {
       continue;
     }
     for (const std::uint64_t bytes :

@@ -120,7 +120,7 @@ TEST(Comparison, RefusesReportsWithNothingToCompare) {
 TEST(Comparison, MapsOneDeviceOrApiOntoAnother) {
   Report report = healthy_report("a");
   report.record.devices.push_back(gpu("a", 0, "opencl"));
-  report.record.results.push_back(measured("opencl:0", report.record.results[0].work, 1));
+  report.record.results.push_back(measured("opencl:0", report.record.results[0].work.value(), 1));
   report.record.results.push_back(measured("opencl:0", d2d(large), d2d_seconds));
   EXPECT_THAT(against(report, report, {"cuda:0=opencl:0"}), ElementsAre("opencl:0 h2d slower"));
   EXPECT_THAT(against(report, report, {" OpenCL = cuda"}), ElementsAre("cuda:0 h2d faster"));

@@ -15,7 +15,7 @@ class Diagnosing : public testing::Test {
   [[nodiscard]] std::vector<std::string> found() const {
     std::vector<std::string> texts;
     for (const Finding& finding : diagnose(record)) {
-      texts.push_back(std::string{name_of(finding.severity)} + " " + finding.code);
+      texts.push_back(std::string{name_of(finding.severity)} + " " + finding.code.name());
       EXPECT_EQ(finding.message, finding.device.value() + ": " + finding.evidence.value() + "; " +
                                      finding.remedy.value());
     }
@@ -90,9 +90,9 @@ TEST_F(Diagnosing, FarUnderTheLink) {
   slow_down(upload(), 2);
   EXPECT_THAT(found(), ElementsAre("warning far_under_link"));
   EXPECT_EQ(evidence(), "h2d/pinned/api/256MiB reaches 13.4 GB/s, 21% of what the link allows");
-  upload().work.benchmark = Benchmark::duplex;
+  upload().work.value().benchmark = Benchmark::duplex;
   EXPECT_THAT(found(), ElementsAre("warning far_under_link"));
-  upload().work.memory = Memory::pageable;
+  upload().work.value().memory = Memory::pageable;
   EXPECT_THAT(found(), IsEmpty());
   upload().work = transfer(Benchmark::h2d, 4096);
   EXPECT_THAT(found(), IsEmpty());
@@ -117,13 +117,13 @@ TEST_F(Diagnosing, AboveTheLimitBeyondWhatTheCacheExplains) {
 }
 
 TEST_F(Diagnosing, BuffersOnTheFarNode) {
-  upload().extras_of_rounds = {{.host_numa_nodes = {1}}};
+  upload().extras = {.host_numa_nodes = {1}};
   EXPECT_THAT(found(), IsEmpty());
   facts().numa_node = 1;
   EXPECT_THAT(found(), IsEmpty());
   facts().numa_node = 0;
   EXPECT_THAT(found(), ElementsAre("warning far_numa_node"));
-  upload().work.numa = "1";
+  upload().work.value().numa = "1";
   EXPECT_THAT(found(), ElementsAre("info far_numa_node"));
 }
 
@@ -149,9 +149,9 @@ TEST_F(Diagnosing, ASharedGpu) {
 }
 
 TEST_F(Diagnosing, AWorkingSetInTheCache) {
-  copy().work.bytes = (25 << 20) + 1;
+  copy().work.value().bytes = (25 << 20) + 1;
   EXPECT_THAT(found(), IsEmpty());
-  copy().work.bytes = 25 << 20;
+  copy().work.value().bytes = 25 << 20;
   EXPECT_THAT(found(), ElementsAre("info fits_in_cache"));
 }
 
@@ -178,7 +178,7 @@ TEST_F(Diagnosing, WhatPageableMemoryCosts) {
   slow_down(copy(), 5);
   EXPECT_THAT(found(), ElementsAre("info pageable_cost"));
   EXPECT_THAT(evidence(), HasSubstr("6.0 x as long"));
-  copy().work.benchmark = Benchmark::d2h;
+  copy().work.value().benchmark = Benchmark::d2h;
   EXPECT_THAT(found(), IsEmpty());
 }
 

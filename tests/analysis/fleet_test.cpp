@@ -242,7 +242,7 @@ TEST(Fleet, ContainersWithOneNameAreToldApartByTheirCards) {
 TEST(Fleet, SumsUpWarningsThatMakeNoOutlier) {
   auto reports = nodes(3, 2);
   for (Report& report : reports) {
-    report.record.findings.assign(2, {.code = "link_narrow", .severity = Severity::warning});
+    report.record.findings.assign(2, {.code = Code::link_narrow, .severity = Severity::warning});
   }
   const Fleet fleet = fleet_of(reports);
   EXPECT_THAT(fleet.outliers, IsEmpty());

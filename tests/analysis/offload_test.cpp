@@ -112,17 +112,17 @@ TEST(Offload, RefusesADeviceThatFailedAndGoesOnWithTheOthers) {
 TEST(Offload, PredictsRecordedRoundTripsWithoutSeeingThem) {
   Record record = read_report(SOURCE_DIR "/results/reference/h100-offload.json").record;
   const auto is_a_trip = [](const Result& each) {
-    return each.work.benchmark == Benchmark::round_trip;
+    return each.work.value().benchmark == Benchmark::round_trip;
   };
   std::vector<Result> trips;
   std::ranges::copy_if(record.results, std::back_inserter(trips), is_a_trip);
   std::erase_if(record.results, is_a_trip);
   ASSERT_EQ(trips.size(), 20);
   for (const Result& trip : trips) {
-    const std::uint64_t bytes = trip.work.bytes;
+    const std::uint64_t bytes = trip.work.value().bytes;
     const Prediction prediction =
         predict({.upload_bytes = bytes, .download_bytes = bytes, .traffic_bytes = 2 * bytes},
-                {pinned, trip.work.method == Method::pipelined}, record, trip.device);
+                {pinned, trip.work.value().method == Method::pipelined}, record, trip.device);
     EXPECT_NEAR(prediction.seconds / figures_of(trip).value().seconds, 1, 0.15) << trip.title();
   }
 }

@@ -34,7 +34,7 @@ double share_caught(const std::vector<Report>& reports, bool (*applies)(const Ca
   std::vector<double> shares;
   const std::vector<Result>& rows = reports.front().record.results;
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (!applies(rows[row].work)) {
+    if (!applies(rows[row].work.value())) {
       continue;
     }
     shares.push_back(share_of_pairs(reports, [&](const Report& old, const Report& fresh) {

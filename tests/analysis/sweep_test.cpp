@@ -45,7 +45,7 @@ TEST(Sweep, KnowsWhenItEndsInTheCacheOrPastItsPeak) {
 TEST(Sweep, KeepsOtherAxesApart) {
   Record record = healthy_report("a").record;
   record.results.push_back(record.results[0]);
-  record.results.back().work.wait = Wait::each;
+  record.results.back().work.value().wait = Wait::each;
   EXPECT_EQ(series_of(record).at(2).name, "h2d/pinned/api/wait=each");
 }
 

@@ -23,13 +23,36 @@ class Conformance : public testing::TestWithParam<std::string> {
     queue = device->make_queue(Clock::host);
   }
 
+  // As the manual says, and not as the back end does: one that loses a feature must fail.
   bool supports(const Case& work) const {
-    try {
-      device->require_support(work);
-      return true;
-    } catch (const Unsupported&) {
+    const std::string api = api_name();
+    const bool is_cpu = GetParam() == "cpu";
+    const bool is_pageable = work.memory == Memory::pageable;
+    const bool is_special = has_host_buffer(work) && !is_pageable && work.memory != Memory::pinned;
+    const bool needs_a_direct_path = kernel_touches_host(work) || overlaps_transfers(work);
+    if (api == "cuda") {
+      return !(is_pageable && needs_a_direct_path);
+    }
+    if (api == "openmp" || api == "openacc") {
+      return work.clock == Clock::host && !needs_a_direct_path &&
+             (is_pageable || !has_host_buffer(work)) && work.method != Method::staged &&
+             work.method != Method::scalar;
+    }
+    if (api == "host" || (api == "opencl" && is_cpu)) {
+      return (!is_special || work.memory == Memory::huge_pages) &&
+             (api != "host" || work.clock == Clock::host);
+    }
+    // Some GPUs have no double precision, but all that NVIDIA and AMD make do.
+    if (work.type == ElementType::f64 && !is_cpu &&
+        discovery.devices[index].vendor_id == intel_vendor_id) {
+      return device->capabilities().types.contains(ElementType::f64);
+    }
+    if (is_special ||
+        (is_pageable && (needs_a_direct_path || (work.clock == Clock::device && !is_cpu)))) {
       return false;
     }
+    return api == "opencl" ? !kernel_touches_host(work)
+                           : is_cpu || work.benchmark != Benchmark::chase || !has_host_buffer(work);
   }
 
   std::unique_ptr<Backend> backend = make_backend();

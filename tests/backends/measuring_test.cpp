@@ -8,7 +8,7 @@ namespace {
 
 class Measuring : public Conformance {
  protected:
-  Outcome measure(const Case& work) { return harness.measure(work, std::array{index}).at(0); }
+  Outcome measure(const Case& work) { return harness.measure(job_of(work, {index})).at(0); }
 
   static void expect_ok(const Outcome& outcome, const Case& work) {
     EXPECT_EQ(outcome.status, Status::ok) << case_name(work) << ": " << outcome.reason;
@@ -46,16 +46,25 @@ TEST_P(Measuring, EveryCopyWithEveryWaitAndClock) {
   }
 }
 
-TEST_P(Measuring, StaysUnderTheLimitsThatItFinds) {
+TEST_P(Measuring, AGpuStaysUnderItsLimitsAndACpuIsGivenNone) {
   for (const Case& work : {transfer(Benchmark::h2d, 16 * mib, best_memory), d2d(256 * mib)}) {
     const Outcome outcome = expect_verified(work);
     DeviceInfo card = host.devices().at(index);
-    card.facts.absorb(outcome.under_load);
-    const Result result{.work = work, .status = Status::ok, .rounds = {outcome.samples}};
-    const auto percent = percent_of_limit(result, card);
-    EXPECT_LE(percent.value_or(0), 100);
+    card.facts.absorb(outcome.readings.under_load);
+    const auto percent =
+        percent_of_limit({.work = work, .status = Status::ok, .rounds = {outcome.samples}}, card);
     if (card.kind == DeviceKind::cpu) {
       EXPECT_EQ(card.facts, Facts{});
+      EXPECT_EQ(percent, std::nullopt);
+    } else if (card.vendor_id == nvidia_vendor_id && card.facts.link_max_width &&
+               !card.is_mig_slice()) {
+      EXPECT_THAT(percent, testing::Optional(testing::AllOf(testing::Gt(1), testing::Le(100))));
+      EXPECT_TRUE(outcome.readings.before.clock_mhz && outcome.readings.after.clock_mhz);
+    } else if (!percent) {
+      ASSERT_FALSE(is_required(api_name() + ":gpu"));
+      GTEST_SKIP() << "this GPU's limit is not known";
+    } else {
+      EXPECT_LE(*percent, 100);
     }
   }
 }
@@ -81,8 +90,7 @@ TEST_P(Measuring, StagedCopiesOfAnySizeAndAlignment) {
     for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::d2h}) {
       Case work = transfer(benchmark, bytes, Memory::pageable, Method::staged);
       work.offset = 7;
-      EXPECT_EQ(supports(work), has_pinned_memory);
-      expect_verified(work);
+      EXPECT_EQ(expect_verified(work).status == Status::ok, has_pinned_memory);
     }
   }
 }
@@ -95,8 +103,9 @@ TEST_P(Measuring, SupportsWhatEveryBackEndMust) {
                            square(mib, ElementType::c64, Method::naive), trip}) {
     expect_ok(measure(work), work);
   }
-  EXPECT_EQ(supports(transfer(Benchmark::h2d, mib)), has_pinned_memory);
-  EXPECT_EQ(supports(transfer(Benchmark::duplex, mib)), has_pinned_memory);
+  for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::duplex}) {
+    EXPECT_EQ(measure(transfer(benchmark, mib)).status == Status::ok, has_pinned_memory);
+  }
 }
 
 TEST_P(Measuring, DuplexGivesEachDirection) {
@@ -151,12 +160,12 @@ TEST_P(Measuring, ALaunchHasNothingToVerify) {
 TEST_P(Measuring, CopiesBetweenDevices) {
   const bool has_two = index + 1 < discovery.devices.size() &&
                        discovery.devices[index + 1].kind == discovery.devices[index].kind;
-  const std::array ends{index, has_two ? index + 1 : index};
+  const std::vector ends{index, has_two ? index + 1 : index};
   const bool can_pair = api_name() == "cuda" || (api_name() == "opencl" && GetParam() == "cpu");
   for (const Benchmark benchmark : {Benchmark::p2p, Benchmark::p2p_duplex}) {
     for (const Method method : {Method::api, Method::kernel, Method::kernel_write}) {
       const Case work{.benchmark = benchmark, .method = method, .bytes = (3 * mib) + 1};
-      const Outcome outcome = harness.measure(work, ends).at(0);
+      const Outcome outcome = harness.measure(job_of(work, ends)).at(0);
       const bool lacks_access =
           has_two && method != Method::api && outcome.status == Status::unsupported;
       if (!can_pair || lacks_access) {

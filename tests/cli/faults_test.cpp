@@ -57,6 +57,32 @@ TEST_F(Faults, ACrashCostsOneCase) {
   EXPECT_THAT(column("reason").at(1), HasSubstr("last words"));
 }
 
+TEST_F(Faults, AHangNamesTheCardThatWasBeingOpened) {
+  expect_to_cost_one_case(R"("stage": "opening", "do": "hang")", "after 2 s while opening cuda:0");
+}
+
+TEST_F(Faults, WhatWasReadOfTheCardOutlivesACrash) {
+  use_fake_gpu(R"({"do": "crash", "under_load": {"throttle_reasons": ["power_brake"]}})");
+  const Ending ending = run("--benchmark d2d");
+  EXPECT_EQ(ending.exit_code, 3);
+  EXPECT_THAT(ending.out, HasSubstr("warning (throttled): cuda:0"));
+}
+
+TEST_F(Faults, ARunnerThatCannotStartGetsTheRemedyForItsCause) {
+  const auto expect_remedy = [&](const std::string& rule, const char* remedy) {
+    std::filesystem::remove_all(folder.path("runners"));
+    use_fake_gpu(R"({"case": "discovery", )" + rule + "}");
+    EXPECT_THAT(run("--device cuda").err, HasSubstr(remedy)) << rule;
+  };
+  const std::string missing =
+      R"("do": "exit", "text": "x: libhwloc.so.15: cannot open shared object file")";
+  expect_remedy(missing + R"(, "status": 127)", "install that library");
+  expect_remedy(missing + R"(, "status": 1)", "check the driver");
+  expect_remedy(R"("do": "send", "text": "{\"gpubench_version\": \"9\"}\n")",
+                "install both together");
+  expect_remedy(R"("do": "exit", "text": "this is from gpubench")", "check the driver");
+}
+
 TEST_F(Faults, AQuietExitCostsOneCase) {
   expect_to_cost_one_case(R"("do": "exit")", "exited with status 0 while measuring");
 }

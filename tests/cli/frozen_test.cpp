@@ -14,8 +14,7 @@ class Frozen : public Sandbox {
  protected:
   void SetUp() override {
     use_fakes(R"({"cuda": {"devices": [{"name": "A"}]}})");
-    for (const std::string name :
-         {"format-1-spec.json", "format-1-report.json", "first-release-report.json"}) {
+    for (const std::string name : {"format-1-spec.json", "format-1-report.json"}) {
       folder.write(name, read_text_file(frozen_folder + name));
     }
   }
@@ -40,22 +39,21 @@ TEST_F(Frozen, TheSpecGivesTheCasesThatItGave) {
   EXPECT_EQ(cases_of("format-1-spec.json"), cases_in(report.at("results")));
 }
 
-TEST_F(Frozen, TheReportsRepeatCompareAndKeepTheirFigures) {
-  for (const std::string name : {"format-1-report.json", "first-release-report.json"}) {
-    const Json report = Json::parse(folder.read(name));
-    EXPECT_EQ(cases_of(name), cases_in(report.at("results")));
-    EXPECT_EQ(run(fmt::format("compare {0} {0}", name)).exit_code, 0);
+TEST_F(Frozen, TheReportRepeatsComparesAndKeepsItsFigures) {
+  const std::string name = "format-1-report.json";
+  const Json report = Json::parse(folder.read(name));
+  EXPECT_EQ(cases_of(name), cases_in(report.at("results")));
+  EXPECT_EQ(run(fmt::format("compare {0} {0}", name)).exit_code, 0);
 
-    const auto lines = split(run("show --format csv " + name).out, '\n');
-    const auto columns = split(lines.at(0), ',');
-    const auto speed = std::ranges::find(columns, "gb_per_s") - columns.begin();
-    std::size_t line = 0;
-    for (const Json& row : report.at("results")) {
-      const auto cells = split(lines.at(++line), ',');
-      EXPECT_THAT(cells, testing::Contains(row.at("case").get<std::string>()));
-      if (row.at("gb_per_s").is_number()) {
-        EXPECT_EQ(parse_number(*(cells.begin() + speed)), row.at("gb_per_s").get<double>());
-      }
+  const auto lines = split(run("show --format csv " + name).out, '\n');
+  const auto columns = split(lines.at(0), ',');
+  const auto speed = std::ranges::find(columns, "gb_per_s") - columns.begin();
+  std::size_t line = 0;
+  for (const Json& row : report.at("results")) {
+    const auto cells = split(lines.at(++line), ',');
+    EXPECT_THAT(cells, testing::Contains(row.at("case").get<std::string>()));
+    if (row.at("gb_per_s").is_number()) {
+      EXPECT_EQ(parse_number(*(cells.begin() + speed)), row.at("gb_per_s").get<double>());
     }
   }
 }

@@ -8,7 +8,9 @@
 namespace gpubench::test {
 namespace {
 
-constexpr const char* clean_report = SOURCE_DIR "/tests/data/format-1-report.json";
+// The first has every kind of row, and the second those that `offload` needs.
+constexpr std::array clean_reports{SOURCE_DIR "/tests/data/format-1-report.json",
+                                   SOURCE_DIR "/results/reference/h100-offload.json"};
 
 // As PowerShell redirects ASCII text.
 std::string in_utf16_with_crlf(const std::string& text) {
@@ -60,24 +62,30 @@ class OrdinaryFiles : public Sandbox {
     for (const std::string command :
          {"show", "show --format csv", "show --format html", "fleet --format json",
           "compare --format json clean.json", "offload --upload 1.5GB --download 0 --traffic 1e9",
-          "run --dry-run"}) {
+          "run --dry-run --device cuda"}) {
       const Ending ending = run(command + " 'résultats du jour/nœud 1.json'");
       readings.push_back(command + ": " + std::to_string(ending.exit_code) + "\n" + ending.out);
     }
     return readings;
   }
 
-  std::string clean = read_text_file(clean_report);
+  std::string clean = read_text_file(clean_reports.back());
 };
 
 TEST_F(OrdinaryFiles, AReportReadsTheSameHoweverItWasSavedOrTyped) {
   use_fake_gpu();
-  const auto expected = readings_of(clean);
-  EXPECT_THAT(expected.front(), testing::StartsWith("show: 0"));
-  EXPECT_EQ(readings_of("\xEF\xBB\xBF" + clean), expected);
-  EXPECT_EQ(readings_of(in_utf16_with_crlf(clean)), expected);
-  EXPECT_EQ(readings_of(nlohmann::json::parse(clean).dump(4)), expected);
-  EXPECT_EQ(readings_of(as_typed(Json::parse(clean)).dump()), expected);
+  std::vector<std::string> expected;
+  for (const char* file : clean_reports) {
+    clean = read_text_file(file);
+    expected = readings_of(clean);
+    EXPECT_THAT(expected.front(), testing::StartsWith("show: 0"));
+    EXPECT_EQ(readings_of("\xEF\xBB\xBF" + clean), expected);
+    EXPECT_EQ(readings_of(in_utf16_with_crlf(clean)), expected);
+    EXPECT_EQ(readings_of(nlohmann::json::parse(clean).dump(4)), expected);
+    EXPECT_EQ(readings_of(as_typed(Json::parse(clean)).dump()), expected);
+  }
+  // Two refusals would be equal too.
+  EXPECT_THAT(expected, testing::Each(testing::ContainsRegex("^[^\n]*: 0\n.")));
 }
 
 TEST_F(OrdinaryFiles, NoLocaleChangesAnyOutput) {

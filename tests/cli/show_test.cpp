@@ -71,11 +71,12 @@ TEST_F(Showing, EveryFormatThatPeopleReadHasASweepsShape) {
   }
 }
 
-TEST_F(Showing, TheFirstReleasesReportOpensAndAnUnreadableOneIsNamed) {
-  const Ending ending = run("show absent.json " SOURCE_DIR "/tests/data/first-release-report.json");
+TEST_F(Showing, AReleasedReportOpensAndAnUnreadableOneIsNamed) {
+  const Ending ending = run("show absent.json " SOURCE_DIR "/tests/data/format-1-report.json");
   EXPECT_EQ(ending.exit_code, 2);
   EXPECT_THAT(ending.err, HasSubstr("cannot read absent.json"));
-  EXPECT_THAT(ending.out, HasSubstr("h2d/pinned/api/256MiB    39.22  6.844 ms   3.9%\n"));
+  EXPECT_THAT(ending.out,
+              ContainsRegex("h2d/pinned/api/16MiB +43.56  385.1 us   1.2%     69.1%\n"));
 }
 
 using Offloading = Sandbox;

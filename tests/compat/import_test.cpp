@@ -138,7 +138,7 @@ TEST(DamagedLog, NamesTheLine) {
   EXPECT_THAT([] { imported(replaced(sample("nvbandwidth-0.8.json"), "45.8957\"", "nan\"")); },
               is_refused_with("old.log:15: "));
   EXPECT_THAT([] { imported("\n\nhello\n"); }, is_refused_with("old.log:3: neither \"hello\""));
-  EXPECT_THAT([] { imported(sample("first-release-report.json")); }, is_refused_with("already"));
+  EXPECT_THAT([] { imported(sample("format-1-report.json")); }, is_refused_with("already"));
 }
 
 }  // namespace

@@ -76,8 +76,9 @@ TEST(Nvbandwidth, EachVersionHasItsOwnSizes) {
                             test_text("device_local_copy", {{{1000, 1000}}});
   const auto sizes = [&](const std::string& version, const ImportOptions& options = {}) {
     const Record record = imported(run_text(version, tests), options).record;
-    return std::vector{record.results.at(0).work.bytes / mib, record.results.at(1).work.bytes / mib,
-                       record.results.at(2).work.bytes / mib};
+    return std::vector{record.results.at(0).work.value().bytes / mib,
+                       record.results.at(1).work.value().bytes / mib,
+                       record.results.at(2).work.value().bytes / mib};
   };
   EXPECT_THAT(sizes("v0.6"), ElementsAre(64, 64, 64));
   EXPECT_THAT(sizes("v0.7"), ElementsAre(512, 2, 512));

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "model/run_log.hpp"
 #include "spec/read.hpp"
 
 namespace gpubench::test {
@@ -10,18 +11,20 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-class Plan : public testing::Test {
+class Planning : public testing::Test {
  protected:
   // "device case" for each row, and then the code of each finding.
   std::vector<std::string> plan(const std::string& entries) {
-    record = make_plan(parse_spec(R"({"benchmarks": [)" + entries + "]}", "my.json"), backends,
-                       bus_scan);
+    RunLog log;
+    log.append(make_plan(parse_spec(R"({"benchmarks": [)" + entries + "]}", "my.json"), backends,
+                         bus_scan));
+    record = log.record();
     std::vector<std::string> lines;
     for (const Result& result : record.results) {
-      lines.push_back(result.device + " " + case_name(result.work));
+      lines.push_back(result.device + " " + result.name());
     }
     for (const Finding& finding : record.findings) {
-      lines.push_back(finding.code);
+      lines.push_back(finding.code.name());
     }
     return lines;
   }
@@ -42,17 +45,17 @@ class Plan : public testing::Test {
   std::string one_case = R"({"benchmark": "d2d", "size": 8})";
 };
 
-TEST_F(Plan, ByDefaultTakesEveryGpuAndNoCpu) {
+TEST_F(Planning, ByDefaultTakesEveryGpuAndNoCpu) {
   EXPECT_THAT(plan(one_case), ElementsAre("cuda:0 d2d/api/8B", "opencl:0 d2d/api/8B"));
 }
 
-TEST_F(Plan, WithoutAGpuTakesTheCpuAndSaysSo) {
+TEST_F(Planning, WithoutAGpuTakesTheCpuAndSaysSo) {
   remove_gpus();
   EXPECT_THAT(plan(one_case),
               ElementsAre("opencl:0 d2d/api/8B", "host:0 d2d/api/8B", "cpu_fallback"));
 }
 
-TEST_F(Plan, TheCpuDoesNotStandInForABrokenGpu) {
+TEST_F(Planning, TheCpuDoesNotStandInForABrokenGpu) {
   remove_gpus();
   bus_scan.gpus.push_back({.is_off_the_bus = true});
   EXPECT_THAT(plan(one_case), ElementsAre("gpu_off_bus"));
@@ -61,13 +64,13 @@ TEST_F(Plan, TheCpuDoesNotStandInForABrokenGpu) {
   EXPECT_THAT(plan(one_case), ElementsAre("driver_failed"));
 }
 
-TEST_F(Plan, ASelectorThatMatchesNothingIsAnErrorBesideThoseThatDo) {
+TEST_F(Planning, ASelectorThatMatchesNothingIsAnErrorBesideThoseThatDo) {
   EXPECT_THAT(plan(R"({"benchmark": "d2d", "size": 8, "devices": ["cuda:1", "host"]})"),
               ElementsAre("host:0 d2d/api/8B", "no_such_device"));
   EXPECT_EQ(record.findings.at(0).severity, Severity::error);
 }
 
-TEST_F(Plan, ACaseNamedTwiceIsMeasuredOnceAndKeepsItsExpectation) {
+TEST_F(Planning, ACaseNamedTwiceIsMeasuredOnceAndKeepsItsExpectation) {
   EXPECT_THAT(
       plan(one_case + R"(, {"benchmark": "d2d", "size": [8, 8, 9], "expect": {"max_seconds": 1},
                                     "devices": ["cuda", "cuda:0"]})"),
@@ -76,15 +79,15 @@ TEST_F(Plan, ACaseNamedTwiceIsMeasuredOnceAndKeepsItsExpectation) {
   EXPECT_THAT(record.results[2].expectations, IsEmpty());
 }
 
-TEST_F(Plan, ABusyGpuFailsAndOneThatIsTooOldIsUnsupported) {
-  backends[0].devices[0].problem = Problem{.code = "gpu_too_old"};
-  backends[1].devices[0].problem = Problem{.code = "gpu_busy", .is_fault = true};
+TEST_F(Planning, ABusyGpuFailsAndOneThatIsTooOldIsUnsupported) {
+  backends[0].devices[0].problem = Problem{.code = Code::gpu_too_old};
+  backends[1].devices[0].problem = Problem{.code = Code::gpu_busy, .is_fault = true};
   plan(one_case);
   EXPECT_EQ(record.results.at(0).status, Status::unsupported);
   EXPECT_EQ(record.results.at(1).status, Status::failed);
 }
 
-TEST_F(Plan, AnExpectationForTwoDevicesHoldsOnlyBetweenThem) {
+TEST_F(Planning, AnExpectationForTwoDevicesHoldsOnlyBetweenThem) {
   backends[0].devices.push_back({.backend = "cuda", .index = 1});
   backends[0].devices.push_back({.backend = "cuda", .index = 2});
   plan(R"({"benchmark": "p2p", "devices": "cuda",

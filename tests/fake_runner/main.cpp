@@ -20,13 +20,17 @@
 #include "base/json.hpp"
 #include "machine/system_files.hpp"
 #include "measure/harness.hpp"
-#include "model/extras_json.hpp"
-#include "model/facts_json.hpp"
 #include "model/protocol.hpp"
+#include "model/serialization.hpp"
 #include "support/faulty_device.hpp"
 
 namespace gpubench::test {
 namespace {
+
+template <class T>
+std::optional<T> optional_at(const Json& object, const char* key) {
+  return object.contains(key) ? object.at(key).get<std::optional<T>>() : std::nullopt;
+}
 
 void log_line(const std::string& line) {
   std::ofstream("runner.log", std::ios::app) << line << '\n';
@@ -47,7 +51,7 @@ std::optional<Problem> problem_in(const Json& object) {
     return std::nullopt;
   }
   const Json& problem = object.at("problem");
-  return Problem{.code = "scripted",
+  return Problem{.code = Code::driver_failed,
                  .cause = problem.at("cause").get<std::string>(),
                  .remedy = "mend it",
                  .is_fault = problem.value("is_fault", false)};
@@ -84,10 +88,10 @@ class FakeRunner {
       while (const auto line = take_line(input)) {
         const auto request = protocol::decode_request(*line);
         std::string entry;
-        for (const std::size_t device : request.devices) {
+        for (const std::size_t device : request.job.devices) {
           entry += discovery.devices.at(device).name + " ";
         }
-        log_line(entry + case_name(request.work));
+        log_line(entry + case_name(request.job.flows.front().work));
         answer(request);
       }
     }
@@ -125,7 +129,7 @@ class FakeRunner {
              .vendor_id = optional_at<std::uint32_t>(device, "vendor_id"),
              .cache_bytes = optional_at<std::uint64_t>(device, "cache_bytes"),
              .problem = problem_in(device),
-             .facts = facts_from_json(device.value("facts", Json::object()))});
+             .facts = device.value("facts", Facts{})});
       }
     }
     return discovery;
@@ -162,23 +166,29 @@ class FakeRunner {
   }
 
   void answer(const protocol::Request& request) const {
-    const Json rule = rule_for(case_name(request.work), request.devices);
+    const Case& work = request.job.flows.front().work;
+    const Json rule = rule_for(case_name(work), request.job.devices);
+    const Readings readings{.under_load = rule.value("under_load", Facts{})};
+    write_all(protocol::descriptor,
+              protocol::encode(Progress{.stage = rule.value("stage", Progress::Stage::measuring),
+                                        .readings = readings}));
     misbehave(rule);
-    Outcome outcome{.verified = request.work.bytes > 0 ? std::optional{true} : std::nullopt,
+    Json extras = Extras{};
+    extras.update(rule.value("extras", Json::object()));
+    Outcome outcome{.verified = work.bytes > 0 ? std::optional{true} : std::nullopt,
                     .samples = rule.value("samples", Samples(5, 0.001)),
-                    .extras = extras_from_json(rule.value("extras", Json::object())),
+                    .extras = extras.get<Extras>(),
                     .placement_note = optional_at<std::string>(rule, "placement_note"),
-                    .under_load = facts_from_json(rule.value("under_load", Json::object()))};
+                    .readings = readings};
     if (rule.contains("fault")) {
       const auto backend =
           make_faulty_backend(parse_name<Fault>("fault", rule.at("fault").get<std::string>()));
       Host host;
-      outcome = Harness(*backend, host).measure(request.work, request.devices).at(0);
+      outcome = Harness(*backend, host).measure(request.job).at(0);
     } else if (rule.contains("reply")) {
-      outcome = {.status = parse_name<Status>("status", rule.at("reply").get<std::string>()),
-                 .reason = "scripted reason"};
+      outcome.end_as(rule.at("reply").get<Status>(), "scripted reason");
     }
-    const std::vector outcomes(request.work.together ? request.devices.size() : 1, outcome);
+    const std::vector outcomes(request.job.flows.size(), outcome);
     write_all(protocol::descriptor,
               protocol::encode(protocol::Reply{.serial = request.serial, .outcomes = outcomes}));
   }

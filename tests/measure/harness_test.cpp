@@ -19,7 +19,7 @@ std::vector<Outcome> measure_on(Fault fault, const Case& work,
                                 const std::vector<std::size_t>& devices) {
   const auto backend = make_faulty_backend(fault);
   Host host;
-  return Harness(*backend, host).measure(work, devices);
+  return Harness(*backend, host).measure(job_of(work, devices));
 }
 
 Outcome measure_with(Fault fault, const Case& work) {
@@ -47,10 +47,11 @@ TEST(Harness, ReadsTheDevicesStateAndSaysWhetherTheLinkIsLoaded) {
   } host;
   const auto backend = make_faulty_backend(Fault::none);
   Harness harness(*backend, host);
-  const std::array<std::size_t, 1> first{0};
-  EXPECT_EQ(
-      harness.measure(transfer(Benchmark::h2d, case_bytes), first).at(0).under_load.link_width, 16);
-  EXPECT_EQ(harness.measure(d2d(case_bytes), first).at(0).under_load.link_width, 1);
+  EXPECT_EQ(harness.measure(job_of(transfer(Benchmark::h2d, case_bytes)))
+                .at(0)
+                .readings.under_load.link_width,
+            16);
+  EXPECT_EQ(harness.measure(job_of(d2d(case_bytes))).at(0).readings.under_load.link_width, 1);
 }
 
 std::vector<Case> copies() {
@@ -62,6 +63,60 @@ std::vector<Case> every_benchmark() {
   std::vector<Case> cases = copies();
   cases.push_back(square(case_bytes));
   return cases;
+}
+
+TEST(Harness, KeepsItsReadingsWhenTheCaseFailsAndSendsThemAsItGoes) {
+  struct Reader : Host {
+    bool can_read(std::size_t /*device*/) override { return true; }
+    Facts read_state(std::size_t /*device*/) override { return {.clock_mhz = ++count}; }
+    Facts read_under_load(std::size_t /*device*/, bool /*load_crosses_the_link*/) override {
+      return {.clock_mhz = 1000};
+    }
+    unsigned count = 0;
+  } host;
+  const auto backend = make_faulty_backend(Fault::flips_a_bit);
+  std::vector<Progress> sent;
+  const Outcome outcome =
+      Harness(*backend, host)
+          .measure(job_of(d2d(case_bytes)), {}, [&](const Progress& each) { sent.push_back(each); })
+          .at(0);
+  EXPECT_EQ(outcome.status, Status::failed);
+  EXPECT_EQ(outcome.readings, (Readings{.before = {.clock_mhz = 1},
+                                        .under_load = {.clock_mhz = 1000},
+                                        .after = {.clock_mhz = 2}}));
+  EXPECT_EQ(std::ranges::count(sent, Progress::Stage::opening, &Progress::stage), 1);
+  EXPECT_EQ(sent.back().stage, Progress::Stage::measuring);
+  EXPECT_EQ(sent.back().readings.under_load, outcome.readings.under_load);
+}
+
+TEST(Harness, RunsAnyFlowsOfAJobAtOnceEachWithItsOwnCase) {
+  const Case p2p{.benchmark = Benchmark::p2p, .method = Method::api, .bytes = case_bytes};
+  const Job job{.devices = {1, 2, 3},
+                .flows = {{.device = 0, .peer = 1, .work = p2p},
+                          {.device = 1, .peer = 2, .work = p2p},
+                          {.device = 2, .peer = 0, .work = p2p},
+                          {.device = 0, .work = transfer(Benchmark::duplex, case_bytes / 2)}}};
+  const auto backend = make_faulty_backend(Fault::none);
+  Host host;
+  const auto outcomes = Harness(*backend, host).measure(job);
+  ASSERT_EQ(outcomes.size(), 4);
+  for (std::size_t flow = 0; flow < 4; ++flow) {
+    EXPECT_EQ(outcomes[flow].verified, true) << outcomes[flow].reason;
+    EXPECT_GT(outcomes[flow].extras.together_gb_per_s, 0);
+    EXPECT_EQ(outcomes[flow].extras.direct_peer_access.has_value(), flow < 3);
+    EXPECT_EQ(outcomes[flow].extras.forward_gb_per_s.has_value(), flow == 3);
+  }
+}
+
+TEST(Harness, RunsNoMethodThatTheDeviceHasNotDeclared) {
+  Capabilities can = basic_capabilities();
+  EXPECT_NO_THROW(require_support(can, d2d(8)));
+  can.methods.erase(Method::api);
+  EXPECT_THROW(require_support(can, d2d(8)), Unsupported);
+  // Nor does one that is declared, but is no way to copy, run as the plain kernel.
+  Case work = d2d(case_bytes);
+  work.method = Method::tuned;
+  EXPECT_EQ(measure_with(Fault::none, work).status, Status::unsupported);
 }
 
 TEST(Harness, CatchesADroppedTail) {
@@ -188,16 +243,13 @@ TEST(Harness, NotesPagesThatLandOnAnotherNode) {
   } host;
   const auto backend = make_faulty_backend(Fault::none);
   const Outcome outcome =
-      Harness(*backend, host)
-          .measure(transfer(Benchmark::h2d, case_bytes), std::array<std::size_t, 1>{})
-          .at(0);
+      Harness(*backend, host).measure(job_of(transfer(Benchmark::h2d, case_bytes))).at(0);
   EXPECT_THAT(outcome.extras.host_numa_nodes, testing::ElementsAre(0, 1));
   EXPECT_THAT(outcome.placement_note, testing::Optional(HasSubstr("landed on node 1")));
 
   Case elsewhere = transfer(Benchmark::h2d, case_bytes);
   elsewhere.numa = "2";
-  EXPECT_EQ(Harness(*backend, host).measure(elsewhere, std::array<std::size_t, 1>{}).at(0).status,
-            Status::unsupported);
+  EXPECT_EQ(Harness(*backend, host).measure(job_of(elsewhere)).at(0).status, Status::unsupported);
 }
 
 TEST(Harness, ALackOfMemoryAfterTheFirstOperationIsAFailure) {

@@ -45,19 +45,15 @@ TEST(Figures, ComeFromTheRoundsMediansNotFromAllSamples) {
 }
 
 TEST(Figures, AYesMustHoldInEveryRoundAndASumInEachOne) {
-  const Result result{
-      .work = d2d(8),
-      .status = Status::ok,
-      .rounds = {{1}, {1}},
-      .extras_of_rounds = {
-          {.forward_gb_per_s = 1,
-           .together_gb_per_s = 9,
-           .huge_pages_granted = true,
-           .host_numa_nodes = {0}},
-          {.forward_gb_per_s = 2, .huge_pages_granted = false, .host_numa_nodes = {1}}}};
+  const std::vector<Extras> rounds{
+      {.forward_gb_per_s = 1,
+       .together_gb_per_s = 9,
+       .huge_pages_granted = true,
+       .host_numa_nodes = {0}},
+      {.forward_gb_per_s = 2, .huge_pages_granted = false, .host_numa_nodes = {1}}};
   const Extras expected{
       .forward_gb_per_s = 1.5, .huge_pages_granted = false, .host_numa_nodes = {0, 1}};
-  EXPECT_EQ(figures_of(result).value().extras, expected);
+  EXPECT_EQ(combine_rounds(rounds), expected);
 }
 
 TEST(Figures, OneRoundHasNoKnownNoise) {

@@ -14,9 +14,9 @@ TEST(Protocol, CarriesEveryAxisOfACase) {
   timed.together = true;
   for (const Case& work : {timed, square(8, ElementType::c64, Method::naive)}) {
     const auto request = protocol::decode_request(
-        protocol::encode(protocol::Request{.serial = 7, .devices = {2, 0}, .work = work}));
-    EXPECT_EQ(request.work, work);
-    EXPECT_THAT(request.devices, testing::ElementsAre(2, 0));
+        protocol::encode(protocol::Request{.serial = 7, .job = job_of(work, {2, 0})}));
+    EXPECT_EQ(request.job.flows.at(1).work, work);
+    EXPECT_THAT(request.job.devices, testing::ElementsAre(2, 0));
   }
 }
 
@@ -29,8 +29,8 @@ TEST(Protocol, CarriesSamplesToTheLastBit) {
                                 .direct_peer_access = true,
                                 .huge_pages_granted = false,
                                 .host_numa_nodes = {0, 2}}};
-  const auto reply = protocol::decode_reply(protocol::encode(protocol::Reply{.outcomes = {sent}}),
-                                            {.work = d2d(8)});
+  const auto reply = std::get<protocol::Reply>(protocol::decode_answer(
+      protocol::encode(protocol::Reply{.outcomes = {sent}}), {.job = job_of(d2d(8))}));
   EXPECT_EQ(reply.outcomes.at(0).samples, sent.samples);
   EXPECT_EQ(reply.outcomes.at(0).extras, sent.extras);
 }
@@ -45,7 +45,7 @@ TEST(Protocol, RefusesAFigureThatCannotBeTrusted) {
                                       {.status = Status::skipped}};
   for (const Outcome& outcome : outcomes) {
     const std::string line = protocol::encode(protocol::Reply{.outcomes = {outcome}});
-    EXPECT_THROW(protocol::decode_reply(line, {.work = d2d(8)}), protocol::Error) << line;
+    EXPECT_THROW(protocol::decode_answer(line, {.job = job_of(d2d(8))}), protocol::Error) << line;
   }
 }
 

@@ -26,12 +26,11 @@ TEST(HostView, HasEachDeviceOnceAndGivesEachCaseToTheFirstRankThatCanRunIt) {
     order += device.uuid.value_or("cpu") + std::to_string(device.index);
   }
   EXPECT_EQ(order, "A0B1C2cpu3");
-  EXPECT_EQ(view.rank_for({.device = "opencl:1"}), 5);
-  EXPECT_EQ(view.rank_for({.device = "opencl:3"}), 2);
-  EXPECT_EQ(view.rank_for({.device = "opencl:1", .peer = "opencl:2"}), 7);
-  EXPECT_EQ(view.rank_for({.device = "opencl:0", .peer = "opencl:2"}), std::nullopt);
-  EXPECT_EQ(view.rank_for({.device = "opencl:1", .together_devices = {"opencl:0", "opencl:2"}}),
-            std::nullopt);
+  EXPECT_EQ(view.rank_for({"opencl:1"}), 5);
+  EXPECT_EQ(view.rank_for({"opencl:3"}), 2);
+  EXPECT_EQ(view.rank_for({"opencl:1", "opencl:2"}), 7);
+  EXPECT_EQ(view.rank_for({"opencl:0", "opencl:2"}), std::nullopt);
+  EXPECT_EQ(view.rank_for({"opencl:1", "opencl:0", "opencl:2"}), std::nullopt);
   EXPECT_EQ(view.index_for(7, "opencl:2"), 0);
   EXPECT_EQ(view.index_for(2, "opencl:3"), 0);
 }
@@ -44,18 +43,18 @@ TEST(HostView, NamelessCardsAreOneOnlyUnderTheSameVariables) {
   }
   const HostView view(inventories);
   EXPECT_EQ(view.backends().at(0).devices.size(), 3);
-  EXPECT_EQ(view.rank_for({.device = "opencl:1"}), 2);
+  EXPECT_EQ(view.rank_for({"opencl:1"}), 2);
 }
 
 TEST(HostView, KeepsAnyRanksFaultButNotWhatOneRankMerelyLacks) {
   std::vector inventories{inventory_of(0, "A"), inventory_of(1, "A")};
   Discovery& second = inventories[1].backends[0];
-  second.problems = {{.code = "absent", .cause = "a"},
-                     {.code = "bad", .cause = "b", .is_fault = true}};
+  second.problems = {{.code = Code::no_device, .cause = "a"},
+                     {.code = Code::gpu_busy, .cause = "b", .is_fault = true}};
   second.devices[0].problem = driver_fault("lost");
   const Discovery merged = HostView(inventories).backends().at(0);
   ASSERT_EQ(merged.problems.size(), 1);
-  EXPECT_EQ(merged.problems[0].code, "bad");
+  EXPECT_EQ(merged.problems[0].code, Code::gpu_busy);
   EXPECT_TRUE(merged.devices.at(0).problem.has_value());
 }
 

@@ -79,10 +79,10 @@ TEST(Formats, ALatencyHasNoRateAndALaunchNoSize) {
 
 TEST(Formats, TheExtrasReachTableAndCsv) {
   Report report = report_with("A");
-  report.record.results[0].extras_of_rounds = {{.forward_gb_per_s = 25,
-                                                .reverse_gb_per_s = 35,
-                                                .huge_pages_granted = false,
-                                                .host_numa_nodes = {0, 1}}};
+  report.record.results[0].extras = {.forward_gb_per_s = 25,
+                                     .reverse_gb_per_s = 35,
+                                     .huge_pages_granted = false,
+                                     .host_numa_nodes = {0, 1}};
   EXPECT_THAT(table_of(report), HasSubstr("25.00 up, 35.00 down; huge pages were not granted"));
   EXPECT_THAT(to_csv({&report, 1}), HasSubstr(",25.0,35.0,,,false,\"[0,1]\",,\n"));
 }

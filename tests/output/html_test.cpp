@@ -64,10 +64,13 @@ TEST(Html, TextStaysText) {
   report.version = report.host.os = report.labels[text] = text;
   report.record.devices[0].name = text;
   report.record.devices[0].facts.virtualization = report.record.devices[0].uuid = text;
-  report.record.findings = {{.code = text, .device = text, .message = text},
-                            {.code = "b", .device = text, .evidence = text, .remedy = text}};
-  for (Result& result : report.record.results) {
-    result.saved.case_name = text + result.name();
+  report.record.findings = {
+      {.code = FindingCode::named(text), .device = text, .message = text},
+      {.code = Code::noisy, .device = text, .evidence = text, .remedy = text}};
+  for (Result later : std::vector{report.record.results}) {
+    later.unknown = {.name = text + later.name(), .traffic_bytes = later.traffic()};
+    later.work.reset();
+    report.record.results.push_back(later);
   }
   fail(report.record.results[4]);
   report.record.results[4].reason = text;

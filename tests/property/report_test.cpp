@@ -23,7 +23,8 @@ TEST(Reports, ReadBackAsTheyWereSavedInAnyLayout) {
     report.host.name = draw_text(draw);
     report.labels[draw_text(draw)] = draw_text(draw);
     report.record.devices.back().name = draw_text(draw);
-    report.record.findings.push_back({.code = "drawn", .message = draw_text(draw)});
+    report.record.findings.push_back(
+        {.code = FindingCode::named("drawn"), .message = draw_text(draw)});
     for (Result& result : report.record.results) {
       if (draw.below(4) == 0) {
         fail(result, draw.one_of(std::array{Status::failed, Status::skipped, Status::unsupported}));

@@ -22,7 +22,7 @@ def errors(schema, document):
 
 
 def saved_reports():
-    paths = [*ROOT.glob("results/reference/*.json"), ROOT / "tests/data/first-release-report.json"]
+    paths = [*ROOT.glob("results/reference/*.json"), ROOT / "tests/data/format-1-report.json"]
     return [json.loads(path.read_text()) for path in paths]
 
 

@@ -20,11 +20,12 @@ void expect_refusal(const char* pointer, const Json& value, const std::string& m
 TEST(ReadReport, GivesBackWhatWasWritten) {
   Report report = with_peer_copies(healthy_report("a", 2));
   report.labels = {{"rack", "7"}};
-  report.record.findings = {{.code = "x", .device = "cuda:0", .case_name = "y", .message = "z"}};
-  report.record.results[0].work.numa = "1";
-  report.record.results[0].work.together = true;
+  report.record.findings = {
+      {.code = FindingCode::named("x"), .device = "cuda:0", .case_name = "y", .message = "z"}};
+  report.record.results[0].work.value().numa = "1";
+  report.record.results[0].work.value().together = true;
   report.record.results[0].together_devices = {"cuda:0", "cuda:1"};
-  report.record.results[0].extras_of_rounds = {{.together_gb_per_s = 9, .host_numa_nodes = {1}}};
+  report.record.results[0].extras = {.together_gb_per_s = 9, .host_numa_nodes = {1}};
   fail(report.record.results[1]);
   const std::string text = to_json_text(report);
   EXPECT_EQ(to_json_text(parse_report(text, "r.json")), text);
@@ -37,7 +38,8 @@ TEST(ReadReport, IgnoresUnknownKeysAndKeepsACasesName) {
   json["results"][0]["bytes"] = 268435456.0;
   const Result row = parse_report(json.dump(), "r.json").record.results.at(0);
   EXPECT_EQ(row.name(), "h2d/pinned/api/256MiB/streams=4");
-  EXPECT_EQ(row.work, transfer(Benchmark::h2d, large));
+  EXPECT_EQ(row.work, std::nullopt);
+  EXPECT_EQ(row.traffic(), large);
 }
 
 TEST(ReadReport, TakesTheSecondsOfARowWithoutRounds) {
@@ -63,6 +65,8 @@ TEST(ReadReport, RefusesWhatWouldGiveAWrongFigure) {
   expect_refusal("/results/1/rounds/0/0", 0, "results[1].rounds: each round needs samples");
   expect_refusal("/results/1/rounds/0", Json::array(), "each round needs samples");
   expect_refusal("/results/1/rounds/0/0", "fast", "a number that is not negative is needed");
+  expect_refusal("/results/1/benchmark", "d2dd", "unknown value \"d2dd\"");
+  expect_refusal("/results/1/method", "apo", "unknown method \"apo\"");
   expect_refusal("/results/1/bytes", -1, "results[1].bytes");
   expect_refusal("/results/1/status", "fine", "results[1].status: unknown value");
   expect_refusal("/results/1/verified", false, "wrong data cannot be ok");

@@ -6,6 +6,7 @@
 #include "machine/system_files.hpp"
 #include "model/case.hpp"
 #include "model/discovery.hpp"
+#include "model/job.hpp"
 
 namespace gpubench::test {
 
@@ -31,6 +32,18 @@ inline Case round_trip(std::uint64_t bytes, Method method) {
 
 inline Case chase(std::uint64_t bytes, Memory memory) {
   return {.benchmark = Benchmark::chase, .memory = memory, .bytes = bytes};
+}
+
+// One device; or a source and its peer; or, with `together`, a flow on each.
+inline Job job_of(const Case& work, const std::vector<std::size_t>& devices = {0}) {
+  Job job{.devices = devices};
+  if (has_peer(work)) {
+    job.flows = {{.device = 0, .peer = 1, .work = work}};
+  }
+  for (std::size_t place = 0; !has_peer(work) && place < devices.size(); ++place) {
+    job.flows.push_back({.device = place, .work = work});
+  }
+  return job;
 }
 
 inline auto is_refused_with(const std::string& text) {

@@ -12,7 +12,7 @@ namespace {
 
 // The checker makes its queues right after pinning its chunks, which unlike the buffers of these
 // tests are a multiple of 256 KiB.
-struct Progress {
+struct FaultState {
   Fault fault{};
   std::atomic<bool> next_queues_are_the_checkers = false;
   std::atomic<bool> measuring_has_begun = false;
@@ -23,13 +23,13 @@ struct Progress {
 // Never flushes the host's queue, so that does its work before its calls return.
 class FaultyQueue final : public Queue {
  public:
-  FaultyQueue(std::unique_ptr<Queue> inner, Progress& progress)
+  FaultyQueue(std::unique_ptr<Queue> inner, FaultState& state)
       : inner_(std::move(inner)),
-        progress_(&progress),
-        is_measured_(!progress.next_queues_are_the_checkers) {}
+        state_(&state),
+        is_measured_(!state.next_queues_are_the_checkers) {}
 
   void upload(DeviceAddress to, std::span<const std::byte> from) override {
-    if (has(Fault::uploads_stop) && progress_->warm_up_is_over) {
+    if (has(Fault::uploads_stop) && state_->warm_up_is_over) {
       return;
     }
     spoil(from.size(), 1, [&](std::size_t shift, std::size_t bytes) {
@@ -49,7 +49,7 @@ class FaultyQueue final : public Queue {
     }
     // Poison reaches a host buffer without any upload.
     if (last_byte_ && to.back() != *last_byte_) {
-      progress_->warm_up_is_over = true;
+      state_->warm_up_is_over = true;
     }
     spoil(to.size(), 1, [&](std::size_t shift, std::size_t bytes) {
       inner_->download(to.subspan(shift, bytes), from);
@@ -78,11 +78,11 @@ class FaultyQueue final : public Queue {
     if (has(Fault::reports_an_error)) {
       throw DeviceError("waiting: the device is on fire", 999);
     }
-    if (has(Fault::runs_out_of_memory_midway) && progress_->warm_up_is_over) {
+    if (has(Fault::runs_out_of_memory_midway) && state_->warm_up_is_over) {
       throw OutOfMemory("waiting: out of memory");
     }
-    if (is_measured_ && progress_->warm_up_is_over) {
-      ++progress_->batches_since_warm_up;
+    if (is_measured_ && state_->warm_up_is_over) {
+      ++state_->batches_since_warm_up;
     }
   }
 
@@ -91,20 +91,20 @@ class FaultyQueue final : public Queue {
   }
 
  private:
-  [[nodiscard]] bool has(Fault fault) const { return is_measured_ && progress_->fault == fault; }
+  [[nodiscard]] bool has(Fault fault) const { return is_measured_ && state_->fault == fault; }
 
   [[nodiscard]] bool has_stopped() const {
-    return (progress_->warm_up_is_over &&
-            (has(Fault::stops_after_warm_up) || progress_->fault == Fault::all_writes_stop)) ||
-           (has(Fault::stops_midway) && progress_->batches_since_warm_up >= 3);
+    return (state_->warm_up_is_over &&
+            (has(Fault::stops_after_warm_up) || state_->fault == Fault::all_writes_stop)) ||
+           (has(Fault::stops_midway) && state_->batches_since_warm_up >= 3);
   }
 
   template <class Operation>
   void spoil(std::size_t bytes, std::size_t element, Operation operation) {
     if (is_measured_) {
-      progress_->measuring_has_begun = true;
-    } else if (progress_->measuring_has_begun) {
-      progress_->warm_up_is_over = true;
+      state_->measuring_has_begun = true;
+    } else if (state_->measuring_has_begun) {
+      state_->warm_up_is_over = true;
     }
     if (has(Fault::drops_tail) || has(Fault::lands_shifted)) {
       operation(has(Fault::lands_shifted) ? element : 0, bytes - element);
@@ -141,7 +141,7 @@ class FaultyQueue final : public Queue {
   }
 
   std::unique_ptr<Queue> inner_;
-  Progress* progress_;
+  FaultState* state_;
   bool is_measured_;
   std::optional<std::byte> last_byte_;
   int kernels_ = 0;
@@ -151,15 +151,22 @@ class FaultyQueue final : public Queue {
 
 class FaultyDevice final : public Device {
  public:
-  explicit FaultyDevice(Fault fault) : progress_{.fault = fault} {}
+  explicit FaultyDevice(Fault fault) : state_{.fault = fault} {}
 
-  void require_support(const Case& work) override { inner_->require_support(work); }
+  Capabilities capabilities() override {
+    Capabilities can = inner_->capabilities();
+    can.benchmarks.insert({Benchmark::p2p, Benchmark::p2p_duplex});
+    can.methods.insert(Method::kernel_write);
+    can.features.insert(Feature::kernel_on_peer_memory);
+    return can;
+  }
+
   MemoryLimits memory_limits() override {
-    return {.shares_host_memory = progress_.fault != Fault::poses_as_gpu};
+    return {.shares_host_memory = state_.fault != Fault::poses_as_gpu};
   }
 
   std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) override {
-    progress_.next_queues_are_the_checkers = bytes % (256 * kib) == 0;
+    state_.next_queues_are_the_checkers = bytes % (256 * kib) == 0;
     return inner_->allocate_host(kind, bytes);
   }
 
@@ -172,12 +179,12 @@ class FaultyDevice final : public Device {
   }
 
   std::unique_ptr<Queue> make_queue(Clock clock) override {
-    return std::make_unique<FaultyQueue>(inner_->make_queue(clock), progress_);
+    return std::make_unique<FaultyQueue>(inner_->make_queue(clock), state_);
   }
 
  private:
   std::unique_ptr<Device> inner_ = open_host_device(std::nullopt);
-  Progress progress_;
+  FaultState state_;
 };
 
 class FaultyBackend final : public Backend {
@@ -190,8 +197,15 @@ class FaultyBackend final : public Backend {
     return std::make_unique<FaultyDevice>(index == 0 ? fault_ : Fault::none);
   }
 
-  DevicePair open_pair(std::size_t first, std::size_t second) override {
-    return {.first = open(first), .second = open(second), .has_direct_access = true};
+  DeviceGroup open_group(const Job& job) override {
+    DeviceGroup group;
+    for (const std::size_t index : job.devices) {
+      group.devices.push_back(open(index));
+    }
+    for (std::size_t flow = 0; flow < job.flows.size(); ++flow) {
+      group.direct_flows.insert(flow);
+    }
+    return group;
   }
 
  private:

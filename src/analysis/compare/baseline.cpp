@@ -9,7 +9,7 @@
 namespace gpubench {
 namespace {
 
-// With fewer, a machine's own reports show too little of its drift.
+// With fewer reports of its own, a machine's drift from run to run is not known well enough.
 constexpr std::size_t fewest_for_a_history = 3;
 
 // Those of its GPUs, or else of its CPU.
@@ -29,8 +29,9 @@ bool has_model(const Report& report, const std::string& model) {
 
 bool shares_a_card(const Report& one, const Report& other) {
   return std::ranges::any_of(one.record.devices, [&](const DeviceInfo& device) {
-    return device.kind != DeviceKind::cpu && device.uuid &&
-           contains(other.record.devices, device.uuid, &DeviceInfo::uuid);
+    return std::ranges::any_of(other.record.devices, [&](const DeviceInfo& candidate) {
+      return match_cards(device, candidate) == CardMatch::same_uuid;
+    });
   });
 }
 
@@ -55,7 +56,8 @@ void require_mapped_devices(std::span<const Report* const> baseline, const Repor
                                [&](const Report* each) { return has_device(*each, side); });
   };
   for (const auto& [from, to] : mappings) {
-    // A device that only the baseline has is no slip of the keyboard: it has vanished.
+    // A target that only the baseline has is not a typing error: the device has vanished, and the
+    // comparison must fail.
     if (!baseline_has(from) || (!has_device(fresh, to) && !baseline_has(to))) {
       throw InputError(fmt::format("--map: the {} has no {}; gpubench show lists its devices",
                                    baseline_has(from) ? "new report" : "baseline",
@@ -113,8 +115,9 @@ std::optional<double> link_limit_of(const Report& report) {
   return devices.empty() ? std::nullopt : devices.front().facts.link_limit_gb_per_s();
 }
 
-// One model gives other figures in an older slot or beside another CPU. So a machine with a history
-// is held against that, and any other against those with the link that it has had.
+// The same model gives other figures in an older slot or beside another CPU. So a machine with
+// enough reports of its own is compared with those, and any other with reports that have the same
+// link.
 void keep_the_most_alike(std::vector<const Report*>& reports, const Report& fresh) {
   std::vector<const Report*> own = reports;
   std::erase_if(own, [&](const Report* old) {
@@ -131,7 +134,8 @@ void keep_the_most_alike(std::vector<const Report*>& reports, const Report& fres
   }
 }
 
-// Keeps the templates that pass the test, unless none does.
+// Templates are the reports that decide which devices and cases the new one must have. This keeps
+// those that pass the test, unless none does.
 bool prefer(std::vector<BaselineReport>& pool, const std::function<bool(const Report&)>& test) {
   const auto passes = [&](const BaselineReport& each) {
     return each.is_template && test(*each.report);
@@ -150,7 +154,8 @@ void choose_templates(std::vector<BaselineReport>& pool, const Report& fresh) {
   });
   if (!prefer(pool, [&](const Report& old) { return shares_a_card(old, fresh); }) &&
       !prefer(pool, [&](const Report& old) { return old.host.name == fresh.host.name; })) {
-    // Seven GPUs are eight less one, not four and three more.
+    // A host with seven GPUs is compared with those that have eight, not four: it has probably lost
+    // one.
     std::set<std::size_t> counts;
     for (const BaselineReport& each : pool) {
       if (each.is_template) {

@@ -12,7 +12,8 @@ namespace gpubench {
 struct BaselineReport {
   const Report* report = nullptr;
   std::map<std::string, const DeviceInfo*> counterparts;
-  // Whether it has a say in which devices and cases the new report must have. All give figures.
+  // Whether it decides which devices and cases the new report must have. Every report's figures
+  // count, either way.
   bool is_template = true;
 };
 

@@ -14,13 +14,15 @@ namespace {
 constexpr double tail = 0.025;
 // The quartiles of a normal distribution lie this many standard deviations apart.
 constexpr double quartile_distance = 1.349;
-// Neighbours that make a round's samples scatter also move its level, over minutes, about as far as
-// those samples reach. Three consecutive rounds cannot show that.
-constexpr double wander_per_scatter = 3.25;
-// "Well beyond" the baseline's worst is the tolerance and as much again, within these bounds.
+// On a shared host, other load scatters a round's samples, and over minutes also moves the level by
+// about as much. Three rounds in a row cannot show that drift, so it is estimated from the scatter.
+constexpr double drift_per_scatter = 3.25;
+// A case also fails if every new round is well beyond the baseline's slowest. That margin is the
+// tolerance plus as much again, where the extra part stays within these bounds.
 constexpr double least_extra_percent = 3;
 constexpr double most_extra_percent = 10;
-// In tolerances, or in the deviations between a pool's reports if those are larger.
+// How much slower than the others a baseline report must be to be left out: so many tolerances, or
+// so many deviations between the reports if those are larger.
 constexpr double far_slower = 4;
 
 std::vector<double> logarithms(std::vector<double> values) {
@@ -30,7 +32,8 @@ std::vector<double> logarithms(std::vector<double> values) {
   return values;
 }
 
-// A report far slower than the others is from a broken day, and would hide the next one.
+// A baseline report that is far slower than the others was probably taken on a faulty machine. It
+// would widen the interval and hide the next fault, so it is left out.
 std::vector<const Timing*> without_slow_reports(std::span<const Timing> baseline,
                                                 double usual_percent) {
   std::vector<double> levels;
@@ -72,9 +75,9 @@ struct Pool {
     round_variance = variances.empty() ? 0 : mean(variances);
     if (levels.size() > 1) {
       const double drift = std::max(0.0, variance(levels) - (round_variance * mean(shares)));
-      // The new report has a drift of its own, which no number of old ones averages out.
-      drift_reach = student_t(logs.size() - 1, tail) *
-                    std::sqrt(drift * (1 + (1 / static_cast<double>(levels.size()))));
+      // The new report drifts too, and more baseline reports cannot average that out.
+      drift_margin = student_t(logs.size() - 1, tail) *
+                     std::sqrt(drift * (1 + (1 / static_cast<double>(levels.size()))));
     }
   }
 
@@ -83,39 +86,41 @@ struct Pool {
   std::size_t left_out = 0;
   double scatter = 0;
   double round_variance = 0;
-  double drift_reach = 0;
+  double drift_margin = 0;
 };
 
-class Evidence {
+class ShiftEstimate {
  public:
-  Evidence(const Pool& pool, const Timing& fresh, double usual_percent)
+  ShiftEstimate(const Pool& pool, const Timing& fresh, double usual_percent)
       : pool_(&pool),
         logs_(logarithms(fresh.rounds)),
         median_shift_(std::log(median(fresh.rounds) / median(pool.seconds))),
         mean_shift_(mean(logs_) - mean(pool.logs)),
-        // The usual tolerance already allows for the wander of a quiet host, and a pool has
+        // The usual tolerance already allows for the drift of a quiet host, and a pool has
         // measured some.
-        wander_(std::max(0.0, (wander_per_scatter * pool.scatter) - log_slowdown(usual_percent) -
-                                  pool.drift_reach)) {}
+        host_drift_(std::max(0.0, (drift_per_scatter * pool.scatter) - log_slowdown(usual_percent) -
+                                      pool.drift_margin)) {}
 
   [[nodiscard]] double shift() const { return median_shift_; }
   [[nodiscard]] bool has_rounds() const { return logs_.size() > 1 && pool_->logs.size() > 1; }
 
-  // One erratic round moves the mean alone. The interval surrounds both.
+  // One erratic round moves the mean but not the median, so the interval is drawn around both.
   [[nodiscard]] double least_shift() const { return std::min(median_shift_, mean_shift_); }
   [[nodiscard]] double most_shift() const { return std::max(median_shift_, mean_shift_); }
 
-  [[nodiscard]] double reach() const { return reach_with(pool_->logs.size(), logs_.size()); }
+  [[nodiscard]] double margin() const { return margin_with(pool_->logs.size(), logs_.size()); }
 
-  // A slow round widens the interval, and must not excuse what would fail without it. So this is
-  // the interval's near end with the rounds capped, at the level that tells most against them.
+  // One very slow round widens the interval, which could hide a regression. So the case is also
+  // tested with its slowest rounds capped. This returns the interval's near end at the cap that is
+  // worst for the new report.
   [[nodiscard]] double least_shift_if_capped() const {
     const auto near_end = [&](double cap) {
-      Evidence capped = *this;
+      ShiftEstimate capped = *this;
       std::ranges::replace_if(capped.logs_, [&](double log) { return log > cap; }, cap);
-      return std::min(median_shift_, mean(capped.logs_) - mean(pool_->logs)) - capped.reach();
+      return std::min(median_shift_, mean(capped.logs_) - mean(pool_->logs)) - capped.margin();
     };
-    // It has one peak, since the spread is convex in the mean.
+    // A ternary search finds that cap: the near end has one peak, since the spread is convex in the
+    // mean.
     auto [low, high] = std::ranges::minmax(logs_);
     while (high - low > 1e-6) {
       const double third = (high - low) / 3;
@@ -130,17 +135,17 @@ class Evidence {
 
   // How far the fastest new round lies beyond the baseline's slowest, and the other way round.
   [[nodiscard]] double gap_slower() const {
-    return std::ranges::min(logs_) - std::ranges::max(pool_->logs) - wander_;
+    return std::ranges::min(logs_) - std::ranges::max(pool_->logs) - host_drift_;
   }
   [[nodiscard]] double gap_faster() const {
-    return std::ranges::min(pool_->logs) - std::ranges::max(logs_) - wander_;
+    return std::ranges::min(pool_->logs) - std::ranges::max(logs_) - host_drift_;
   }
 
-  // The fewest rounds with which the same noise would reach less far than `room`.
-  [[nodiscard]] std::optional<unsigned> rounds_to_reach(double room) const {
+  // The fewest rounds with which the same noise would give a margin under `room`.
+  [[nodiscard]] std::optional<unsigned> rounds_for_margin(double room) const {
     const std::size_t have = std::min(logs_.size(), pool_->logs.size());
     const auto suffices = [&](std::size_t rounds) {
-      return reach_with(std::max(rounds, pool_->logs.size()), rounds) < room;
+      return margin_with(std::max(rounds, pool_->logs.size()), rounds) < room;
     };
     if (have >= most_rounds || !suffices(most_rounds)) {
       return std::nullopt;
@@ -153,18 +158,18 @@ class Evidence {
   }
 
  private:
-  [[nodiscard]] double reach_with(std::size_t old_rounds, std::size_t new_rounds) const {
+  [[nodiscard]] double margin_with(std::size_t old_rounds, std::size_t new_rounds) const {
     const double error = std::sqrt((pool_->round_variance / static_cast<double>(old_rounds)) +
                                    (variance(logs_) / static_cast<double>(new_rounds)));
     const double t = student_t(2 * (std::min(old_rounds, new_rounds) - 1), tail);
-    return std::hypot(t * error, pool_->drift_reach) + wander_;
+    return std::hypot(t * error, pool_->drift_margin) + host_drift_;
   }
 
   const Pool* pool_;
   std::vector<double> logs_;
   double median_shift_;
   double mean_shift_;
-  double wander_;
+  double host_drift_;
 };
 
 // The shifts beyond which a change is more than so many percent.
@@ -183,11 +188,11 @@ struct Bounds {
   double faster;
 };
 
-void weigh(const Evidence& evidence, Change& change) {
+void decide(const ShiftEstimate& estimate, Change& change) {
   const double tolerance = change.tolerance_percent;
   const Bounds bounds(tolerance);
-  const double least = evidence.least_shift() - evidence.reach();
-  const double most = evidence.most_shift() + evidence.reach();
+  const double least = estimate.least_shift() - estimate.margin();
+  const double most = estimate.most_shift() + estimate.margin();
   change.interval = {.low_percent = speed_change_percent(most),
                      .high_percent = speed_change_percent(least)};
   change.verdict = bounds.beyond(least, most);
@@ -196,21 +201,21 @@ void weigh(const Evidence& evidence, Change& change) {
   }
 
   const Bounds well(tolerance + std::clamp(tolerance, least_extra_percent, most_extra_percent));
-  if (evidence.shift() > std::max(bounds.slower, std::log(near_half_speed_factor))) {
+  if (estimate.shift() > std::max(bounds.slower, std::log(near_half_speed_factor))) {
     change.verdict = ChangeVerdict::slower;
     change.basis = Basis::near_half_speed;
-  } else if (evidence.gap_slower() > well.slower || -evidence.gap_faster() < well.faster) {
-    change.verdict = evidence.shift() > 0 ? ChangeVerdict::slower : ChangeVerdict::faster;
+  } else if (estimate.gap_slower() > well.slower || -estimate.gap_faster() < well.faster) {
+    change.verdict = estimate.shift() > 0 ? ChangeVerdict::slower : ChangeVerdict::faster;
     change.basis = Basis::every_round;
-  } else if (evidence.least_shift() > bounds.slower &&
-             evidence.least_shift_if_capped() > bounds.slower) {
+  } else if (estimate.least_shift() > bounds.slower &&
+             estimate.least_shift_if_capped() > bounds.slower) {
     change.verdict = ChangeVerdict::slower;
     change.basis = Basis::capped_rounds;
-  } else if (const double room = std::max(evidence.most_shift() - bounds.slower,
-                                          bounds.faster - evidence.least_shift());
+  } else if (const double room = std::max(estimate.most_shift() - bounds.slower,
+                                          bounds.faster - estimate.least_shift());
              room > 0) {
     change.verdict = ChangeVerdict::inconclusive;
-    change.rounds_needed = evidence.rounds_to_reach(room);
+    change.rounds_needed = estimate.rounds_for_margin(room);
   }
 }
 
@@ -227,17 +232,17 @@ Timing timing_of(const Result& result) {
 
 Change judge_change(std::span<const Timing> baseline, const Timing& fresh, Tolerance tolerance) {
   const Pool pool(baseline, tolerance.usual_percent);
-  const Evidence evidence(pool, fresh, tolerance.usual_percent);
+  const ShiftEstimate estimate(pool, fresh, tolerance.usual_percent);
   Change change{.baseline_seconds = median(pool.seconds),
                 .new_seconds = median(fresh.rounds),
-                .percent = speed_change_percent(evidence.shift()),
+                .percent = speed_change_percent(estimate.shift()),
                 .tolerance_percent = tolerance.chosen_percent.value_or(tolerance.usual_percent),
                 .reports_left_out = pool.left_out};
-  if (evidence.has_rounds()) {
-    weigh(evidence, change);
+  if (estimate.has_rounds()) {
+    decide(estimate, change);
   } else {
     change.basis = Basis::tolerance_alone;
-    change.verdict = Bounds(change.tolerance_percent).beyond(evidence.shift(), evidence.shift());
+    change.verdict = Bounds(change.tolerance_percent).beyond(estimate.shift(), estimate.shift());
   }
   return change;
 }

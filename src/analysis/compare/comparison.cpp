@@ -43,7 +43,7 @@ Timing timing_of(const Result& result, bool as_sum_of_directions) {
     return gpubench::timing_of(result);
   }
   const double rate = (*extras.forward_gb_per_s + *extras.reverse_gb_per_s) * 1e9;
-  return {.rounds = {static_cast<double>(traffic_bytes(result.work)) / rate}};
+  return {.rounds = {static_cast<double>(result.traffic()) / rate}};
 }
 
 class Comparer {
@@ -78,7 +78,8 @@ class Comparer {
   }
 
  private:
-  // Those that have vanished are numbered, since each machine of a pool has lost another.
+  // Vanished devices are keyed by model and number, since each report of a pool may have lost a
+  // different one.
   std::map<std::string, const BaselineDevice*> register_devices(const BaselineReport& old) {
     std::map<std::string, const BaselineDevice*> device_by_id;
     std::map<std::string, std::size_t> vanished;
@@ -157,7 +158,7 @@ class Comparer {
         .peer = row.peer == nullptr ? std::nullopt : std::optional{row.peer->device->id()},
         .baseline_device = first.device,
         .case_name = first.name(),
-        .traffic_bytes = traffic_bytes(first.work)};
+        .traffic_bytes = first.traffic()};
     const auto is_imported = [](const Result* result) { return result != nullptr && result->tool; };
     const bool has_import = is_imported(fresh) || std::ranges::any_of(row.results, is_imported);
     std::vector<Timing> timings;
@@ -201,10 +202,12 @@ class Comparer {
       }
       const DeviceInfo& device = *source.device;
       const auto& present = comparison_.fresh->record.devices;
-      const auto twin = std::ranges::find(present, device.uuid, &DeviceInfo::uuid);
+      const auto twin = std::ranges::find_if(present, [&](const DeviceInfo& other) {
+        return match_cards(device, other) == CardMatch::same_uuid;
+      });
       comparison_.faults.push_back(
           fmt::format("the baseline's {} has vanished{}", device.description(),
-                      device.uuid && twin != present.end() && !options_.is_mapped
+                      twin != present.end() && !options_.is_mapped
                           ? fmt::format("; to compare with another API, use --map {}={}",
                                         device.id(), twin->id())
                           : ""));
@@ -225,7 +228,7 @@ class Comparer {
         comparison_.cases.push_back({.device = &fresh.record.device(result.device),
                                      .peer = result.peer,
                                      .case_name = result.name(),
-                                     .traffic_bytes = traffic_bytes(result.work),
+                                     .traffic_bytes = result.traffic(),
                                      .reason = result.status_text(),
                                      .fails = true});
       }

@@ -4,17 +4,28 @@
 
 #include <set>
 
+#include "model/card.hpp"
+
 namespace gpubench {
 namespace {
 
 using Likeness = bool (*)(const DeviceInfo&, const DeviceInfo&);
 
-// The surest first. The last is position alone.
+bool has_same_uuid(const DeviceInfo& one, const DeviceInfo& other) {
+  return match_cards(one, other) == CardMatch::same_uuid;
+}
+
+// A CPU has no slot, and goes by its name.
+bool has_same_slot(const DeviceInfo& one, const DeviceInfo& other) {
+  return one.kind == DeviceKind::cpu
+             ? one.name == other.name
+             : contains(std::array{CardMatch::same_address, CardMatch::other_card_in_same_slot},
+                        match_cards(one, other));
+}
+
+// The surest first. With the last, only the position counts.
 constexpr std::array<Likeness, 3> likenesses{
-    [](const DeviceInfo& one, const DeviceInfo& other) {
-      return one.uuid && one.uuid == other.uuid;
-    },
-    [](const DeviceInfo& one, const DeviceInfo& other) { return one.pci && one.pci == other.pci; },
+    has_same_uuid, has_same_slot,
     [](const DeviceInfo& /*one*/, const DeviceInfo& /*other*/) { return true; }};
 
 bool is_one_device(const std::string& side) {
@@ -45,7 +56,7 @@ class Matcher {
         unmatched_.push_back({.device = &device, .target = std::move(*target)});
       }
     }
-    // A device that is asked for by name is not free for the rest of its back end.
+    // Devices that --map names go first, so that no other device takes their counterpart.
     std::ranges::stable_partition(unmatched_,
                                   [](const Unmatched& each) { return is_one_device(each.target); });
   }
@@ -80,7 +91,7 @@ class Matcher {
           !is_named_by(other, wanted.target) || (same_model_only_ && other.name != device.name)) {
         continue;
       }
-      // The CPU that takes a lost GPU's number is not that GPU.
+      // When a GPU is lost, a CPU device may get its number, so the kinds must agree.
       if (is_one_device(wanted.target) || (other.kind == device.kind && is_like(device, other) &&
                                            (!in_same_place || other.index == device.index))) {
         wanted.found = &other;

@@ -15,11 +15,9 @@ std::optional<Finding> narrow_link(const DeviceInfo& device) {
   if (!facts.link_width || facts.link_width >= facts.link_max_width) {
     return std::nullopt;
   }
-  return diagnosis("link_narrow", Severity::warning, device,
+  return diagnosis(Code::link_narrow, device,
                    fmt::format("under load the link has {} of its {} lanes", *facts.link_width,
-                               facts.link_max_width.value()),
-                   "reseat the card and its riser, and check the slot's wiring and its bifurcation "
-                   "in the firmware");
+                               facts.link_max_width.value()));
 }
 
 std::optional<Finding> slow_link(const DeviceInfo& device) {
@@ -27,26 +25,27 @@ std::optional<Finding> slow_link(const DeviceInfo& device) {
   if (!facts.link_generation || facts.link_generation >= facts.link_max_generation) {
     return std::nullopt;
   }
-  return diagnosis("link_slow", Severity::warning, device,
+  return diagnosis(Code::link_slow, device,
                    fmt::format("under load the link runs at PCIe {}, and could at PCIe {}",
-                               *facts.link_generation, facts.link_max_generation.value()),
-                   "check which generation the slot offers and the firmware sets, and look for AER "
-                   "errors in dmesg");
+                               *facts.link_generation, facts.link_max_generation.value()));
 }
 
-// One generation is common, and built that way. More is likelier a setting of the firmware.
+// A slot that is one generation older than the card is common. More than that is probably a
+// firmware setting.
 std::optional<Finding> slow_slot(const DeviceInfo& device) {
   const Facts& facts = device.facts;
   if (!facts.link_max_generation || facts.link_max_generation >= facts.card_max_generation) {
     return std::nullopt;
   }
   const unsigned card = facts.card_max_generation.value();
-  return diagnosis(
-      "slot_slow", card - *facts.link_max_generation > 1 ? Severity::warning : Severity::info,
-      device,
+  Finding finding = diagnosis(
+      Code::slot_slow, device,
       fmt::format("the slot offers PCIe {}, which is taken as the limit, and the card PCIe {}",
-                  *facts.link_max_generation, card),
-      "use a newer slot, or check which generation the firmware sets");
+                  *facts.link_max_generation, card));
+  if (card - *facts.link_max_generation > 1) {
+    finding.severity = Severity::warning;
+  }
+  return finding;
 }
 
 // GeForce cards compute with a memory clock a few percent under their highest.
@@ -56,10 +55,9 @@ std::optional<Finding> slow_memory_clock(const DeviceInfo& device) {
       *facts.memory_clock_mhz >= 0.85 * facts.max_memory_clock_mhz.value_or(0)) {
     return std::nullopt;
   }
-  return diagnosis("memory_clock_low", Severity::warning, device,
+  return diagnosis(Code::memory_clock_low, device,
                    "under load the memory ran at " +
-                       clock_text(*facts.memory_clock_mhz, facts.max_memory_clock_mhz),
-                   "see the set clocks and the memory's temperature in nvidia-smi -q");
+                       clock_text(*facts.memory_clock_mhz, facts.max_memory_clock_mhz));
 }
 
 std::optional<Finding> throttling(const DeviceInfo& device) {
@@ -76,12 +74,15 @@ std::optional<Finding> throttling(const DeviceInfo& device) {
     clock = ", at " + clock_text(*facts.clock_mhz, facts.max_clock_mhz);
     is_halved = *facts.clock_mhz < *facts.max_clock_mhz / 2;
   }
-  return diagnosis("throttled", is_harmless && !is_halved ? Severity::info : Severity::warning,
-                   device,
-                   fmt::format("the driver held the clocks back under load ({}){}",
-                               fmt::join(*facts.throttle_reasons, ", "), clock),
-                   is_harmless ? "see the power limit and the set clocks in nvidia-smi -q"
-                               : "check the card's cooling and its power supply");
+  Finding finding =
+      diagnosis(Code::throttled, device,
+                fmt::format("the driver held the clocks back under load ({}){}",
+                            fmt::join(*facts.throttle_reasons, ", "), clock),
+                is_harmless ? "see the power limit and the set clocks in nvidia-smi -q" : "");
+  if (is_harmless && !is_halved) {
+    finding.severity = Severity::info;
+  }
+  return finding;
 }
 
 std::optional<Finding> sharing(const DeviceInfo& device) {
@@ -89,23 +90,21 @@ std::optional<Finding> sharing(const DeviceInfo& device) {
   if (others == 0) {
     return std::nullopt;
   }
-  return diagnosis("gpu_shared", Severity::warning, device,
+  return diagnosis(Code::gpu_shared, device,
                    fmt::format("{} other {} using the GPU", others,
-                               others == 1 ? "process was" : "processes were"),
-                   "measure again when nvidia-smi lists none");
+                               others == 1 ? "process was" : "processes were"));
 }
 
 }  // namespace
 
-Finding diagnosis(std::string code, Severity severity, const DeviceInfo& device,
-                  std::string evidence, std::string remedy) {
-  std::string message = fmt::format("{}: {}; {}", device.id(), evidence, remedy);
-  return {.code = std::move(code),
-          .severity = severity,
+Finding diagnosis(Code code, const DeviceInfo& device, const std::string& evidence,
+                  std::string_view other_remedy) {
+  const std::string remedy{other_remedy.empty() ? traits_of(code).remedy : other_remedy};
+  return {.code = code,
           .device = device.id(),
-          .message = std::move(message),
-          .evidence = std::move(evidence),
-          .remedy = std::move(remedy)};
+          .message = fmt::format("{}: {}; {}", device.id(), evidence, remedy),
+          .evidence = evidence,
+          .remedy = remedy};
 }
 
 std::vector<Finding> diagnose_card(const DeviceInfo& device) {

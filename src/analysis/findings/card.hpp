@@ -4,12 +4,13 @@
 
 #include "model/discovery.hpp"
 #include "model/result.hpp"
+#include "model/finding.hpp"
 
 namespace gpubench {
 
-// The message is the device, the evidence and the remedy.
-Finding diagnosis(std::string code, Severity severity, const DeviceInfo& device,
-                  std::string evidence, std::string remedy);
+// A finding whose message is the device, the evidence and the code's remedy, or another.
+Finding diagnosis(Code code, const DeviceInfo& device, const std::string& evidence,
+                  std::string_view other_remedy = {});
 
 // From the facts alone: the link, throttling and other processes.
 std::vector<Finding> diagnose_card(const DeviceInfo& device);

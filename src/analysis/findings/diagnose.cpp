@@ -1,7 +1,6 @@
 #include "analysis/findings/diagnose.hpp"
 
 #include <iterator>
-#include <set>
 
 #include "analysis/findings/card.hpp"
 #include "analysis/findings/figures.hpp"
@@ -10,10 +9,9 @@ namespace gpubench {
 
 std::vector<Finding> diagnose(const Record& record) {
   std::vector<Finding> findings;
-  std::set<std::string> cards;
   for (const DeviceInfo& device : record.devices) {
     // A card's state is the same through every API, and is told once.
-    if (cards.insert(device.card()).second) {
+    if (&first_of_card(record.devices, device) == &device) {
       std::ranges::move(diagnose_card(device), std::back_inserter(findings));
     }
     std::ranges::move(diagnose_figures(device, record), std::back_inserter(findings));
@@ -22,14 +20,18 @@ std::vector<Finding> diagnose(const Record& record) {
   return findings;
 }
 
+std::vector<Finding> missing_diagnoses(const Record& record) {
+  std::vector<Finding> findings = diagnose(record);
+  std::erase_if(findings, [&](const Finding& finding) {
+    return std::ranges::any_of(record.findings, [&](const Finding& saved) {
+      return saved.code == finding.code && saved.device == finding.device;
+    });
+  });
+  return findings;
+}
+
 void add_missing_diagnoses(Record& record) {
-  for (Finding& finding : diagnose(record)) {
-    if (std::ranges::none_of(record.findings, [&](const Finding& saved) {
-          return saved.code == finding.code && saved.device == finding.device;
-        })) {
-      record.findings.push_back(std::move(finding));
-    }
-  }
+  std::ranges::move(missing_diagnoses(record), std::back_inserter(record.findings));
 }
 
 }  // namespace gpubench

@@ -12,20 +12,23 @@
 namespace gpubench {
 namespace {
 
-// Healthy H100s give 90% of their memory, and of their link 85% alone but 45% on a crowded host.
+// Healthy H100s reach 90% of their memory's limit. Of the link's they reach 85%, but only 45% on a
+// crowded host.
 constexpr double least_percent_of_memory = 60;
 constexpr double least_percent_of_link = 40;
 // Both ways at once they give 33 to 80% of twice the link.
 constexpr double least_percent_of_both_ways = 25;
-// Up to this many times the least, a figure is a crowded host's or half of a healthy one's.
+// Up to this many times the floor, a figure may be a crowded host's or a faulty link's, and is only
+// a note.
 constexpr double doubtful_factor = 1.25;
-// From here on the cost of a call no longer counts.
+// From this size on, the cost of the call is negligible.
 constexpr std::uint64_t large_transfer = 16 * mib;
 constexpr double tolerances_of_unusable_noise = 3;
 constexpr double notable_pageable_cost = 1.5;
 
 struct CaseFigures {
   const Result* result = nullptr;
+  Case work;
   Figures figures;
   std::optional<double> percent;
 };
@@ -39,15 +42,14 @@ struct Subject {
 // What a check says of one row.
 struct Symptom {
   Severity severity{};
-  // The higher, the better an example it makes.
+  // The row with the highest weight is the one that the finding names.
   double weight = 0;
   std::string evidence;
 };
 
 struct Check {
-  const char* code;
+  Code code;
   std::optional<Symptom> (*examine)(const CaseFigures&, const Subject&);
-  const char* remedy;
 };
 
 bool is_plain_transfer(const Case& work) {
@@ -66,16 +68,17 @@ std::optional<Symptom> below(const CaseFigures& row, double percent, double leas
                                          row.figures.gb_per_s.value_or(0), percent, what)};
 }
 
-// Of the link as it ran, since a narrow one has its own finding.
+// The share of the link at the width and speed that it ran at. A narrow or slow link has a finding
+// of its own.
 double percent_as_it_ran(const CaseFigures& row, const Subject& subject) {
   const auto best = subject.device->facts.link_limit_gb_per_s();
   const auto running = subject.device->facts.link_gb_per_s();
-  const bool is_known = has_host_buffer(row.result->work) && best && running;
+  const bool is_known = has_host_buffer(row.work) && best && running;
   return row.percent.value_or(0) * (is_known ? *best / *running : 1);
 }
 
 std::optional<Symptom> far_under_link(const CaseFigures& row, const Subject& subject) {
-  const Case& work = row.result->work;
+  const Case& work = row.work;
   const bool fills_the_link = has_host_buffer(work) && work.memory != Memory::pageable &&
                               !kernel_touches_host(work) && work.bytes >= large_transfer &&
                               !work.together && work.offset == 0 && work.numa == "near";
@@ -88,7 +91,7 @@ std::optional<Symptom> far_under_link(const CaseFigures& row, const Subject& sub
 }
 
 std::optional<Symptom> far_under_memory(const CaseFigures& row, const Subject& subject) {
-  const Case& work = row.result->work;
+  const Case& work = row.work;
   if (!row.percent || crosses_a_link(work) || work.method == Method::naive ||
       work.method == Method::scalar || work.bytes < 128 * mib ||
       is_portable_model(subject.device->backend)) {
@@ -98,7 +101,7 @@ std::optional<Symptom> far_under_memory(const CaseFigures& row, const Subject& s
 }
 
 std::optional<Symptom> above_limit(const CaseFigures& row, const Subject& subject) {
-  const Case& work = row.result->work;
+  const Case& work = row.work;
   const double cached = cached_share(work, *subject.device);
   const double percent = percent_as_it_ran(row, subject);
   if (percent <= 100) {
@@ -117,7 +120,7 @@ std::optional<Symptom> far_node(const CaseFigures& row, const Subject& subject) 
   if (!near || nodes.empty() || nodes == std::set{*near}) {
     return std::nullopt;
   }
-  const bool is_unasked = row.result->work.numa == "near" && !nodes.contains(*near);
+  const bool is_unasked = row.work.numa == "near" && !nodes.contains(*near);
   return Symptom{
       .severity = is_unasked ? Severity::warning : Severity::info,
       .evidence = fmt::format("has its host buffers on NUMA node {}, and the GPU is on {}",
@@ -126,16 +129,16 @@ std::optional<Symptom> far_node(const CaseFigures& row, const Subject& subject) 
 
 std::optional<Symptom> in_cache(const CaseFigures& row, const Subject& subject) {
   const auto& cache = subject.device->cache_bytes;
-  if (!cache || fits_in_cache(row.result->work, cache) != true) {
+  if (!cache || fits_in_cache(row.work, cache) != true) {
     return std::nullopt;
   }
-  return Symptom{.weight = static_cast<double>(row.result->work.bytes),
+  return Symptom{.weight = static_cast<double>(row.work.bytes),
                  .evidence = fmt::format("fits in the cache of {}, and so measures that",
                                          rounded_size(*cache))};
 }
 
 std::optional<Symptom> noise(const CaseFigures& row, const Subject& subject) {
-  const double tolerance = default_tolerance(row.result->work, subject.device->kind);
+  const double tolerance = default_tolerance(row.work, subject.device->kind);
   const double percent = row.figures.noise_percent.value_or(0);
   if (percent <= tolerance) {
     return std::nullopt;
@@ -150,7 +153,7 @@ std::optional<Symptom> noise(const CaseFigures& row, const Subject& subject) {
 }
 
 std::optional<Symptom> pageable_cost(const CaseFigures& row, const Subject& subject) {
-  Case twin = row.result->work;
+  Case twin = row.work;
   if (!is_plain_transfer(twin) || twin.memory != Memory::pageable ||
       subject.device->kind == DeviceKind::cpu) {
     return std::nullopt;
@@ -168,22 +171,13 @@ std::optional<Symptom> pageable_cost(const CaseFigures& row, const Subject& subj
                  .evidence = fmt::format("takes {:.1f} x as long as with pinned memory", cost)};
 }
 
-constexpr std::array checks{
-    Check{"above_limit", above_limit,
-          "a cache served it or the limit is misreported, so do not use the figure; try a larger "
-          "size or another method"},
-    Check{"far_under_link", far_under_link,
-          "look for other load on the host, a slower PCIe switch above the card (lspci -tv), the "
-          "IOMMU and the NUMA placement"},
-    Check{"far_under_memory", far_under_memory,
-          "look at the memory clock, other processes and ECC errors in nvidia-smi -q"},
-    Check{
-        "far_numa_node", far_node,
-        "for the best figure use --numa near, and give the job CPUs and memory on the GPU's node"},
-    Check{"noisy", noise, "use more --rounds, or measure when the host is idle"},
-    Check{"fits_in_cache", in_cache, "for the memory's figure, use buffers of four times that"},
-    Check{"pageable_cost", pageable_cost,
-          "pin the buffers that you reuse, or copy through pinned chunks (--method staged)"}};
+constexpr std::array checks{Check{Code::above_limit, above_limit},
+                            Check{Code::far_under_link, far_under_link},
+                            Check{Code::far_under_memory, far_under_memory},
+                            Check{Code::far_numa_node, far_node},
+                            Check{Code::noisy, noise},
+                            Check{Code::fits_in_cache, in_cache},
+                            Check{Code::pageable_cost, pageable_cost}};
 
 std::optional<Finding> apply(const Check& check, std::span<const CaseFigures> rows,
                              const Subject& subject) {
@@ -202,10 +196,10 @@ std::optional<Finding> apply(const Check& check, std::span<const CaseFigures> ro
     return std::nullopt;
   }
   Finding finding = diagnosis(
-      check.code, worst.severity, *subject.device,
+      check.code, *subject.device,
       fmt::format("{} {}{}", with_peer(example->name(), example->peer), worst.evidence,
-                  count > 1 ? fmt::format(" (and {})", counted(count - 1, "more case")) : ""),
-      check.remedy);
+                  count > 1 ? fmt::format(" (and {})", counted(count - 1, "more case")) : ""));
+  finding.severity = worst.severity;
   finding.case_name = example->name();
   return finding;
 }
@@ -214,11 +208,11 @@ std::optional<Finding> apply(const Check& check, std::span<const CaseFigures> ro
 
 bool is_out_of_line(const Result& result, const DeviceInfo& device) {
   const CaseFigures row{.result = &result,
+                        .work = result.work.value(),
                         .figures = figures_of(result).value(),
                         .percent = percent_of_limit(result, device)};
   const auto running = device.facts.link_gb_per_s();
-  return (has_host_buffer(result.work) && running &&
-          running < device.facts.link_limit_gb_per_s()) ||
+  return (has_host_buffer(row.work) && running && running < device.facts.link_limit_gb_per_s()) ||
          std::ranges::any_of(std::array{above_limit, far_under_link, far_under_memory},
                              [&](auto examine) {
                                const auto symptom = examine(row, {.device = &device});
@@ -230,8 +224,10 @@ std::vector<Finding> diagnose_figures(const DeviceInfo& device, const Record& re
   std::vector<CaseFigures> rows;
   const std::string id = device.id();
   for (const Result& result : record.results) {
-    if (auto figures = result.device == id ? figures_of(result) : std::nullopt) {
+    if (auto figures = result.device == id ? figures_of(result) : std::nullopt;
+        figures && result.work) {
       rows.push_back({.result = &result,
+                      .work = *result.work,
                       .figures = std::move(*figures),
                       .percent = percent_of_limit(result, device)});
     }
@@ -242,12 +238,11 @@ std::vector<Finding> diagnose_figures(const DeviceInfo& device, const Record& re
   }
 
   std::vector<Finding> findings;
-  // Beside a GPU, `host` is there on purpose.
+  // Beside a GPU, the `host` device was chosen on purpose, and needs no note.
   if (device.kind == DeviceKind::cpu && !rows.empty() &&
       (device.backend != "host" || !record.has_gpu())) {
-    findings.push_back(diagnosis("cpu_not_gpu", Severity::info, device,
-                                 "these are a CPU's figures, not a GPU's",
-                                 "--device gpu measures GPUs alone, and fails if there is none"));
+    findings.push_back(
+        diagnosis(Code::cpu_not_gpu, device, "these are a CPU's figures, not a GPU's"));
   }
   for (const Check& check : checks) {
     if (auto finding = apply(check, rows, subject)) {

@@ -9,24 +9,15 @@
 namespace gpubench {
 namespace {
 
-// An API may give a card's address and not its UUID. All APIs' CPU devices are the host's CPU.
+// All APIs' CPU devices are the host's CPU. OpenMP and OpenACC may not tell which card a device is,
+// but number the cards as the driver beneath them does.
 bool is_same_hardware(const DeviceInfo& one, const DeviceInfo& other) {
-  if (one.kind == DeviceKind::cpu || other.kind == DeviceKind::cpu) {
-    return one.kind == other.kind;
+  if (match_cards(one, other) != CardMatch::unknown) {
+    return is_same_card(one, other);
   }
-  // Within one API, two MIG slices can have their card's UUID and address.
-  if (one.backend == other.backend) {
-    return one.index == other.index;
-  }
-  if (one.uuid && other.uuid) {
-    return one.uuid == other.uuid;
-  }
-  if (one.pci && other.pci) {
-    return one.pci == other.pci;
-  }
-  // OpenMP and OpenACC may give neither, but number the cards as the driver beneath them does.
-  return one.index == other.index &&
-         (!one.vendor_id || !other.vendor_id || one.vendor_id == other.vendor_id);
+  return one.kind == DeviceKind::cpu ||
+         (one.index == other.index &&
+          (!one.vendor_id || !other.vendor_id || one.vendor_id == other.vendor_id));
 }
 
 // For each device's id, that of the first device on the same hardware.
@@ -40,7 +31,13 @@ std::map<std::string, std::string> hardware_by_device(const Record& record) {
   return hardware;
 }
 
-// A failure is no figure, but it has failed the run already, and told why.
+// Its case is for several devices, and only one was chosen.
+bool lacks_second_device(const Result& result) {
+  return needs_several_devices(result.work.value()) && !result.peer &&
+         result.together_devices.size() < 2;
+}
+
+// A failed row has no figure, but it fails the run by itself and gives its own reason.
 bool was_tried(const Result& result) {
   return result.status == Status::ok || result.status == Status::failed;
 }
@@ -65,7 +62,7 @@ std::vector<Finding> find_unmeasured_devices(const Record& record) {
     if (!tried_devices.contains(id)) {
       const bool is_error =
           device.kind != DeviceKind::cpu && !tried_hardware.contains(hardware[id]);
-      findings.push_back({.code = "device_unmeasured",
+      findings.push_back({.code = Code::device_unmeasured,
                           .severity = is_error ? Severity::error : Severity::warning,
                           .device = id,
                           .message = fmt::format(
@@ -79,7 +76,7 @@ std::vector<Finding> find_unmeasured_devices(const Record& record) {
 std::vector<Finding> find_unmeasured_cases(const Record& record) {
   auto hardware = hardware_by_device(record);
   const auto series_of = [&](const Result& result) {
-    Case at_any_size = result.work;
+    Case at_any_size = result.work.value();
     at_any_size.bytes = 0;
     return std::tuple{hardware[result.device], hardware[result.peer.value_or(result.device)],
                       case_name(at_any_size)};
@@ -92,7 +89,7 @@ std::vector<Finding> find_unmeasured_cases(const Record& record) {
   }
   std::map<std::string, std::vector<const Result*>> missing_by_device;
   for (const Result& result : record.results) {
-    if (result.status == Status::skipped && !result.lacks_second_device() &&
+    if (result.status == Status::skipped && !lacks_second_device(result) &&
         accounted_for.insert(series_of(result)).second) {
       missing_by_device[result.device].push_back(&result);
     }
@@ -101,8 +98,7 @@ std::vector<Finding> find_unmeasured_cases(const Record& record) {
   for (const auto& [id, missing] : missing_by_device) {
     const Result& first = *missing.front();
     findings.push_back(
-        {.code = "case_unmeasured",
-         .severity = Severity::error,
+        {.code = Code::case_unmeasured,
          .device = id,
          .case_name = first.name(),
          .message = fmt::format(

@@ -10,7 +10,7 @@
 namespace gpubench {
 namespace {
 
-// What cannot be checked is unmet: a gate must not pass for want of a figure.
+// An expectation that cannot be checked is unmet: a gate must not pass because a figure is missing.
 std::vector<std::string> shortfalls(const Result& result, const Expectation& expect,
                                     const Record& record) {
   const auto figures = figures_of(result);
@@ -52,10 +52,9 @@ std::vector<Finding> closing_findings(const Record& record) {
   for (const Result& result : record.results) {
     for (const Expectation& expect : result.expectations) {
       for (const std::string& shortfall : shortfalls(result, expect, record)) {
-        findings.push_back({.code = std::string{expect_unmet_code},
-                            .severity = Severity::error,
+        findings.push_back({.code = Code::expect_unmet,
                             .device = result.device,
-                            .case_name = case_name(result.work),
+                            .case_name = result.name(),
                             .message = fmt::format("{}: {}", result.title(), shortfall)});
       }
     }
@@ -63,22 +62,17 @@ std::vector<Finding> closing_findings(const Record& record) {
   const bool has_failed = verdict_of(record) == Verdict::machine_failed;
   if (has_status(record, Status::ok)) {
     std::ranges::move(find_unmeasured_devices(record), std::back_inserter(findings));
-    // A fault makes other devices skip the work that they share with it, and that is not theirs.
+    // After a fault, healthy devices skip the jobs that they share with the faulty one, and must
+    // not be blamed.
     if (!has_failed && std::ranges::none_of(findings, is_machine_fault)) {
       std::ranges::move(find_unmeasured_cases(record), std::back_inserter(findings));
     }
   } else if (!has_failed) {
     const std::string why =
         record.results.empty() ? "there is no device" : record.results.front().reason;
-    findings.push_back({.code = "nothing_measured",
-                        .severity = Severity::error,
-                        .message = "nothing was measured: " + why});
+    findings.push_back({.code = Code::nothing_measured, .message = "nothing was measured: " + why});
   }
   return findings;
-}
-
-bool is_machine_fault(const Finding& finding) {
-  return finding.severity == Severity::error && finding.code != expect_unmet_code;
 }
 
 Verdict verdict_of(const Record& record) {

@@ -12,9 +12,6 @@ enum class Verdict : std::uint8_t { passed, expectation_unmet, machine_failed };
 // What only the finished run can tell: unmet expectations, and what was not measured.
 std::vector<Finding> closing_findings(const Record& record);
 
-// Whether the finding says that the machine failed, not merely that it fell short.
-bool is_machine_fault(const Finding& finding);
-
 // Of a record that includes its closing findings.
 Verdict verdict_of(const Record& record);
 

@@ -18,7 +18,7 @@ Outlier worst_of(std::span<const Outlier> copies) {
 // The bad copies of one case in one report.
 class BadCopies {
  public:
-  // `faulty` are the devices that have a complaint of their own.
+  // `faulty` are the devices that are outliers by themselves too.
   BadCopies(std::vector<Outlier> copies, const Devices& faulty, std::vector<Outlier>& outliers)
       : copies_(std::move(copies)),
         record_(&copies_.front().member->report.record),
@@ -35,13 +35,14 @@ class BadCopies {
       blame(id);
     }
     const auto partners = this->partners();
-    // Against all pairs, slow copies at every GPU are just how the machine is built.
+    // If every GPU has copies that are slow beside the other pairs', that is the machine's topology
+    // and no fault.
     if (copies_.empty() ||
         (copies_.front().is_against_all_pairs && devices_ > 2 && partners.size() == devices_)) {
       return;
     }
-    if (const auto hub = hub_of(partners)) {
-      blame(*hub);
+    if (const auto common = common_device(partners)) {
+      blame(*common);
     } else if (std::ranges::all_of(partners,
                                    [](const auto& each) { return each.second.size() == 1; })) {
       outliers_->insert(outliers_->end(), copies_.begin(), copies_.end());
@@ -60,7 +61,8 @@ class BadCopies {
     return partners;
   }
 
-  // None if they are most of the devices: then the fault lies between them.
+  // The GPUs whose copies are bad with nearly all others. None if that is most GPUs, since the
+  // fault then lies between them.
   [[nodiscard]] Devices bad_with_nearly_all() const {
     Devices culprits;
     for (const auto& [id, others] : partners()) {
@@ -71,18 +73,19 @@ class BadCopies {
     return 2 * culprits.size() <= devices_ ? culprits : Devices{};
   }
 
-  // The one device that every copy touches. Of a lone pair, the end that ails anyway.
-  [[nodiscard]] std::optional<std::string> hub_of(
+  // The one device that every bad copy touches. Of a single bad pair, that is the end which has
+  // another fault too.
+  [[nodiscard]] std::optional<std::string> common_device(
       const std::map<std::string, Devices>& partners) const {
-    std::vector<std::string> hubs;
+    std::vector<std::string> candidates;
     for (const auto& [id, others] : partners) {
       const bool touches_all = std::ranges::all_of(
-          copies_, [&hub = id](const Outlier& copy) { return touches(copy, hub); });
+          copies_, [&common = id](const Outlier& copy) { return touches(copy, common); });
       if (touches_all && (others.size() > 1 || faulty_->contains(id))) {
-        hubs.push_back(id);
+        candidates.push_back(id);
       }
     }
-    return hubs.size() == 1 ? std::optional{hubs.front()} : std::nullopt;
+    return candidates.size() == 1 ? std::optional{candidates.front()} : std::nullopt;
   }
 
   static bool touches(const Outlier& copy, const std::string& id) {

@@ -29,8 +29,9 @@ struct GpuCounts {
   std::size_t hosts = 0;
   std::map<std::string, std::map<std::size_t, std::size_t>> hosts_by_backend_and_count;
 
-  // The commonest count, and in a tie the higher. But machines come with half or a quarter of the
-  // most, not with one less: a host with such a count has lost a GPU even if most have.
+  // How many GPUs a host should have: the commonest count, and in a tie the higher. Machines are
+  // built with half or a quarter of the highest count, but not with one less, so such a host has
+  // lost a GPU even if most hosts have.
   [[nodiscard]] std::size_t expected(const std::string& backend, std::size_t own) const {
     const auto& tally = hosts_by_backend_and_count.at(backend);
     const std::size_t most = tally.rbegin()->first;
@@ -62,7 +63,7 @@ std::map<std::pair<std::string, std::string>, GpuCounts> count_gpus(
   return kinds;
 }
 
-// In a folder that is used again, an old report stands in for a dead node.
+// In a folder that is used again, a dead node's old report could pass for a new one.
 std::vector<std::string> hosts_with_old_reports(std::span<const FleetMember> members) {
   constexpr std::time_t day = 86'400;
   const auto start_of = [](const FleetMember& member) { return member.report.started.value_or(0); };

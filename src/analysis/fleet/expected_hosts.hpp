@@ -2,7 +2,7 @@
 
 #include "analysis/fleet/member.hpp"
 
-// Who is absent from a fleet: hosts without a report, and GPUs that the other hosts have.
+// What is missing from a fleet: hosts without a report, and GPUs that the other hosts have.
 namespace gpubench {
 
 struct ExpectedHosts {
@@ -18,7 +18,7 @@ std::vector<Outlier> hosts_without_report(std::span<const FleetMember> members,
 
 std::vector<Outlier> hosts_with_fewer_gpus(std::span<const FleetMember> members);
 
-// What makes no outlier, but may hide one: no GPU at all, old reports, mixed numbers of GPUs.
+// Notes on what could hide an outlier: no GPU at all, old reports, mixed numbers of GPUs.
 std::vector<std::string> caveats_about(std::span<const FleetMember> members);
 
 }  // namespace gpubench

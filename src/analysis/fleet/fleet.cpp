@@ -38,10 +38,10 @@ std::vector<WarningTally> tally_warnings(std::span<const FleetMember> members) {
       if (finding.severity != Severity::warning) {
         continue;
       }
-      const auto known = std::ranges::find(tallies, finding.code, &WarningTally::code);
+      const auto known = std::ranges::find(tallies, finding.code.name(), &WarningTally::code);
       WarningTally& tally = known != tallies.end()
                                 ? *known
-                                : tallies.emplace_back(WarningTally{.code = finding.code,
+                                : tallies.emplace_back(WarningTally{.code = finding.code.name(),
                                                                     .message = finding.message});
       if (tally.hosts.empty() || tally.hosts.back() != member.report.host.name) {
         tally.hosts.push_back(member.report.host.name);

@@ -12,13 +12,14 @@ namespace {
 
 FleetMember::Row row_of(const Result& result, const Record& record) {
   const DeviceInfo& device = record.device(result.device);
-  FleetMember::Row row{.device = &device,
-                       .peer = result.peer ? &record.device(*result.peer) : nullptr,
-                       .case_name = result.name(),
-                       .status = result.status,
-                       .traffic_bytes = traffic_bytes(result.work),
-                       .tolerance_percent = default_tolerance(result.work, device.kind),
-                       .needs_a_second_device = has_peer(result.work) || result.work.together};
+  FleetMember::Row row{
+      .device = &device,
+      .peer = result.peer ? &record.device(*result.peer) : nullptr,
+      .case_name = result.name(),
+      .status = result.status,
+      .traffic_bytes = result.traffic(),
+      .tolerance_percent = default_tolerance(result.work, device.kind),
+      .needs_a_second_device = !result.work || needs_several_devices(*result.work)};
   const auto figures = figures_of(result);
   if (!figures) {
     row.status_text = result.status_text();
@@ -32,7 +33,8 @@ FleetMember::Row row_of(const Result& result, const Record& record) {
   return row;
 }
 
-// Such a report's spec has just the cases with a figure, so its lacking one must not set it apart.
+// An imported report's spec lists only the cases that have a figure. So it goes by its spec's name,
+// or a missing case would make it look like other work.
 bool is_imported(const Report& report) {
   return !report.record.results.empty() && report.record.results.front().tool;
 }
@@ -44,7 +46,8 @@ std::vector<Claim> claims_of(const FleetMember& member) {
   std::vector<Claim> claims;
   for (const DeviceInfo& device : member.report.record.devices) {
     if (device.kind != DeviceKind::cpu) {
-      claims.emplace_back(member.report.host.name, member.spec_hash, device.card());
+      claims.emplace_back(member.report.host.name, member.spec_hash,
+                          member.report.record.card_key(device));
     }
   }
   return claims;

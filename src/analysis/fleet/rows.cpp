@@ -36,8 +36,9 @@ class Group {
     }
   }
 
-  // The median's own deviation is too unsteady for a handful of devices, and the standard one too
-  // easily swayed by bad ones. So the first finds the odd ones, and the second is that of the rest.
+  // With a handful of devices the robust deviation is unsteady, and the standard deviation is
+  // inflated by bad ones. So the first is used to set the odd devices aside, and the second is
+  // taken over the rest.
   void compute_limits() {
     if (!can_judge()) {
       return;
@@ -50,12 +51,14 @@ class Group {
     // A few devices can agree by chance better than their own rounds do.
     const double spread =
         std::max(rest.size() > 1 ? std::sqrt(variance(rest)) : 0, median(errors_));
-    reach_ = std::min(std::max(slow_deviations * spread, tolerance_), std::log(near_half_speed_factor));
+    margin_ =
+        std::min(std::max(slow_deviations * spread, tolerance_), std::log(near_half_speed_factor));
   }
 
   [[nodiscard]] bool can_judge() const { return logs_.size() >= fewest_alike; }
-  // Whether a row without a figure is the device's doing. What one device has had the memory for,
-  // all must; but not every machine has a second device, nor every driver each feature.
+  // Whether a missing figure makes the device an outlier. If one device of the model had the memory
+  // for a case, all must have it. A second device or a driver's feature is expected only if most
+  // have it.
   [[nodiscard]] bool misses(const Row& row) const {
     const bool could_have_run = row.status == Status::skipped && !row.needs_a_second_device;
     return could_have_run ? !logs_.empty() : 2 * logs_.size() > rows_;
@@ -63,7 +66,7 @@ class Group {
   [[nodiscard]] double usual_seconds() const { return std::exp(centre_); }
 
   [[nodiscard]] bool is_slow(const Row& row) const {
-    return std::log(row.seconds) - centre_ > reach_;
+    return std::log(row.seconds) - centre_ > margin_;
   }
 
  private:
@@ -72,7 +75,7 @@ class Group {
   std::vector<double> errors_;
   double tolerance_ = 0;
   double centre_ = 0;
-  double reach_ = 0;
+  double margin_ = 0;
 };
 
 Outlier outlier_of(const FleetMember& member, const Row& row, OutlierKind kind) {
@@ -109,8 +112,8 @@ class RowJudge {
   struct Place {
     const FleetMember* member;
     const Row* row;
-    // A copy between devices is as fast as their places in the machine allow, so its like are the
-    // same pair in other machines. Where those are too few, all pairs must do.
+    // A copy's speed depends on where the two devices sit, so it is compared with the same pair in
+    // other machines (`narrow`). If too few have that pair, it is compared with all pairs (`wide`).
     const Group* narrow;
     const Group* wide;
   };
@@ -161,7 +164,7 @@ class RowJudge {
   RowFindings findings_;
 };
 
-// Devices that lack a case which most of their like have from the same spec.
+// Names the devices that lack a case which most others of their model have from the same spec.
 void add_absent_rows(std::span<const FleetMember> members, std::vector<Outlier>& outliers) {
   struct Kind {
     std::size_t devices = 0;

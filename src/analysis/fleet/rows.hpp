@@ -9,12 +9,12 @@ namespace gpubench {
 inline constexpr std::size_t fewest_alike = 3;
 
 struct RowFindings {
-  // Rows that are slow or failed, or that lack a figure which most of their like have.
+  // Rows that are slow or failed, or that lack a figure which most others of their model have.
   std::vector<Outlier> outliers;
   std::size_t judged = 0;
   std::set<const DeviceInfo*> judged_devices;
   bool compared_all_pairs = false;
-  // The figures that have too few of their like, by back end and model.
+  // How many figures have too few others to be compared with, by back end and model.
   std::map<std::string, std::size_t> unjudged;
 };
 

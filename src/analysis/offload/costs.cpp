@@ -26,7 +26,7 @@ CostCurve curve_of(const Record& record, const std::string& device, const Case& 
   const Result* unmeasured = nullptr;
   for (const Result& result : record.results) {
     Case sized = work;
-    sized.bytes = result.work.bytes;
+    sized.bytes = result.work ? result.work->bytes : 0;
     if (result.device != device || result.work != sized) {
       continue;
     }
@@ -51,9 +51,9 @@ std::pair<double, double> by_traffic(const Case& work, const Figures& figures) {
   return {static_cast<double>(traffic_bytes(work)), figures.seconds};
 }
 
-// In `duplex` the faster direction ends early and leaves the link to the other, which a pipeline's
-// cannot; while each direction's own figure has the other running flat out, which a pipeline's does
-// not. A pipeline lies between the two.
+// The time of a pipeline's copies. The `duplex` figure is too good for it, since there the faster
+// direction ends early and frees the link. Each direction's own figure is too bad, since the other
+// then runs flat out. So this takes the mean of the two.
 std::pair<double, double> in_step(const Case& work, const Figures& figures) {
   const auto bytes = static_cast<double>(work.bytes);
   const double slower = std::min(figures.extras.forward_gb_per_s.value_or(0),

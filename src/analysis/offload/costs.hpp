@@ -12,8 +12,8 @@ class CostCurve {
  public:
   void add(double bytes, double seconds) { seconds_by_bytes_[bytes] = seconds; }
 
-  // Straight between two sizes; at the largest size's rate above it, and the smallest's time below.
-  // Nothing costs nothing.
+  // Interpolates linearly between two measured sizes. Above the largest it keeps that size's rate,
+  // and below the smallest that size's time. Zero bytes take no time.
   [[nodiscard]] double seconds(double bytes) const;
 
   [[nodiscard]] std::size_t sizes() const { return seconds_by_bytes_.size(); }

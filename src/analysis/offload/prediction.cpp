@@ -14,7 +14,7 @@ constexpr double smallest_piece = 512 * kib;
 constexpr double most_pieces = 32;
 // Three pieces are under way at once, so the link waits for one kernel's start in three.
 constexpr double pieces_under_way = 3;
-// Past this a double no longer counts in ones.
+// Beyond this, a double cannot hold every whole number.
 constexpr double most_repeats = 0x1p53;
 
 class Model {
@@ -83,7 +83,7 @@ class Model {
                               : std::max(copies_at_once(up, down),
                                          pieces * copies_at_once(up / pieces, down / pieces));
     const double start = std::min(costs_->kernel.seconds(1), kernel_);
-    // The shorter stage hides behind the longer, but for one piece.
+    // The shorter stage overlaps the longer one, except for one piece.
     const double overlapped = std::max(copies, kernel_) +
                               (std::min(copies, kernel_ - start) / pieces) +
                               (pieces * start / pieces_under_way);
@@ -118,8 +118,8 @@ std::vector<Prediction> predictions_for(const DeviceCosts& costs, const OffloadJ
   return predictions;
 }
 
-// Takes out what cannot be done, and says what the rest stands on.
-void qualify(const Record& record, const DeviceCosts& costs, Offload& offload) {
+// Removes the strategies that do not fit in the device's memory, and adds notes on doubtful data.
+void add_limits_and_notes(const Record& record, const DeviceCosts& costs, Offload& offload) {
   const OffloadJob& job = offload.job;
   DevicePredictions& last = offload.devices.back();
   const DeviceInfo& device = *last.device;
@@ -165,7 +165,7 @@ Offload predict_offload(const Record& record, std::span<const DeviceInfo* const>
       const DeviceCosts costs = costs_of(record, *device);
       offload.devices.push_back(
           {.device = device, .predictions = predictions_for(costs, job, cpu_seconds_once)});
-      qualify(record, costs, offload);
+      add_limits_and_notes(record, costs, offload);
     } catch (const InputError& error) {
       offload.notes.emplace_back(error.what());
     }

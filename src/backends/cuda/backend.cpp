@@ -78,9 +78,7 @@ class CudaBackend final : public Backend {
     return open_device(static_cast<int>(index));
   }
 
-  DevicePair open_pair(std::size_t first, std::size_t second) override {
-    return open_device_pair(static_cast<int>(first), static_cast<int>(second));
-  }
+  DeviceGroup open_group(const Job& job) override { return open_device_group(job); }
 };
 
 }  // namespace

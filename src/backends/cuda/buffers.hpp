@@ -20,7 +20,7 @@ void select(int ordinal);
 
 std::unique_ptr<HostBuffer> allocate_host_memory(Memory kind, std::size_t bytes);
 
-// A GPU as it was opened. A pair may have the same ordinal at both ends.
+// A GPU as it was opened. Both ends of a flow may be the same GPU, and still have an Owner each.
 struct Owner {
   int ordinal = 0;
   unsigned multiprocessors = 0;

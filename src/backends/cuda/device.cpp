@@ -1,5 +1,6 @@
 #include "backends/cuda/device.hpp"
 
+#include <map>
 #include <tuple>
 
 #include "backends/cuda/diagnosis.hpp"
@@ -15,7 +16,7 @@ bool can_access(int ordinal, int peer) {
   return can != 0;
 }
 
-// For one pair at a time: a GPU can have only eight peers without a switch, and each slows its
+// It lasts for one job only: without a switch a GPU can have just eight peers, and each slows its
 // allocations.
 class PeerAccess : public Resource {
  public:
@@ -48,25 +49,28 @@ class Gpu final : public Device {
  public:
   explicit Gpu(const Owner& gpu) : gpu_(gpu) {}
 
-  void reach(int peer) {
+  void enable_access_to(int peer) {
     if (peer != gpu_.ordinal) {
-      peer_access_.emplace(gpu_.ordinal, peer);
+      peer_access_.try_emplace(peer, gpu_.ordinal, peer);
     }
-    reaches_peer_ = true;
   }
 
-  void require_support(const Case& work) override {
-    // Where it seems to work, the driver moves the pages to the GPU, and the link is not measured.
-    if (kernel_touches_host(work) && work.memory == Memory::pageable) {
-      throw Unsupported("a kernel cannot reach pageable memory");
+  void note_unreachable_peer() { reaches_its_peers_ = false; }
+
+  Capabilities capabilities() override {
+    using enum Feature;
+    Capabilities can = basic_capabilities();
+    can.benchmarks.insert({Benchmark::p2p, Benchmark::p2p_duplex});
+    can.methods.insert({Method::staged, Method::scalar, Method::kernel_write});
+    can.memories.insert(
+        {Memory::pinned, Memory::registered, Memory::write_combined, Memory::huge_pages});
+    can.types.insert(ElementType::f64);
+    can.features = {device_clock, device_clock_for_pageable_memory, kernel_on_host_memory, overlap,
+                    uncached_loads};
+    if (reaches_its_peers_) {
+      can.features.insert(kernel_on_peer_memory);
     }
-    if (overlaps_transfers(work) && work.memory == Memory::pageable) {
-      throw Unsupported(
-          "CUDA copies pageable memory within the call, so two copies cannot overlap");
-    }
-    if (has_peer(work) && work.method != Method::api && !reaches_peer_) {
-      throw Unsupported("a kernel needs direct peer access, which these GPUs do not have");
-    }
+    return can;
   }
 
   MemoryLimits memory_limits() override {
@@ -74,7 +78,8 @@ class Gpu final : public Device {
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the GPU's free memory");
-    // To CUDA, the page cache is memory that an integrated GPU cannot have. The host knows better.
+    // On an integrated GPU, CUDA counts Linux's page cache as used, so the host's free memory is
+    // the better limit.
     const bool is_integrated = attribute_of(gpu_.ordinal, cudaDevAttrIntegrated) != 0;
     return {.device_bytes = is_integrated ? std::nullopt : std::optional{free_bytes},
             .shares_host_memory = is_integrated,
@@ -100,8 +105,8 @@ class Gpu final : public Device {
 
  private:
   Owner gpu_;
-  std::optional<PeerAccess> peer_access_;
-  bool reaches_peer_ = false;
+  std::map<int, PeerAccess> peer_access_;
+  bool reaches_its_peers_ = true;
 };
 
 }  // namespace
@@ -122,16 +127,33 @@ std::unique_ptr<Device> open_current_context(int ordinal) {
                                      .uses_current_context = true});
 }
 
-DevicePair open_device_pair(int first, int second) {
-  auto one = std::make_unique<Gpu>(open_in_primary_context(first));
-  auto other = std::make_unique<Gpu>(open_in_primary_context(second));
-  const bool is_direct =
-      first == second || (can_access(first, second) && can_access(second, first));
-  if (is_direct) {
-    one->reach(second);
-    other->reach(first);
+DeviceGroup open_device_group(const Job& job) {
+  const auto ordinal_at = [&](std::size_t place) {
+    return static_cast<int>(job.devices.at(place));
+  };
+  DeviceGroup group;
+  for (std::size_t place = 0; place < job.devices.size(); ++place) {
+    group.devices.push_back(open_device(ordinal_at(place)));
   }
-  return {.first = std::move(one), .second = std::move(other), .has_direct_access = is_direct};
+  for (std::size_t index = 0; index < job.flows.size(); ++index) {
+    const Flow& flow = job.flows[index];
+    if (!flow.peer) {
+      continue;
+    }
+    const int one = ordinal_at(flow.device);
+    const int other = ordinal_at(*flow.peer);
+    const bool is_direct = one == other || (can_access(one, other) && can_access(other, one));
+    for (const auto& [end, peer] : {std::pair{flow.device, other}, {*flow.peer, one}}) {
+      auto& gpu = static_cast<Gpu&>(*group.devices[end]);
+      if (is_direct) {
+        gpu.enable_access_to(peer);
+        group.direct_flows.insert(index);
+      } else {
+        gpu.note_unreachable_peer();
+      }
+    }
+  }
+  return group;
 }
 
 }  // namespace gpubench::cuda

@@ -14,7 +14,7 @@ std::unique_ptr<Device> open_device(int ordinal);
 // For a context on that GPU which every thread that uses the device has made current.
 std::unique_ptr<Device> open_current_context(int ordinal);
 
-// Both ends may be the same GPU.
-DevicePair open_device_pair(int first, int second);
+// Both ends of a flow may be the same GPU.
+DeviceGroup open_device_group(const Job& job);
 
 }  // namespace gpubench::cuda

@@ -7,8 +7,8 @@
 namespace gpubench::cuda {
 namespace {
 
-Problem fault(std::string code, std::string cause, std::string remedy) {
-  return {.code = std::move(code),
+Problem fault(Code code, std::string cause, std::string remedy) {
+  return {.code = code,
           .cause = std::move(cause),
           .remedy = std::move(remedy),
           .is_fault = true};
@@ -26,12 +26,12 @@ bool has_driver(cudaError_t status, int driver_version) {
 
 Problem diagnose_start(cudaError_t status, int driver_version, int runtime_version) {
   if (status == cudaErrorStubLibrary) {
-    return {.code = "no_driver",
+    return {.code = Code::no_driver,
             .cause = "the libcuda that was loaded is the toolkit's stub, not a driver",
             .remedy = "take the stubs folder off LD_LIBRARY_PATH"};
   }
   if (driver_version == 0 && status == cudaErrorInsufficientDriver) {
-    return {.code = "no_driver",
+    return {.code = Code::no_driver,
             .cause = "no NVIDIA driver is installed",
             .remedy =
                 "for an NVIDIA GPU install nvidia-driver (Debian) or run ubuntu-drivers "
@@ -40,12 +40,12 @@ Problem diagnose_start(cudaError_t status, int driver_version, int runtime_versi
   switch (status) {
     case cudaSuccess:
     case cudaErrorNoDevice:
-      return {.code = "no_device",
+      return {.code = Code::no_device,
               .cause = "the NVIDIA driver shows no GPU",
               .remedy = "check nvidia-smi and CUDA_VISIBLE_DEVICES"};
     case cudaErrorInsufficientDriver:
     case cudaErrorCallRequiresNewerDriver:
-      return fault("driver_too_old",
+      return fault(Code::driver_too_old,
                    fmt::format("the NVIDIA driver is too old: it supports CUDA {}, and gpubench "
                                "was built with {}",
                                version_text(driver_version), version_text(runtime_version)),
@@ -53,11 +53,11 @@ Problem diagnose_start(cudaError_t status, int driver_version, int runtime_versi
     case cudaErrorSystemDriverMismatch:
     case cudaErrorCompatNotSupportedOnDevice:
       return fault(
-          "driver_mismatch",
+          Code::driver_mismatch,
           "NVIDIA's library and kernel module are of different versions: " + describe(status),
           "reboot after a driver update, and keep cuda-compat off the library path");
     case cudaErrorSystemNotReady:
-      return fault("driver_failed", "the NVIDIA driver is not ready: " + describe(status),
+      return fault(Code::driver_failed, "the NVIDIA driver is not ready: " + describe(status),
                    "start nvidia-fabricmanager, in the driver's version");
     default:
       return driver_fault(describe(status));
@@ -69,7 +69,7 @@ std::optional<Problem> diagnose_architecture(int architecture, int oldest_built)
     return std::nullopt;
   }
   return Problem{
-      .code = "gpu_too_old",
+      .code = Code::gpu_too_old,
       .cause =
           fmt::format("the GPU is too old for this build: it has compute capability {}.{}, "
                       "and the kernels need {}.{}",
@@ -79,17 +79,17 @@ std::optional<Problem> diagnose_architecture(int architecture, int oldest_built)
 
 Problem diagnose_context(cudaError_t status, int compute_mode) {
   if (compute_mode == cudaComputeModeProhibited) {
-    return fault("gpu_prohibited", "the GPU's compute mode prohibits all work",
+    return fault(Code::gpu_prohibited, "the GPU's compute mode prohibits all work",
                  "have an administrator change the mode with nvidia-smi");
   }
   if (status == cudaErrorMemoryAllocation ||
       (status == cudaErrorDevicesUnavailable && compute_mode == cudaComputeModeDefault)) {
     return fault(
-        "gpu_busy", "the GPU's memory is too full for another process",
+        Code::gpu_busy, "the GPU's memory is too full for another process",
         "wait for the one that fills it (nvidia-smi names it), or choose another --device");
   }
   if (status == cudaErrorDevicesUnavailable || status == cudaErrorDeviceAlreadyInUse) {
-    return fault("gpu_busy", "the GPU is in exclusive mode and busy with another process",
+    return fault(Code::gpu_busy, "the GPU is in exclusive mode and busy with another process",
                  "wait for that process (nvidia-smi names it), or choose another --device");
   }
   return driver_fault(describe(status));

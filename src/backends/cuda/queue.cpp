@@ -8,7 +8,8 @@
 namespace gpubench::cuda {
 namespace {
 
-// A quarter to a half of what a multiprocessor holds.
+// That fills a quarter to a half of each multiprocessor, and leaves room for a kernel that copies
+// the other way.
 constexpr unsigned link_blocks_per_multiprocessor = 2;
 
 cudaError_t drain_and_destroy(cudaStream_t stream) {
@@ -81,7 +82,7 @@ class StreamQueue final : public Queue {
     check(status, "launching a kernel");
   }
 
-  // On Linux, CUDA holds nothing back.
+  // On Linux, CUDA starts queued work at once.
   void flush() override {}
 
   void wait() override { check(cudaStreamSynchronize(stream()), "waiting for the GPU"); }

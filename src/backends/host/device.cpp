@@ -65,8 +65,8 @@ class CpuQueue final : public Queue {
     submit([this, kernel] { std::visit([this](const auto& which) { this->run(which); }, kernel); });
   }
 
-  // A flush tells that the caller has other things to do meanwhile. Until the first, a queue spares
-  // itself the thread and the cost of handing work over.
+  // A flush means that the caller wants to go on while the work runs, which needs a worker thread.
+  // Until the first flush, work is done within the call, which is cheaper.
   void flush() override {
     if (!worker_) {
       worker_.emplace();
@@ -166,13 +166,15 @@ class CpuDevice final : public Device {
  public:
   explicit CpuDevice(std::uint64_t cache_bytes) : cache_bytes_(cache_bytes) {}
 
-  void require_support(const Case& work) override {
-    if (work.clock == Clock::device) {
-      throw Unsupported(no_device_clock);
-    }
-    if (work.memory == Memory::registered || work.memory == Memory::write_combined) {
-      throw Unsupported("the host back end has no such memory");
-    }
+  Capabilities capabilities() override {
+    using enum Feature;
+    Capabilities can = basic_capabilities();
+    can.methods.insert({Method::staged, Method::scalar});
+    can.memories.insert({Memory::pinned, Memory::huge_pages});
+    can.types.insert(ElementType::f64);
+    can.features = {kernel_on_host_memory, kernel_on_pageable_memory, overlap,
+                    overlap_of_pageable_memory, uncached_loads};
+    return can;
   }
 
   MemoryLimits memory_limits() override { return {.shares_host_memory = true}; }

@@ -21,7 +21,7 @@ class Worker {
 
   std::mutex state_;
   std::condition_variable_any changed_;
-  // The first is being done.
+  // The front one is running.
   std::deque<std::function<void()>> tasks_;
   std::exception_ptr error_;
   std::jthread thread_{[this](const std::stop_token& stop) { serve(stop); }};

@@ -9,7 +9,7 @@
 namespace gpubench {
 namespace {
 
-// GCC has it from version 15.
+// GCC has acc_memcpy_device from version 15.
 template <class Pointer>
 constexpr bool has_device_copy =
     requires(Pointer pointer) { acc_memcpy_device(pointer, pointer, 0); };
@@ -30,7 +30,7 @@ class OpenAccTarget final : public DirectiveTarget {
 
   void upload(void* to, std::span<const std::byte> from) override {
     select();
-    // It only reads there, but its parameter is not const.
+    // The call only reads the source, but its parameter is not const.
     acc_memcpy_to_device(to, std::bit_cast<void*>(from.data()), from.size());
   }
 
@@ -96,7 +96,7 @@ class OpenAccBackend final : public DirectiveBackend {
     const bool wants_host = wanted.empty() || names_the_cpu(wanted);
     FoundTargets found;
     if (!wants_host && wanted != "nvidia" && wanted != "radeon") {
-      found.problems.push_back({.code = "bad_setting",
+      found.problems.push_back({.code = Code::bad_setting,
                                 .cause = "ACC_DEVICE_TYPE is " + in_quotes(wanted),
                                 .remedy = "set it to nvidia, radeon or host",
                                 .is_fault = true});
@@ -124,7 +124,7 @@ class OpenAccBackend final : public DirectiveBackend {
       found.targets.push_back(std::make_shared<OpenAccTarget>(acc_device_host, 0));
     }
     if (!has_device_copy<void*> && found.targets.size() > (wants_host ? 1 : 0)) {
-      found.problems.push_back({.code = "no_device_copy",
+      found.problems.push_back({.code = Code::no_device_copy,
                                 .cause = "the runtime has no acc_memcpy_device, so d2d is a kernel",
                                 .remedy = "GCC has that call from version 15"});
     }

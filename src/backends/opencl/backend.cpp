@@ -17,12 +17,12 @@ std::string text_of(const auto& object, cl_uint name) {
 std::optional<Problem> problem_of(const cl::Device& device) {
   const std::string version = text_of(device, CL_DEVICE_VERSION);
   if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) {
-    return Problem{.code = "driver_too_old",
+    return Problem{.code = Code::driver_too_old,
                    .cause = fmt::format("the device offers {}, and gpubench needs 1.2", version),
                    .remedy = "install a newer OpenCL driver"};
   }
   if (query<cl_bool>(device, CL_DEVICE_AVAILABLE) == CL_FALSE) {
-    return Problem{.code = "gpu_busy",
+    return Problem{.code = Code::gpu_busy,
                    .cause = "the driver says that the device is not available",
                    .remedy = "see whether another process holds it, or choose another --device",
                    .is_fault = true};
@@ -79,7 +79,8 @@ class OpenClBackend final : public Backend {
   Discovery discover() override {
     Discovery discovery;
     const SystemFiles files;
-    // First, since Khronos's loader cuts OCL_ICD_FILENAMES into pieces where it lies.
+    // Before any OpenCL call, since Khronos's loader overwrites the separators in
+    // OCL_ICD_FILENAMES.
     LoaderState loader{.libraries = find_driver_libraries(files)};
     std::vector<std::pair<DeviceInfo, cl::Device>> found;
     for (const cl::Platform& platform : all_platforms()) {
@@ -114,8 +115,11 @@ class OpenClBackend final : public Backend {
     return open_device(devices_.at(index));
   }
 
-  DevicePair open_pair(std::size_t first, std::size_t second) override {
-    return open_device_pair(devices_.at(first), devices_.at(second));
+  DeviceGroup open_group(const Job& job) override {
+    std::vector<cl::Device> members;
+    std::ranges::transform(job.devices, std::back_inserter(members),
+                           [&](std::size_t index) { return devices_.at(index); });
+    return open_device_group(members);
   }
 
  private:

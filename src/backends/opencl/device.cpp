@@ -22,7 +22,7 @@ cl::Context make_context(const std::vector<cl::Device>& devices) {
 cl::CommandQueue make_command_queue(const cl::Context& context, const cl::Device& device,
                                     Clock clock) {
   cl_int status = CL_SUCCESS;
-  // Profiling slows every command, so the host's clock goes without.
+  // Profiling slows every command, so it is on only for the device's clock.
   const cl_command_queue_properties properties =
       clock == Clock::device ? CL_QUEUE_PROFILING_ENABLE : 0;
   cl::CommandQueue queue(context, device, properties, &status);
@@ -78,27 +78,26 @@ class OpenClDevice final : public Device {
         allocation_queue_(make_command_queue(context_, device, Clock::host)),
         programs_(context_, device) {}
 
-  void require_support(const Case& work) override {
-    if (work.type == ElementType::f64 && !has_extension(device_, "cl_khr_fp64")) {
-      throw Unsupported("the device has no double precision (cl_khr_fp64)");
+  // OpenCL can neither register host memory nor choose how it is cached. And a GPU's driver may
+  // move a host buffer to the device, so that a kernel on it would not measure the link.
+  Capabilities capabilities() override {
+    using enum Feature;
+    Capabilities can = basic_capabilities();
+    can.methods.insert({Method::staged, Method::scalar});
+    can.memories.insert(Memory::pinned);
+    can.features = {device_clock, overlap};
+    if (has_extension(device_, "cl_khr_fp64")) {
+      can.types.insert(ElementType::f64);
     }
-    // The driver stages pageable memory through a buffer of its own, outside the command's event:
-    // NVIDIA's gives 48 GB/s for a copy that runs at 10.
-    if (work.clock == Clock::device && work.memory == Memory::pageable && !is_cpu()) {
-      throw Unsupported("OpenCL's events miss part of a pageable copy; use --clock host");
+    if (is_cpu()) {
+      can.benchmarks.insert({Benchmark::p2p, Benchmark::p2p_duplex});
+      can.methods.insert(Method::kernel_write);
+      can.memories.insert(Memory::huge_pages);
+      can.features.insert({device_clock_for_pageable_memory, kernel_on_host_memory,
+                           kernel_on_pageable_memory, kernel_on_peer_memory,
+                           overlap_of_pageable_memory, uncached_loads});
     }
-    if (work.memory == Memory::registered || work.memory == Memory::write_combined ||
-        (work.memory == Memory::huge_pages && !is_cpu())) {
-      throw Unsupported("OpenCL cannot register host memory, or choose how it is cached");
-    }
-    if (overlaps_transfers(work) && work.memory == Memory::pageable && !is_cpu()) {
-      throw Unsupported(
-          "drivers copy pageable memory within the call, so two copies cannot overlap");
-    }
-    if (kernel_touches_host(work) && !is_cpu()) {
-      throw Unsupported(
-          "OpenCL may move a host buffer to the device, and then the link is not measured");
-    }
+    return can;
   }
 
   // OpenCL does not tell what is free, so a device that others fill fails an allocation instead.
@@ -157,21 +156,29 @@ std::unique_ptr<Device> open_device(const cl::Device& device) {
   return std::make_unique<OpenClDevice>(device, make_context({device}));
 }
 
-DevicePair open_device_pair(const cl::Device& first, const cl::Device& second) {
-  // CPUs share their memory, so there a buffer has nowhere to move to.
-  if (kind_of(first) != DeviceKind::cpu || kind_of(second) != DeviceKind::cpu) {
-    throw Unsupported(
-        "OpenCL moves a buffer to the device that uses it, so a repeated copy between devices "
-        "becomes a local one");
+DeviceGroup open_device_group(const std::vector<cl::Device>& devices) {
+  std::vector<cl::Device> distinct;
+  for (const cl::Device& device : devices) {
+    // CPUs share their memory, so there a buffer has nowhere to move to.
+    if (kind_of(device) != DeviceKind::cpu) {
+      throw Unsupported(
+          "OpenCL moves a buffer to the device that uses it, so a repeated copy between devices "
+          "becomes a local one");
+    }
+    if (query<cl_platform_id>(device, CL_DEVICE_PLATFORM) !=
+        query<cl_platform_id>(devices.front(), CL_DEVICE_PLATFORM)) {
+      throw Unsupported("the devices belong to different OpenCL platforms");
+    }
+    if (!contains(distinct, device(), [](const cl::Device& other) { return other(); })) {
+      distinct.push_back(device);
+    }
   }
-  if (query<cl_platform_id>(first, CL_DEVICE_PLATFORM) !=
-      query<cl_platform_id>(second, CL_DEVICE_PLATFORM)) {
-    throw Unsupported("the devices belong to different OpenCL platforms");
+  const cl::Context context = make_context(distinct);
+  DeviceGroup group;
+  for (const cl::Device& device : devices) {
+    group.devices.push_back(std::make_unique<OpenClDevice>(device, context));
   }
-  const cl::Context context =
-      make_context(first() == second() ? std::vector{first} : std::vector{first, second});
-  return {.first = std::make_unique<OpenClDevice>(first, context),
-          .second = std::make_unique<OpenClDevice>(second, context)};
+  return group;
 }
 
 }  // namespace gpubench::opencl

@@ -6,6 +6,6 @@
 namespace gpubench::opencl {
 
 std::unique_ptr<Device> open_device(const cl::Device& device);
-DevicePair open_device_pair(const cl::Device& first, const cl::Device& second);
+DeviceGroup open_device_group(const std::vector<cl::Device>& devices);
 
 }  // namespace gpubench::opencl

@@ -44,7 +44,8 @@ DriverLibrary try_loading(const std::string& name, bool is_registered) {
   library.loads = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr;
   if (!library.loads) {
     const std::string error = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc's is per thread
-    // Container images carry vendor files without their library, and drivers one for 32 bits.
+    // Neither is a defect: container images have vendor files without the library, and drivers
+    // register a 32-bit library too.
     const bool is_absent = error.starts_with(name + ": cannot open shared object file: No such") ||
                            error.find("wrong ELF class") != std::string::npos;
     library.defect = is_absent ? std::nullopt : std::optional{error};
@@ -55,7 +56,7 @@ DriverLibrary try_loading(const std::string& name, bool is_registered) {
 std::optional<Problem> problem_of(const DriverLibrary& library, const LoaderState& state) {
   const auto vendor = gpu_vendor_of(library);
   if (library.defect) {
-    return Problem{.code = "icd_broken",
+    return Problem{.code = Code::icd_broken,
                    .cause = fmt::format("the driver {} is installed, but does not load: {}",
                                         library.name, *library.defect),
                    .remedy = "reinstall it, or remove it",
@@ -66,12 +67,12 @@ std::optional<Problem> problem_of(const DriverLibrary& library, const LoaderStat
     return std::nullopt;
   }
   if (library.is_registered) {
-    return Problem{.code = "no_device",
+    return Problem{.code = Code::no_device,
                    .cause = "NVIDIA's OpenCL library is registered, but offers no platform",
                    .remedy = "check nvidia-smi and CUDA_VISIBLE_DEVICES"};
   }
   return Problem{
-      .code = "icd_not_registered",
+      .code = Code::icd_not_registered,
       .cause = "NVIDIA's OpenCL library is present but not registered",
       .remedy = fmt::format("write the line {} to /etc/OpenCL/vendors/nvidia.icd", nvidia_library)};
 }
@@ -107,12 +108,12 @@ std::vector<Problem> diagnose(const LoaderState& state) {
     return library.loads && library.name.find("libpocl") != std::string::npos;
   });
   if (problems.empty() && state.devices == 0 && has_pocl) {
-    problems.push_back({.code = "no_device",
+    problems.push_back({.code = Code::no_device,
                         .cause = "PoCL is installed, but no OpenCL platform has a device",
                         .remedy = "PoCL needs a folder to write in: set POCL_CACHE_DIR to one"});
   } else if (problems.empty() && state.devices == 0) {
     problems.push_back(
-        {.code = state.platforms == 0 ? "no_platform" : "no_device",
+        {.code = state.platforms == 0 ? Code::no_platform : Code::no_device,
          .cause = state.platforms == 0 ? "no OpenCL platform is installed"
                                        : "no OpenCL platform has a device",
          .remedy = "install the GPU's OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or "

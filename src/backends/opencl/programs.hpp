@@ -23,8 +23,8 @@ class Programs {
   Programs(cl::Context context, cl::Device device)
       : context_(std::move(context)), device_(std::move(device)) {}
 
-  // From square.cl if there is an element type, else from memory.cl. FlowContext a kernel's
-  // arguments is not thread-safe, so each queue makes its own.
+  // From square.cl if there is an element type, else from memory.cl. Setting a kernel's arguments
+  // is not thread-safe, so each queue makes its own.
   BuiltKernel make_kernel(const char* name, std::optional<ElementType> type);
 
  private:

@@ -11,15 +11,16 @@ namespace {
 constexpr std::size_t packet_bytes = 16;
 constexpr std::size_t group_items = 256;
 constexpr std::size_t naive_group_side = 5;
-// clFinish succeeds even if commands were aborted, and an aborted command is fast. Only its event
-// tells, and an event for each would slow the small ones. A prime suits any cycle of commands.
-constexpr std::size_t commands_per_audit = 17;
+// clFinish succeeds even if commands were aborted, and an aborted command looks fast. Only its
+// event tells, but an event for every command would slow the small ones, so one command in so many
+// is checked. The number is prime, so that each command of a repeating cycle gets its turn.
+constexpr std::size_t commands_per_check = 17;
 
 const cl::Buffer& handle_of(DeviceBuffer* buffer) {
   return static_cast<ClBuffer*>(buffer)->handle;
 }
 
-// So many work-items or a few more, in groups of that shape.
+// The size of a launch: at least so many work-items, in groups of that shape.
 struct Range {
   std::size_t items = 1;
   std::size_t width = 1;
@@ -63,7 +64,7 @@ class InOrderQueue final : public Queue {
 
   void wait() override {
     check(queue_.finish(), "waiting for the device");
-    for (const cl::Event& event : std::exchange(audited_, {})) {
+    for (const cl::Event& event : std::exchange(checked_events_, {})) {
       require_completed(event);
     }
   }
@@ -88,7 +89,7 @@ class InOrderQueue final : public Queue {
 
   cl::Event* next_event() {
     if (!span_) {
-      return commands_++ % commands_per_audit == 0 ? &audited_.emplace_back() : nullptr;
+      return commands_++ % commands_per_check == 0 ? &checked_events_.emplace_back() : nullptr;
     }
     return span_->first() == nullptr ? &span_->first : &span_->last;
   }
@@ -184,7 +185,7 @@ class InOrderQueue final : public Queue {
   std::map<std::pair<std::string_view, std::optional<ElementType>>, BuiltKernel> kernels_;
   std::optional<Span> span_;
   std::size_t commands_ = 0;
-  std::vector<cl::Event> audited_;
+  std::vector<cl::Event> checked_events_;
 };
 
 }  // namespace

@@ -56,13 +56,14 @@ class OpenMpTarget final : public DirectiveTarget {
 class OpenMpBackend final : public DirectiveBackend {
  protected:
   FoundTargets find_targets() override {
-    // Obeyed here, since GCC's runtime goes on with the host whatever it says.
+    // gpubench applies OMP_TARGET_OFFLOAD itself, since GCC's runtime falls back to the host
+    // whatever it says.
     const std::string policy = normalized(environment_variable("OMP_TARGET_OFFLOAD").value_or(""));
     const bool is_mandatory = policy == "mandatory";
     const bool is_disabled = policy == "disabled";
     FoundTargets found;
     if (!is_mandatory && !is_disabled && !policy.empty() && policy != "default") {
-      found.problems.push_back({.code = "bad_setting",
+      found.problems.push_back({.code = Code::bad_setting,
                                 .cause = "OMP_TARGET_OFFLOAD is " + in_quotes(policy),
                                 .remedy = "set it to MANDATORY, DISABLED or DEFAULT",
                                 .is_fault = true});

@@ -67,23 +67,12 @@ class DirectiveDevice final : public Device {
         target_(std::move(target)),
         resident_buffer_(allocate_on(*target_, 16)) {}
 
-  void require_support(const Case& work) override {
-    if (work.clock == Clock::device) {
-      throw Unsupported(no_device_clock);
-    }
-    if (kernel_touches_host(work)) {
-      throw Unsupported(no_host_access);
-    }
-    if (overlaps_transfers(work)) {
-      throw Unsupported("this model copies within the call, so two copies cannot overlap");
-    }
-    if (has_host_buffer(work) &&
-        (work.memory != Memory::pageable || work.method == Method::staged)) {
-      throw Unsupported("this model has no pinned memory; use --memory pageable");
-    }
-    if (work.method == Method::scalar) {
-      throw Unsupported("a directive leaves it to the compiler which thread takes an element");
-    }
+  // These models have no pinned memory, and so no staged copy. Nor is there a `scalar` kernel,
+  // since a directive leaves it to the compiler which thread takes an element.
+  Capabilities capabilities() override {
+    Capabilities can = basic_capabilities();
+    can.types.insert(ElementType::f64);
+    return can;
   }
 
   MemoryLimits memory_limits() override {
@@ -163,7 +152,7 @@ std::unique_ptr<Device> DirectiveBackend::open(std::size_t index) {
 }
 
 Problem no_offload_device(bool was_built_to_offload, const std::string& demand) {
-  return {.code = "no_offload_device",
+  return {.code = Code::no_offload_device,
           .cause = fmt::format("{}{}", demand.empty() ? "" : demand + " is set, but ",
                                was_built_to_offload ? "the runtime can run kernels on no GPU"
                                                     : "this runner was built for the CPU alone"),

@@ -14,7 +14,7 @@ class DirectiveTarget : public Resource {
   virtual void release(void* pointer) = 0;
   virtual void upload(void* to, std::span<const std::byte> from) = 0;
   virtual void download(std::span<std::byte> to, void* from) = 0;
-  // This alone may return early, and is then done when the next kernel is.
+  // The only call that may return before its work is done. The next kernel then waits for it.
   virtual void copy(void* to, void* from, std::size_t bytes) = 0;
   virtual void run(const launches::Launch& launch) = 0;
   // Found by running a kernel.

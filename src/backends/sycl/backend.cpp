@@ -25,7 +25,7 @@ DeviceInfo describe(const sycl::device& device) {
 #endif
   if (!device.has(sycl::aspect::usm_device_allocations) ||
       !device.has(sycl::aspect::usm_host_allocations)) {
-    found.problem = {.code = "no_usm",
+    found.problem = {.code = Code::no_usm,
                      .cause = "the device has no unified shared memory",
                      .remedy = "update its driver, or measure it through opencl"};
   }
@@ -47,14 +47,14 @@ class SyclBackend final : public Backend {
         discovery.devices.push_back(describe(device));
       }
     } catch (const sycl::exception& error) {
-      return {.problems = {{.code = "driver_failed",
+      return {.problems = {{.code = Code::driver_failed,
                             .cause = "the runtime fails" + under + ": " + error.what(),
                             .remedy = "see what sycl-ls says",
                             .is_fault = true}}};
     }
     if (devices_.empty()) {
       discovery.problems.push_back(
-          {.code = "no_device",
+          {.code = Code::no_device,
            .cause = "the runtime finds no device" + under,
            .remedy = "see what sycl-ls --ignore-device-selectors says; a GPU needs its adapter"});
     }

@@ -14,7 +14,7 @@ namespace info = sycl::info::device;
 constexpr std::size_t page = 4 * kib;
 constexpr const char* no_device_clock = "this device cannot time its commands; use --clock host";
 
-// A failure in SYCL's terms becomes one in the interface's.
+// Turns SYCL's exceptions into those of device/errors.hpp.
 template <class Call>
 auto attempting(const char* what, const Call& call) {
   try {
@@ -132,26 +132,22 @@ class SyclDevice final : public Device {
                   .largest_group = device.get_info<info::max_work_group_size>(),
                   .cache_bytes = cache_bytes_of(device).value_or(0)} {}
 
-  void require_support(const Case& work) override {
-    const bool is_pageable = work.memory == Memory::pageable;
-    if (has_host_buffer(work) && !is_pageable && work.memory != Memory::pinned) {
-      throw Unsupported("SYCL has only pinned and pageable memory");
+  Capabilities capabilities() override {
+    using enum Feature;
+    Capabilities can = basic_capabilities();
+    can.methods.insert({Method::staged, Method::scalar});
+    can.memories.insert(Memory::pinned);
+    can.features = {kernel_on_host_memory, overlap};
+    if (device_.has(sycl::aspect::fp64)) {
+      can.types.insert(ElementType::f64);
     }
-    if (is_pageable && (kernel_touches_host(work) || overlaps_transfers(work))) {
-      throw Unsupported("pageable memory is only for copies by the runtime, one at a time");
+    if (device_.has(sycl::aspect::queue_profiling)) {
+      can.features.insert(device_clock);
     }
-    if (work.clock == Clock::device && !device_.has(sycl::aspect::queue_profiling)) {
-      throw Unsupported(no_device_clock);
+    if (hardware_.is_cpu) {
+      can.features.insert({device_clock_for_pageable_memory, uncached_loads});
     }
-    if (work.clock == Clock::device && is_pageable && !hardware_.is_cpu) {
-      throw Unsupported("a GPU's clock may miss the host's part in a copy of pageable memory");
-    }
-    if (work.benchmark == Benchmark::chase && has_host_buffer(work) && !hardware_.is_cpu) {
-      throw Unsupported("SYCL has no load that is sure to pass the GPU's caches");
-    }
-    if (work.type == ElementType::f64 && !device_.has(sycl::aspect::fp64)) {
-      throw Unsupported("the device has no double precision");
-    }
+    return can;
   }
 
   MemoryLimits memory_limits() override {
@@ -199,7 +195,7 @@ class SyclDevice final : public Device {
 }  // namespace
 
 std::optional<std::uint64_t> cache_bytes_of(const sycl::device& device) {
-  // What SYCL tells is not always the last level.
+  // The cache size that SYCL gives is not always that of the last level.
   return device.is_cpu() ? describe_cpu(SystemFiles{}).cache_bytes : std::nullopt;
 }
 

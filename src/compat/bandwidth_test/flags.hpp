@@ -24,7 +24,7 @@ struct BandwidthTestRequest {
   bool is_write_combined = false;
   bool is_csv = false;
   std::optional<std::filesystem::path> output;
-  // About what the original would pass over in silence.
+  // About arguments that NVIDIA's bandwidthTest ignores without a word.
   std::vector<std::string> warnings;
 };
 

@@ -43,7 +43,8 @@ std::string csv_of(const BandwidthTestRequest& request, const BandwidthTestDirec
   }
   std::string text;
   for (const auto& [bytes, rate] : rates) {
-    // The original's time is size over rate, so half a copy's on the device.
+    // The original prints the size divided by the rate. A copy on the device counts its bytes
+    // twice, so that is half its real time.
     text += fmt::format(
         "bandwidthTest-{}, Bandwidth = {:.1f} GB/s, Time = {:.5f} s, Size = {} bytes, "
         "NumDevsUsed = {}\n",
@@ -68,11 +69,11 @@ std::string bandwidth_test_text(const BandwidthTestRequest& request, const Recor
     Rates rates;
     std::size_t measured = 0;
     for (const Result& result : record.results) {
-      if (result.work.benchmark != direction.benchmark) {
+      if (result.work.value().benchmark != direction.benchmark) {
         continue;
       }
       if (const auto figures = figures_of(result)) {
-        rates[result.work.bytes] += figures->gb_per_s.value_or(0);
+        rates[result.work.value().bytes] += figures->gb_per_s.value_or(0);
         ++measured;
       }
     }

@@ -57,7 +57,7 @@ auto device_in(std::string_view line) {
   return numbered(after("Device ", line).value_or(""));
 }
 
-// Other tools list devices in the same words, but no mode after them.
+// Other tools print the same "Device N:" lines, but only bandwidthTest follows them with a mode.
 bool is_device_line(const Log& log) {
   return device_in(log.line()) && log.next_line().ends_with(" Mode");
 }
@@ -120,7 +120,7 @@ class RunReader {
     return true;
   }
 
-  // Of this tool or of another: the devices come before the figures.
+  // A run lists its devices before its figures, so a device line after figures starts another run.
   [[nodiscard]] bool is_another_run() const {
     return has_figures_ && (log_->line() == running_on || has(log_->line(), "starting...") ||
                             device_in(log_->line()));
@@ -239,7 +239,7 @@ class RunReader {
 }  // namespace
 
 bool is_bandwidth_test_banner(std::string_view line) {
-  // A prompt may stand before it.
+  // A shell's prompt may come first on the line.
   return line.ends_with(trim(bandwidth_test_opening));
 }
 

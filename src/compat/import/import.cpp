@@ -55,7 +55,7 @@ class Importer {
       left_out_[reason].insert(left_out_[reason].end(), items.begin(), items.end());
     }
     for (const std::string& failure : run.failures) {
-      note(Severity::error, "tool_failed", fmt::format("{} failed: {}", run.tool, failure));
+      note(Severity::error, Code::tool_failed, fmt::format("{} failed: {}", run.tool, failure));
     }
     if (run.readings.empty()) {
       return;
@@ -64,7 +64,7 @@ class Importer {
     sources_.insert(std::string{trim(run.tool + " " + run.version)});
     tools_.insert(run.tool);
     for (const std::string& caveat : run.caveats) {
-      note(Severity::info, "import_caveat", caveat);
+      note(Severity::info, Code::import_caveat, caveat);
     }
     for (const Reading& reading : run.readings) {
       add_reading(reading, run.tool);
@@ -81,7 +81,7 @@ class Importer {
       }
     }
     for (const auto& [reason, items] : left_out_) {
-      note(Severity::info, "not_imported",
+      note(Severity::info, Code::not_imported,
            fmt::format("not imported ({}): {}", reason, fmt::join(items, ", ")));
     }
     if (report_.record.results.empty()) {
@@ -100,10 +100,10 @@ class Importer {
   }
 
  private:
-  void note(Severity severity, std::string code, std::string message) {
+  void note(Severity severity, Code code, std::string message) {
     if (noted_.insert(message).second) {
       report_.record.findings.push_back(
-          {.code = std::move(code), .severity = severity, .message = std::move(message)});
+          {.code = code, .severity = severity, .message = std::move(message)});
     }
   }
 
@@ -162,11 +162,12 @@ class Importer {
     }
     const std::vector<double>& values = row.values.at(part);
     if (values.size() > 1) {
-      note(Severity::info, "import_caveat",
+      note(Severity::info, Code::import_caveat,
            "a case that several runs measured has their median; --run N imports one run");
     }
     if (const auto [least, most] = std::ranges::minmax(values); most > widest_quiet_ratio * least) {
-      note(most > widest_sound_ratio * least ? Severity::error : Severity::warning, "runs_differ",
+      note(most > widest_sound_ratio * least ? Severity::error : Severity::warning,
+           Code::runs_differ,
            fmt::format("{}: the runs gave from {:.4g} to {:.4g}; if they are of different GPUs, "
                        "import each with --run N",
                        row.result.title(), least, most));
@@ -187,15 +188,15 @@ class Importer {
       left_out_["only one of its two directions has a figure"].push_back(result.title());
       return false;
     }
-    const auto traffic = static_cast<double>(traffic_bytes(result.work));
+    const auto traffic = static_cast<double>(result.traffic());
     const double seconds = traffic == 0 ? *value : traffic / (*value * 1e9);
     if (seconds < least_seconds || seconds > most_seconds) {
       left_out_["no device gives such a figure"].push_back(result.title());
       return false;
     }
     result.status = Status::ok;
-    result.saved.seconds = seconds;
-    result.extras_of_rounds = {directions};
+    result.seconds_without_rounds = seconds;
+    result.extras = directions;
     return true;
   }
 
@@ -204,13 +205,13 @@ class Importer {
     report_.labels["imported_from"] = fmt::format("{}", fmt::join(sources_, ", "));
     report_.host.name = options_->host.value_or(report_.host.name);
     if (report_.host.name.empty()) {
-      note(Severity::info, "import_caveat",
+      note(Severity::info, Code::import_caveat,
            "the log names no host, so the report's file name will stand for it; --host gives one");
     }
     Discovery cuda{.backend = std::string{backend}};
     for (const auto& [index, gpu] : gpus_) {
       if (gpu.name.empty() && !options_->gpu) {
-        note(Severity::info, "import_caveat",
+        note(Severity::info, Code::import_caveat,
              "the log does not name the GPUs' model, by which fleet groups them; --gpu gives it");
       }
       cuda.devices.push_back(
@@ -225,7 +226,7 @@ class Importer {
     report_.record.backends = {std::move(cuda)};
     for (Result& result : report_.record.results) {
       for (const auto& [index, gpu] : gpus_) {
-        if (result.work.together) {
+        if (result.work.value().together) {
           result.together_devices.insert(id_of(index));
         }
       }
@@ -238,9 +239,9 @@ class Importer {
     std::map<std::string, std::size_t> index_by_name;
     for (const Result& result : report_.record.results) {
       const auto [known, is_new] = index_by_name.emplace(result.name(), cases.size());
-      auto& devices =
-          (is_new ? cases.emplace_back(result.work, std::set<std::size_t>{}) : cases[known->second])
-              .second;
+      auto& devices = (is_new ? cases.emplace_back(result.work.value(), std::set<std::size_t>{})
+                              : cases[known->second])
+                          .second;
       std::set<std::string> ids = result.together_devices;
       ids.insert({result.device, result.peer.value_or(result.device)});
       for (const std::string& id : ids) {

@@ -24,7 +24,7 @@ std::size_t blank_bytes(std::string_view text) {
   return static_cast<unsigned char>(text.front()) <= ' ' ? 1 : 0;
 }
 
-// How many are a terminal's code for a colour or a mode.
+// How many bytes at the start of the text are a terminal's escape code.
 std::size_t code_bytes(std::string_view text) {
   if (!text.starts_with("\x1B[")) {
     return 0;
@@ -98,7 +98,8 @@ void strip_common_prefix(std::vector<std::string>& lines) {
 }  // namespace
 
 Log::Log(std::string_view text, std::string file) : file_(std::move(file)) {
-  // Beside newlines, a carriage return is a blank: counting it would give other line numbers.
+  // In a text that has newlines, a carriage return counts as a blank, so that line numbers are
+  // those of an editor.
   const char newline = contains(text, '\n') ? '\n' : '\r';
   if (std::cmp_greater(std::ranges::count(text, newline), most_lines)) {
     throw InputError(fmt::format(

@@ -18,7 +18,7 @@ struct NvbandwidthTest {
 };
 
 struct NvbandwidthRun {
-  // With all but what comes of the tests.
+  // The host, the GPUs and the versions. The readings are added later, from the tests.
   ForeignRun run;
   std::vector<NvbandwidthTest> tests;
   // It warned that its buffer is smaller than the default.

@@ -215,7 +215,7 @@ class Translator {
     }
   }
 
-  // The reading's value comes in as the factor for the cell.
+  // On entry, the reading's value is the factor by which the cell is multiplied.
   void add_cell(const NvbandwidthTest& test, std::optional<double> cell, Reading reading) {
     if (cell > 0.0) {
       reading.value *= cell.value();

@@ -101,7 +101,7 @@ NvbandwidthRun read_nvbandwidth_json(Log& log) {
     raw.run.failures.emplace_back(trim(*error));
   }
   for (const Fields& test : top.objects("testcases")) {
-    // That is a name which nvbandwidth did not know.
+    // nvbandwidth gives this status to a test name that it does not know.
     if (test.optional<std::string>("status") == "ERROR") {
       raw.run.left_out["nvbandwidth refused it"].push_back(test.or_empty<std::string>("name"));
     } else {

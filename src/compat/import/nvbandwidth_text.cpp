@@ -67,7 +67,7 @@ class TextReader {
     } else if (line.starts_with("Error:") || line.starts_with("ERROR:")) {
       note_error(line);
     } else if (line.find(" in expression ") != std::string::npos) {
-      // A failed check or call, with which it ends.
+      // nvbandwidth ends after a failed check or call.
       raw_.run.failures.push_back(fmt::format("{} at line {}", in_quotes(line), log_->number()));
       if (std::exchange(is_test_open_, false)) {
         raw_.tests.back().error = "it ended there";
@@ -125,7 +125,7 @@ class TextReader {
     }
   }
 
-  // Up to its sum, which shows whether a figure was lost or damaged.
+  // Reads up to the SUM line, which shows whether a figure was lost or damaged.
   void read_matrix(NvbandwidthTest& test) {
     log_->advance();
     const std::size_t columns = split(log_->line(), ' ').size();

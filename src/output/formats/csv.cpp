@@ -37,10 +37,10 @@ Json flat_row(const std::string& host, const DeviceInfo& device, const Result& r
               const Json& shared) {
   Json row = result_row(host, device, result);
   row.erase("rounds");
-  // Last of all, since scripts may count on the places of the others.
+  // The `tool` column goes last, since scripts may rely on the positions of the others.
   row.erase("tool");
   row.update(shared);
-  row["tool"] = or_null(result.tool);
+  row["tool"] = Json(result.tool);
   return row;
 }
 
@@ -52,7 +52,7 @@ Json report_cells(const Report& report, const Labels& labels, bool with_start) {
         report.labels.contains(key) ? Json(report.labels.at(key)) : Json(nullptr);
   }
   if (with_start) {
-    cells["started"] = or_null(start_text(report));
+    cells["started"] = Json(start_text(report));
   }
   return cells;
 }
@@ -80,7 +80,7 @@ std::string to_csv(std::span<const Report> reports) {
   }
   const bool with_start = reports.size() > 1;
   // From a blank row, so that a run without results has its header too.
-  const Result blank;
+  const Result blank{.work = Case{}};
   std::string text =
       csv_header(flat_row("", {}, blank, report_cells(reports.front(), labels, with_start)));
   for (const Report& report : reports) {

@@ -61,7 +61,7 @@ std::string card(const std::string& name, std::vector<Bar>& bars) {
 Bar bar_of(const Series& series, const Source& source) {
   const Series::Point& largest = series.points.back();
   const Result& result = *largest.result;
-  const bool is_latency = largest.gb_per_s == 0 || result.work.wait == Wait::each;
+  const bool is_latency = largest.gb_per_s == 0 || largest.work->wait == Wait::each;
   return {.label = source.label(*series.device),
           .device_name = series.device->name,
           .figure = is_latency ? duration_text(largest.seconds) : figure_text(largest.gb_per_s),

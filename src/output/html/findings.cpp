@@ -18,14 +18,14 @@ std::vector<Finding> troubles_of(const Report& report) {
   std::vector<Finding> troubles = report.record.findings;
   for (const Result& result : report.record.results) {
     if (result.status == Status::failed) {
-      troubles.push_back({.code = "failed",
+      troubles.push_back({.code = FindingCode::named("failed"),
                           .severity = Severity::error,
                           .message = fmt::format("{}: {}", result.title(), result.reason)});
     }
   }
   if (!report.complete) {
     troubles.push_back(
-        {.code = "incomplete", .severity = Severity::warning, .message = "the run did not finish"});
+        {.code = FindingCode::named("incomplete"), .severity = Severity::warning, .message = "the run did not finish"});
   }
   return troubles;
 }
@@ -40,7 +40,7 @@ std::string card(std::span<const Entry> entries) {
   return fmt::format(
       "<div class=\"finding {0}\"><h3><span class=\"tag\">{0}</span> "
       "{1}</h3><div>\n{2}{3}</div></div>\n",
-      name_of(first.severity), xml_text(first.code), first_few(lines, most_lines),
+      name_of(first.severity), xml_text(first.code.name()), first_few(lines, most_lines),
       first.remedy ? fmt::format("<p class=\"remedy\">{}</p>", xml_text(*first.remedy)) : "");
 }
 
@@ -63,7 +63,7 @@ std::string findings(std::span<const Source> sources) {
   Groups<Entry> groups;
   for (const Entry& entry : entries) {
     const Finding& finding = entry.finding;
-    groups.add(fmt::format("{} {} {}", name_of(finding.severity), finding.code,
+    groups.add(fmt::format("{} {} {}", name_of(finding.severity), finding.code.name(),
                            finding.remedy.value_or("")),
                entry);
   }
@@ -74,7 +74,7 @@ std::string findings(std::span<const Source> sources) {
     const Finding& first = alike.front().finding;
     (first.severity == Severity::info ? notes : grave) += card(alike);
     if (first.severity == Severity::info) {
-      note_codes.push_back(first.code);
+      note_codes.push_back(first.code.name());
     }
   }
   if (grave.empty()) {

@@ -52,7 +52,7 @@ Heading heading_of(std::span<const Report> reports) {
     }
     for (const DeviceInfo& device : report.record.devices) {
       if (device.kind != DeviceKind::cpu || !report.record.has_gpu()) {
-        cards_by_model[device.name].emplace(report.host.name, device.card());
+        cards_by_model[device.name].emplace(report.host.name, report.record.card_key(device));
       }
     }
   }

@@ -25,7 +25,7 @@ enum class Role : std::uint8_t { by_itself, in_a_group, behind };
 struct Curve {
   std::string label;
   Series series;
-  // In the legend, which it may share with its like.
+  // Its entry in the legend, which other lines of its model may share.
   std::string legend;
   Role role{};
 };
@@ -34,7 +34,7 @@ std::string kind_of(const Curve& curve) {
   return fmt::format("{}, {}", curve.series.device->name, curve.series.device->backend);
 }
 
-// Many lines share a colour for each model and API, and those that fall behind share another.
+// With many lines, those of one model and API share a colour, and the slow ones share another.
 void group_by_model(std::vector<Curve>& curves) {
   const auto seconds_per_byte = [](const Curve& curve) {
     return curve.series.points.back().seconds / curve.series.points.back().bytes;
@@ -50,7 +50,7 @@ void group_by_model(std::vector<Curve>& curves) {
   std::vector<std::string> slow_labels;
   for (Curve& curve : curves) {
     const double tolerance =
-        default_tolerance(curve.series.points.back().result->work, curve.series.device->kind);
+        default_tolerance(*curve.series.points.back().work, curve.series.device->kind);
     const double lag = seconds_per_byte(curve) / usual.at(kind_of(curve));
     curve.role = std::log(lag) > log_slowdown(2 * tolerance) ? Role::behind : Role::in_a_group;
     if (curve.role == Role::behind) {
@@ -69,7 +69,7 @@ std::optional<double> common_limit(std::span<const Curve> curves) {
   std::set<double> limits;
   for (const Curve& curve : curves) {
     limits.insert(
-        limit_gb_per_s(curve.series.points.back().result->work, *curve.series.device).value_or(0));
+        limit_gb_per_s(*curve.series.points.back().work, *curve.series.device).value_or(0));
   }
   return limits.size() == 1 && *limits.begin() > 0 ? std::optional{*limits.begin()} : std::nullopt;
 }
@@ -97,7 +97,7 @@ std::string card(const std::string& name, std::vector<Curve>& curves, Palette& p
     group_by_model(curves);
   }
   Chart rates{.title = "Bandwidth, GB/s", .limit = common_limit(curves)};
-  const bool is_queued = curves.front().series.points.front().result->work.wait == Wait::batch;
+  const bool is_queued = curves.front().series.points.front().work->wait == Wait::batch;
   Chart times{.title = is_queued ? "Latency per operation, in a queue" : "Latency, with the wait",
               .quantity = Chart::Quantity::seconds};
   std::string legend;

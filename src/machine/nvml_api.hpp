@@ -1,0 +1,69 @@
+#pragma once
+
+#include "base/names.hpp"
+
+// The part of NVML that gpubench calls. It is declared here because not every toolkit has nvml.h;
+// tests/machine/nvml_api_test.cpp holds each line to that header.
+namespace gpubench::nvml {
+
+// A function that returns 0 on success. NVML's enumerations are unsigned here.
+template <class... Parameters>
+struct Function {
+  const char* name;
+};
+
+struct OpaqueDevice;
+using Device = OpaqueDevice*;
+
+template <class Value = unsigned, class... Inputs>
+using Getter = Function<Device, Inputs..., Value*>;
+
+struct ProcessInfo {
+  unsigned pid;
+  unsigned long long used_memory;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+inline constexpr unsigned sm_clock = 1;
+inline constexpr unsigned memory_clock = 2;
+
+inline constexpr Function<> init{"nvmlInit_v2"};
+inline constexpr Function<> shutdown{"nvmlShutdown"};
+
+using Lookup = Function<const char*, Device*>;
+inline constexpr Lookup device_by_uuid{"nvmlDeviceGetHandleByUUID"};
+inline constexpr Lookup device_by_address{"nvmlDeviceGetHandleByPciBusId_v2"};
+
+inline constexpr Getter<> link_generation{"nvmlDeviceGetCurrPcieLinkGeneration"};
+inline constexpr Getter<> link_width{"nvmlDeviceGetCurrPcieLinkWidth"};
+inline constexpr Getter<> link_max_generation{"nvmlDeviceGetMaxPcieLinkGeneration"};
+inline constexpr Getter<> link_max_width{"nvmlDeviceGetMaxPcieLinkWidth"};
+inline constexpr Getter<> card_max_generation{"nvmlDeviceGetGpuMaxPcieLinkGeneration"};
+inline constexpr Getter<> virtualization_mode{"nvmlDeviceGetVirtualizationMode"};
+// It fills a structure whose only member is that number.
+inline constexpr Getter<> c2c_mode{"nvmlDeviceGetC2cModeInfoV"};
+inline constexpr Getter<unsigned, unsigned> clock{"nvmlDeviceGetClockInfo"};
+inline constexpr Getter<unsigned, unsigned> max_clock{"nvmlDeviceGetMaxClockInfo"};
+inline constexpr Getter<unsigned long long> clock_events{"nvmlDeviceGetCurrentClocksEventReasons"};
+// The name of the same before driver 535.
+inline constexpr Getter<unsigned long long> throttle_reasons{
+    "nvmlDeviceGetCurrentClocksThrottleReasons"};
+
+// They give the current mode and the pending one.
+using ModeGetter = Function<Device, unsigned*, unsigned*>;
+inline constexpr ModeGetter ecc_mode{"nvmlDeviceGetEccMode"};
+inline constexpr ModeGetter mig_mode{"nvmlDeviceGetMigMode"};
+
+using ProcessLister = Function<Device, unsigned*, ProcessInfo*>;
+inline constexpr ProcessLister processes{"nvmlDeviceGetComputeRunningProcesses_v3"};
+inline constexpr ProcessLister mps_processes{"nvmlDeviceGetMPSComputeRunningProcesses_v3"};
+
+inline constexpr auto virtualization_modes =
+    names("none", "passthrough", "vgpu", "vgpu_host", "vsga_host");
+// By bit, from bit 1. Bit 0 says that the GPU is idle.
+inline constexpr auto clock_event_reasons =
+    names("clock_setting", "power_cap", "hardware_slowdown", "sync_boost", "software_thermal",
+          "hardware_thermal", "power_brake", "display_clock");
+
+}  // namespace gpubench::nvml

@@ -1,0 +1,75 @@
+#include "measure/job_devices.hpp"
+
+namespace gpubench {
+
+JobDevices::JobDevices(const Job& job, Backend& backend, Host& host,
+                       std::map<std::size_t, OpenDevice>& open_devices,
+                       const OnProgress& on_progress)
+    : job_(&job),
+      backend_(&backend),
+      host_(&host),
+      open_devices_(&open_devices),
+      on_progress_(&on_progress),
+      readings_(job.devices.size()) {
+  for (std::size_t place = 0; place < job.devices.size(); ++place) {
+    if (host.can_read(job.devices[place])) {
+      readings_[place].before = host.read_state(job.devices[place]);
+      report(place, Progress::Stage::measuring);
+    }
+  }
+}
+
+void JobDevices::report(std::size_t place, Progress::Stage stage) const {
+  if (*on_progress_) {
+    (*on_progress_)({.device = place, .stage = stage, .readings = readings_[place]});
+  }
+}
+
+OpenDevice& JobDevices::open(std::size_t place) {
+  OpenDevice& open = (*open_devices_)[job_->devices.at(place)];
+  if (!open.device) {
+    report(place, Progress::Stage::opening);
+    open.device = backend_->open(job_->devices[place]);
+    report(place, Progress::Stage::measuring);
+  }
+  return open;
+}
+
+DeviceAccess JobDevices::access(std::size_t place, const std::string& numa) {
+  // By itself first, even for a group, so that a card which hangs on opening is known by name.
+  OpenDevice& own = open(place);
+  if (!job_->has_peers() && accessed_.insert(place).second) {
+    // Threads keep the memory policy that they started with, and place the pages that they touch.
+    if (!own.checker || own.numa != numa) {
+      own.checker = std::make_unique<Checker>(*own.device);
+      own.numa = numa;
+    }
+    return {.device = own.device.get(), .checker = own.checker.get()};
+  }
+  if (job_->has_peers() && group_.devices.empty()) {
+    for (std::size_t other = 0; other < job_->devices.size(); ++other) {
+      open(other);
+    }
+    group_ = backend_->open_group(*job_);
+  }
+  Device& device = job_->has_peers() ? *group_.devices.at(place) : *own.device;
+  return {.device = &device, .checker = &checkers_.emplace_back(device)};
+}
+
+void JobDevices::add_reading_under_load(std::size_t place, const Facts& reading) {
+  if (reading != Facts{}) {
+    readings_[place].under_load.absorb(reading);
+    report(place, Progress::Stage::measuring);
+  }
+}
+
+const std::vector<Readings>& JobDevices::finish_readings() {
+  for (std::size_t place = 0; place < job_->devices.size(); ++place) {
+    if (host_->can_read(job_->devices[place])) {
+      readings_[place].after = host_->read_state(job_->devices[place]);
+    }
+  }
+  return readings_;
+}
+
+}  // namespace gpubench

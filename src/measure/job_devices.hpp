@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "measure/host.hpp"
+#include "measure/workload.hpp"
+#include "model/outcome.hpp"
+
+namespace gpubench {
+
+// A device that stays open from one job to the next.
+struct OpenDevice {
+  std::unique_ptr<Device> device;
+  std::unique_ptr<Checker> checker;
+  // The `numa` under which the checker's threads were started.
+  std::string numa;
+};
+
+using OnProgress = std::function<void(const Progress&)>;
+
+// The devices of one job: opens them as its flows ask for them, and keeps their readings. Devices
+// are named by their place in the job.
+class JobDevices {
+ public:
+  // Takes the first reading of each. `open_devices` are the runner's, by their numbers.
+  JobDevices(const Job& job, Backend& backend, Host& host,
+             std::map<std::size_t, OpenDevice>& open_devices, const OnProgress& on_progress);
+
+  // For one end of one flow. Each call gives another checker, since flows run on separate threads.
+  DeviceAccess access(std::size_t place, const std::string& numa);
+  // Of a flow between devices that have been accessed.
+  [[nodiscard]] bool has_direct_access(std::size_t flow) const {
+    return group_.direct_flows.contains(flow);
+  }
+
+  void add_reading_under_load(std::size_t place, const Facts& reading);
+  // Takes the last reading of each, and returns all.
+  const std::vector<Readings>& finish_readings();
+
+ private:
+  OpenDevice& open(std::size_t place);
+  void report(std::size_t place, Progress::Stage stage) const;
+
+  const Job* job_;
+  Backend* backend_;
+  Host* host_;
+  std::map<std::size_t, OpenDevice>* open_devices_;
+  const OnProgress* on_progress_;
+
+  std::vector<Readings> readings_;
+  std::set<std::size_t> accessed_;
+  // These last for this job alone.
+  DeviceGroup group_;
+  std::deque<Checker> checkers_;
+};
+
+}  // namespace gpubench

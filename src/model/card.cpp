@@ -1,0 +1,43 @@
+#include "model/card.hpp"
+
+namespace gpubench {
+
+std::optional<std::string> card_uuid(const DeviceInfo& device) {
+  return device.kind == DeviceKind::cpu ? std::nullopt : device.uuid;
+}
+
+CardMatch match_cards(const DeviceInfo& one, const DeviceInfo& other) {
+  if (one.kind == DeviceKind::cpu || other.kind == DeviceKind::cpu) {
+    return one.kind == other.kind ? CardMatch::unknown : CardMatch::different;
+  }
+  const bool has_same_address = one.pci && one.pci == other.pci;
+  if (one.uuid && other.uuid) {
+    if (one.uuid == other.uuid) {
+      return CardMatch::same_uuid;
+    }
+    return has_same_address ? CardMatch::other_card_in_same_slot : CardMatch::different;
+  }
+  if (one.pci && other.pci) {
+    return has_same_address ? CardMatch::same_address : CardMatch::different;
+  }
+  return CardMatch::unknown;
+}
+
+bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
+  return one.backend == other.backend ? one.index == other.index
+                                      : match_cards(one, other) >= CardMatch::same_address;
+}
+
+const DeviceInfo& first_of_card(std::span<const DeviceInfo> devices, const DeviceInfo& device) {
+  const auto first = std::ranges::find_if(
+      devices, [&](const DeviceInfo& other) { return is_same_card(device, other); });
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): as std::min does
+  return first == devices.end() ? device : *first;
+}
+
+std::string card_key(std::span<const DeviceInfo> devices, const DeviceInfo& device) {
+  const DeviceInfo& first = first_of_card(devices, device);
+  return card_uuid(first).value_or(first.id());
+}
+
+}  // namespace gpubench

@@ -1,0 +1,88 @@
+#include "model/code.hpp"
+
+namespace gpubench {
+namespace {
+
+constexpr bool fault = true;
+constexpr bool no_fault = false;
+
+constexpr auto code_table = [] {
+  using enum Code;
+  using enum Severity;
+  return std::to_array<CodeTraits>({
+      {not_built, "not_built", info, no_fault},
+      {no_driver, "no_driver", info, no_fault},
+      {no_device, "no_device", info, no_fault},
+      {no_loader, "no_loader", info, no_fault},
+      {no_platform, "no_platform", info, no_fault},
+      {icd_not_registered, "icd_not_registered", info, no_fault},
+      {icd_broken, "icd_broken", info, fault},
+      {no_offload_device, "no_offload_device", info, fault},
+      {bad_setting, "bad_setting", error, fault},
+      {no_device_copy, "no_device_copy", info, no_fault},
+      {no_usm, "no_usm", info, no_fault},
+      {gpu_too_old, "gpu_too_old", info, no_fault},
+      {gpu_unreached, "gpu_unreached", info, fault},
+      {driver_too_old, "driver_too_old", error, fault},
+      {driver_mismatch, "driver_mismatch", error, fault},
+      {driver_failed, "driver_failed", error, fault},
+      {driver_not_loaded, "driver_not_loaded", error, fault},
+      {gpu_busy, "gpu_busy", error, fault},
+      {gpu_prohibited, "gpu_prohibited", error, fault},
+      {gpu_lost, "gpu_lost", error, fault},
+      {gpu_off_bus, "gpu_off_bus", error, fault},
+      {runner_failed, "runner_failed", error, fault},
+
+      {cpu_fallback, "cpu_fallback", info, no_fault},
+      {cases_left_out, "cases_left_out", info, no_fault},
+      {placement, "placement", info, no_fault},
+      {rounds_missing, "rounds_missing", warning, no_fault},
+      {binding_narrow, "binding_narrow", warning, no_fault},
+      {interrupted, "interrupted", warning, no_fault},
+      {no_such_device, "no_such_device", error, fault},
+      {device_given_up, "device_given_up", error, fault},
+      {device_unmeasured, "device_unmeasured", error, fault},
+      {case_unmeasured, "case_unmeasured", error, fault},
+      {devices_apart, "devices_apart", error, fault},
+      {nothing_measured, "nothing_measured", error, fault},
+      {expect_unmet, "expect_unmet", error, no_fault},
+      {run_failed, "run_failed", error, fault},
+
+      {import_caveat, "import_caveat", info, no_fault},
+      {not_imported, "not_imported", info, no_fault},
+      {runs_differ, "runs_differ", warning, fault},
+      {tool_failed, "tool_failed", error, fault},
+
+      {link_narrow, "link_narrow", warning, fault, "reseat the card and its riser, and check the slot's wiring and its bifurcation in the firmware"},
+      {link_slow, "link_slow", warning, fault, "check which generation the slot offers and the firmware sets, and look for AER errors in dmesg"},
+      {slot_slow, "slot_slow", info, no_fault, "use a newer slot, or check which generation the firmware sets"},
+      {memory_clock_low, "memory_clock_low", warning, fault, "see the set clocks and the memory's temperature in nvidia-smi -q"},
+      {throttled, "throttled", warning, fault, "check the card's cooling and its power supply"},
+      {gpu_shared, "gpu_shared", warning, no_fault, "measure again when nvidia-smi lists none"},
+      {above_limit, "above_limit", warning, fault, "a cache served it or the limit is misreported, so do not use the figure; try a larger size or another method"},
+      {far_under_link, "far_under_link", warning, fault, "look for other load on the host, a slower PCIe switch above the card (lspci -tv), the IOMMU and the NUMA placement"},
+      {far_under_memory, "far_under_memory", warning, fault, "look at the memory clock, other processes and ECC errors in nvidia-smi -q"},
+      {far_numa_node, "far_numa_node", warning, no_fault, "for the best figure use --numa near, and give the job CPUs and memory on the GPU's node"},
+      {noisy, "noisy", info, no_fault, "use more --rounds, or measure when the host is idle"},
+      {fits_in_cache, "fits_in_cache", info, no_fault, "for the memory's figure, use buffers of four times that"},
+      {pageable_cost, "pageable_cost", info, no_fault, "pin the buffers that you reuse, or copy through pinned chunks (--method staged)"},
+      {cpu_not_gpu, "cpu_not_gpu", info, no_fault, "--device gpu measures GPUs alone, and fails if there is none"},
+  });
+}();
+
+static_assert(std::ranges::all_of(code_table, [](const CodeTraits& row) {
+                return &row == &code_table.at(static_cast<std::size_t>(row.code));
+              }),
+              "the table has one row for each Code, in their order");
+
+}  // namespace
+
+std::span<const CodeTraits> codes() {
+  return code_table;
+}
+
+const CodeTraits& traits_of(Code code) {
+  return code_table.at(static_cast<std::size_t>(code));
+}
+
+}  // namespace gpubench

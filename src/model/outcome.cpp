@@ -1,0 +1,39 @@
+#include "model/outcome.hpp"
+
+#include "base/statistics.hpp"
+
+namespace gpubench {
+namespace {
+
+// Null unless every round has it.
+template <class Value>
+std::optional<Value> over_rounds(std::span<const Extras> rounds,
+                                 std::optional<Value> Extras::* member) {
+  std::vector<double> values;
+  for (const Extras& round : rounds) {
+    if (const auto& value = round.*member) {
+      values.push_back(static_cast<double>(*value));
+    }
+  }
+  if (values.empty() || values.size() < rounds.size()) {
+    return std::nullopt;
+  }
+  return static_cast<Value>(std::is_same_v<Value, bool> ? std::ranges::min(values)
+                                                        : median(values));
+}
+
+}  // namespace
+
+Extras combine_rounds(std::span<const Extras> rounds) {
+  Extras extras{.forward_gb_per_s = over_rounds(rounds, &Extras::forward_gb_per_s),
+                .reverse_gb_per_s = over_rounds(rounds, &Extras::reverse_gb_per_s),
+                .together_gb_per_s = over_rounds(rounds, &Extras::together_gb_per_s),
+                .direct_peer_access = over_rounds(rounds, &Extras::direct_peer_access),
+                .huge_pages_granted = over_rounds(rounds, &Extras::huge_pages_granted)};
+  for (const Extras& round : rounds) {
+    extras.host_numa_nodes.insert(round.host_numa_nodes.begin(), round.host_numa_nodes.end());
+  }
+  return extras;
+}
+
+}  // namespace gpubench

@@ -1,0 +1,107 @@
+#include "model/run_log.hpp"
+
+#include <fmt/format.h>
+
+namespace gpubench {
+
+void RunLog::append(LogEntry entry) {
+  if (std::holds_alternative<Plan>(entry)) {
+    last_plan_ = entries_.size();
+  }
+  std::visit([this](const auto& which) { this->apply(which); },
+             entries_.emplace_back(std::move(entry)));
+}
+
+void RunLog::append_findings(std::span<const Finding> findings) {
+  for (const Finding& finding : findings) {
+    append(finding);
+  }
+}
+
+void RunLog::apply(const Plan& plan) {
+  for (const Discovery& backend : plan.backends) {
+    if (!contains(record_.backends, backend.backend, &Discovery::backend)) {
+      record_.backends.push_back(backend);
+    }
+  }
+  for (const DeviceInfo& device : plan.devices) {
+    if (!contains(record_.devices, device.id(), &DeviceInfo::id)) {
+      record_.devices.push_back(device);
+    }
+  }
+  result_by_row_.clear();
+  for (const PlannedRow& row : plan.rows) {
+    const auto [known, is_new] = result_by_title_.emplace(row.title(), record_.results.size());
+    if (is_new) {
+      record_.results.push_back(
+          {.device = row.device,
+           .peer = row.peer,
+           .together_devices = row.together_devices,
+           .work = row.work,
+           .expectations = row.expectations,
+           .reason = "interrupted: the run ended before this case was measured"});
+      rounds_.emplace_back();
+    }
+    rounds_[known->second].planned += plan.rounds;
+    result_by_row_.push_back(known->second);
+  }
+  for (const Finding& finding : plan.findings) {
+    apply(finding);
+  }
+  for (const RowOutcome& left_out : plan.left_out) {
+    apply(left_out);
+  }
+}
+
+// A failure in any round voids the case for good. One that merely cannot go on keeps its rounds.
+void RunLog::apply(const RowOutcome& logged) {
+  const Outcome& outcome = logged.outcome;
+  Result& result = record_.results[result_by_row_.at(logged.row)];
+  Rounds& rounds = rounds_[result_by_row_.at(logged.row)];
+  add_reading(result.device, outcome.readings.under_load);
+  if (result.status == Status::failed) {
+    return;
+  }
+  if (outcome.status == Status::ok) {
+    result.rounds.push_back(outcome.samples);
+    rounds.extras.push_back(outcome.extras);
+    if (outcome.placement_note) {
+      apply(Finding{.code = Code::placement,
+                    .device = result.device,
+                    .message = fmt::format("{}, numa={}: {}", result.device,
+                                           result.work.value().numa, *outcome.placement_note)});
+    }
+  } else if (outcome.status != Status::failed && !result.rounds.empty()) {
+    apply(Finding{.code = Code::rounds_missing,
+                  .device = result.device,
+                  .case_name = result.name(),
+                  .message = fmt::format("{} has only {} of {} rounds: {}", result.title(),
+                                         result.rounds.size(), rounds.planned, outcome.reason)});
+    return;
+  } else {
+    result.rounds.clear();
+    rounds.extras.clear();
+  }
+  result.extras = combine_rounds(rounds.extras);
+  result.status = outcome.status;
+  result.reason = outcome.reason;
+  result.verified = outcome.verified;
+}
+
+void RunLog::apply(const Finding& finding) {
+  if (messages_.insert(finding.message).second) {
+    record_.findings.push_back(finding);
+  }
+}
+
+// It holds for the same card in the other APIs too.
+void RunLog::add_reading(const std::string& device, const Facts& under_load) {
+  const DeviceInfo& source = record_.device(device);
+  for (DeviceInfo& each : record_.devices) {
+    if (is_same_card(each, source)) {
+      each.facts.absorb(under_load);
+    }
+  }
+}
+
+}  // namespace gpubench

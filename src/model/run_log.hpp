@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <variant>
+
+#include "model/plan.hpp"
+#include "model/record.hpp"
+
+namespace gpubench {
+
+// An outcome is for a row of the last plan before it.
+using LogEntry = std::variant<Plan, RowOutcome, Finding>;
+
+// All that has happened in a run, in order. Entries are only ever added, and the report's record
+// follows from them alone, so a process that is sent the entries has the same record.
+//
+// A run may have several plans. A row that an earlier plan had too gains further rounds.
+class RunLog {
+ public:
+  void append(LogEntry entry);
+  void append_findings(std::span<const Finding> findings);
+
+  // References to entries stay valid when more are added.
+  [[nodiscard]] const std::deque<LogEntry>& entries() const { return entries_; }
+  // What a report must say if the run ends now. A finding that was logged twice is there once.
+  [[nodiscard]] const Record& record() const { return record_; }
+
+  // Both need a plan to have been logged.
+  [[nodiscard]] const Plan& last_plan() const { return std::get<Plan>(entries_.at(last_plan_)); }
+  [[nodiscard]] const Result& result_of(std::size_t row) const {
+    return record_.results.at(result_by_row_.at(row));
+  }
+
+ private:
+  void apply(const Plan& plan);
+  void apply(const RowOutcome& logged);
+  void apply(const Finding& finding);
+  void add_reading(const std::string& device, const Facts& under_load);
+
+  // What is kept for each of the record's results.
+  struct Rounds {
+    unsigned planned = 0;
+    std::vector<Extras> extras;
+  };
+
+  std::deque<LogEntry> entries_;
+  std::size_t last_plan_ = 0;
+
+  Record record_;
+  std::vector<Rounds> rounds_;
+  std::map<std::string, std::size_t> result_by_title_;
+  std::vector<std::size_t> result_by_row_;
+  std::set<std::string> messages_;
+};
+
+}  // namespace gpubench

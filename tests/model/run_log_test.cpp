@@ -1,0 +1,84 @@
+#include "model/run_log.hpp"
+
+#include <gmock/gmock.h>
+
+#include "base/json.hpp"
+#include "model/serialization.hpp"
+#include "report/json.hpp"
+#include "support/cases.hpp"
+#include "support/reports.hpp"
+
+namespace gpubench::test {
+namespace {
+
+class Logging : public testing::Test {
+ protected:
+  // A row for each size, on a card that two APIs reach.
+  void log_plan(const std::vector<std::uint64_t>& sizes) {
+    Plan plan{.devices = {gpu("a", 0), gpu("a", 0, "opencl")}};
+    for (const std::uint64_t bytes : sizes) {
+      plan.rows.push_back({.device = "cuda:0", .work = d2d(bytes)});
+    }
+    log.append(plan);
+  }
+
+  void log_round(std::size_t row, double seconds) {
+    log.append(RowOutcome{.row = row, .outcome = {.verified = true, .samples = {seconds}}});
+  }
+
+  void log_failure(std::size_t row, const Readings& readings = {}) {
+    log.append(
+        RowOutcome{.row = row,
+                   .outcome = {.status = Status::failed, .reason = "broke", .readings = readings}});
+  }
+
+  RunLog log;
+};
+
+TEST_F(Logging, ALaterPlanAddsRoundsToTheRowsThatItRepeats) {
+  log_plan({1, 2});
+  log_round(0, 10);
+  log_round(1, 20);
+  log_plan({2, 3});
+  log_round(0, 21);
+  const auto& results = log.record().results;
+  ASSERT_EQ(results.size(), 3);
+  EXPECT_EQ(results[0].rounds, (std::vector<Samples>{{10}}));
+  EXPECT_EQ(results[1].rounds, (std::vector<Samples>{{20}, {21}}));
+  EXPECT_THAT(results[2].status_text(), testing::StartsWith("skipped: interrupted"));
+  EXPECT_EQ(log.record().devices.size(), 2);
+}
+
+TEST_F(Logging, MeasuringAgainDoesNotUndoAFailure) {
+  log_plan({1});
+  log_failure(0);
+  log_plan({1});
+  log_round(0, 1);
+  EXPECT_EQ(log.result_of(0).status_text(), "failed: broke");
+}
+
+TEST_F(Logging, OnlyTheReadingUnderLoadDescribesTheCardButAllAreKept) {
+  const Readings readings{
+      .before = {.clock_mhz = 345}, .under_load = {.clock_mhz = 900}, .after = {.clock_mhz = 400}};
+  log_plan({1});
+  log_failure(0, readings);
+  for (const DeviceInfo& device : log.record().devices) {
+    EXPECT_EQ(device.facts.clock_mhz, 900) << device.id();
+  }
+  EXPECT_EQ(std::get<RowOutcome>(log.entries().back()).outcome.readings, readings);
+}
+
+TEST_F(Logging, AnotherProcessBuildsTheSameReportFromTheEntries) {
+  log_plan({1, 2});
+  log_round(0, 1.0 / 3);
+  log_failure(1, {.under_load = {.link_width = 8, .other_processes = 2}});
+  log.append(Finding{.code = Code::interrupted, .message = "stopped"});
+  RunLog copy;
+  for (const LogEntry& entry : log.entries()) {
+    copy.append(log_entry_from(parse_json(to_text(log_entry_to_json(entry)))));
+  }
+  EXPECT_EQ(to_json_text({.record = copy.record()}), to_json_text({.record = log.record()}));
+}
+
+}  // namespace
+}  // namespace gpubench::test
