@@ -1,6 +1,8 @@
 # The build tree is laid out like an installed prefix: gpubench finds the rest relative to itself.
 set(GPUBENCH_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(GPUBENCH_RUNNER_DIR "${PROJECT_BINARY_DIR}/libexec/gpubench")
+# The program with all its runners. In a subfolder, Ninja would give this name to bin/gpubench alone.
+add_custom_target(gpubench)
 # For scripts/run, which builds only the runners that a command needs.
 set(GPUBENCH_RUNNER_LIST "${PROJECT_BINARY_DIR}/runners.txt")
 file(WRITE "${GPUBENCH_RUNNER_LIST}" "")

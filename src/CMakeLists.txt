@@ -90,8 +90,6 @@ set_target_properties(gpubench_program PROPERTIES
   OUTPUT_NAME gpubench RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_BIN_DIR}")
 add_custom_command(TARGET gpubench_program POST_BUILD
   COMMAND "${CMAKE_COMMAND}" -E create_symlink gpubench "${GPUBENCH_BIN_DIR}/bandwidthTest")
-# The program with all its runners.
-add_custom_target(gpubench)
 add_dependencies(gpubench gpubench_program)
 install(TARGETS gpubench_program DESTINATION bin)
 install(FILES "${GPUBENCH_BIN_DIR}/bandwidthTest" DESTINATION bin)

@@ -57,6 +57,8 @@ void require_support(const Capabilities& capabilities, const Case& work) {
   if (!capabilities.benchmarks.contains(work.benchmark)) {
     throw Unsupported(fmt::format("this back end cannot run {}", name_of(work.benchmark)));
   }
+  // Before the kind of memory, whose remedy would be of no use without them.
+  require_features(capabilities.features, work);
   if (work.memory && !capabilities.memories.contains(*work.memory)) {
     throw Unsupported(fmt::format(
         "this back end has no {} memory for this device; use --memory {}", name_of(*work.memory),
@@ -68,7 +70,6 @@ void require_support(const Capabilities& capabilities, const Case& work) {
   if (work.type && !capabilities.types.contains(*work.type)) {
     throw Unsupported(fmt::format("the device cannot compute in {}", name_of(*work.type)));
   }
-  require_features(capabilities.features, work);
 }
 
 }  // namespace gpubench

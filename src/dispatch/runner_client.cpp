@@ -73,11 +73,8 @@ std::vector<Outcome> RunnerClient::measure(const Job& job, std::span<const std::
   recent_output_.clear();
   const protocol::Request request{
       .serial = ++serial_, .job = job, .batch_seconds = runner_options_->batch_seconds};
-  const std::string line = protocol::encode(request);
-  // One line fits in the socket's buffer. If the runner has died, reading its answer tells how.
-  if (send(process_.socket(), line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
-    socket_is_open_ = false;
-  }
+  unsent_ = protocol::encode(request);
+  send_some();
   try {
     // One time-out for the whole case, however many messages come.
     WaitedTime waited;
@@ -93,6 +90,18 @@ std::vector<Outcome> RunnerClient::measure(const Job& job, std::span<const std::
     }
   } catch (const protocol::Error& error) {
     throw failure(error.what());
+  }
+}
+
+// It never waits, so that a runner which has stopped reading is caught by the time-out. If the
+// runner has died, reading its answer tells how.
+void RunnerClient::send_some() {
+  const auto sent =
+      send(process_.socket(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (sent >= 0) {
+    unsent_.erase(0, static_cast<std::size_t>(sent));
+  } else if (errno != EAGAIN && errno != EINTR) {
+    socket_is_open_ = false;
   }
 }
 
@@ -124,6 +133,9 @@ std::string RunnerClient::next_line(std::string_view doing, WaitedTime& waited) 
       throw failure(
           fmt::format("timed out after {} s while {} (if it only needs longer, raise --timeout)",
                       runner_options_->timeout_seconds, doing));
+    }
+    if (!unsent_.empty()) {
+      send_some();
     }
     if (unread_.find('\n') == std::string::npos) {
       read_for(std::min(left, tick_seconds));

@@ -55,6 +55,7 @@ class RunnerClient {
   class WaitedTime;
 
   std::string next_line(std::string_view doing, WaitedTime& waited);
+  void send_some();
   RunnerProcess::End await_end();
   bool read_for(double seconds);
   [[nodiscard]] RunnerFailure failure(std::string_view what_it_did) const;
@@ -62,6 +63,7 @@ class RunnerClient {
   std::string backend_;
   const RunnerOptions* runner_options_;
   RunnerProcess process_;
+  std::string unsent_;
   std::string unread_;
   std::string recent_output_;
   bool socket_is_open_ = true;

@@ -20,9 +20,9 @@ class CardProbe {
   // Adds what the API has not told.
   void describe(DeviceInfo& device);
 
-  // The clocks and throttle reasons of a device that has been described.
+  // The link, clocks and throttle reasons of a device that has been described.
   [[nodiscard]] Facts read_state(const DeviceInfo& device) const;
-  // The same, with the link and other processes, while this process keeps the device busy.
+  // The same, with other processes, while this process keeps the device busy.
   [[nodiscard]] Facts read_under_load(const DeviceInfo& device, bool load_crosses_the_link) const;
 
  private:

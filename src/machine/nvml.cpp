@@ -119,7 +119,9 @@ Facts Nvml::describe(const DeviceInfo& device) const {
 
 Facts Nvml::read_state(const DeviceInfo& device) const {
   const Card card(*this, device);
-  return {.clock_mhz = card.positive(nvml::clock, nvml::sm_clock),
+  return {.link_generation = card.positive(nvml::link_generation),
+          .link_width = card.positive(nvml::link_width),
+          .clock_mhz = card.positive(nvml::clock, nvml::sm_clock),
           .memory_clock_mhz = card.positive(nvml::clock, nvml::memory_clock),
           .throttle_reasons = card.throttle_reasons()};
 }
@@ -127,8 +129,6 @@ Facts Nvml::read_state(const DeviceInfo& device) const {
 Facts Nvml::read_under_load(const DeviceInfo& device) const {
   const Card card(*this, device);
   Facts facts = read_state(device);
-  facts.link_generation = card.positive(nvml::link_generation);
-  facts.link_width = card.positive(nvml::link_width);
   // The card's list has the processes of every slice.
   facts.other_processes = device.is_mig_slice() ? std::nullopt : card.other_processes();
   return facts;

@@ -13,9 +13,9 @@ class Nvml : public Resource {
   ~Nvml() override;
 
   [[nodiscard]] Facts describe(const DeviceInfo& device) const;
-  // Its clocks and throttle reasons.
+  // Its link, clocks and throttle reasons.
   [[nodiscard]] Facts read_state(const DeviceInfo& device) const;
-  // The same, with the link and other processes. The calling process must be at work on the device.
+  // The same, with other processes. The calling process must be at work on the device.
   [[nodiscard]] Facts read_under_load(const DeviceInfo& device) const;
   // Whether any process is known to compute on it.
   [[nodiscard]] bool is_in_use(const DeviceInfo& device) const;

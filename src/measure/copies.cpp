@@ -11,7 +11,7 @@ void expect_a_copy(WorkloadBuilder& builder, const Operand& to, const Operand& f
   builder.add_destination(to, pattern);
 }
 
-// By the API's own call or by a kernel, on a queue of `access`.
+// By the API's own call or by a kernel, on a queue of that device.
 Direction copy(WorkloadBuilder& builder, const Operand& to, const Operand& from,
                const DeviceAccess& access) {
   expect_a_copy(builder, to, from);

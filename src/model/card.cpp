@@ -24,8 +24,11 @@ CardMatch match_cards(const DeviceInfo& one, const DeviceInfo& other) {
 }
 
 bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
-  return one.backend == other.backend ? one.index == other.index
-                                      : match_cards(one, other) >= CardMatch::same_address;
+  if (one.backend != other.backend) {
+    return match_cards(one, other) >= CardMatch::same_address;
+  }
+  return one.index == other.index ||
+         (match_cards(one, other) == CardMatch::same_uuid && !one.is_mig_slice());
 }
 
 const DeviceInfo& first_of_card(std::span<const DeviceInfo> devices, const DeviceInfo& device) {

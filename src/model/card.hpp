@@ -28,8 +28,8 @@ CardMatch match_cards(const DeviceInfo& one, const DeviceInfo& other);
 // What names the card on any host. Null for a CPU, whose UUID names only its driver.
 std::optional<std::string> card_uuid(const DeviceInfo& device);
 
-// Of two devices in one host's list. Two entries of one API are never the same card, although MIG
-// slices can give their card's UUID and address.
+// Of two devices in one host's list. One API lists a card twice if two of its drivers reach it. But
+// MIG slices are separate, although they can give their card's UUID and address.
 bool is_same_card(const DeviceInfo& one, const DeviceInfo& other);
 
 // The first of one host's devices that is the same card as `device`, or else `device` itself.

@@ -60,7 +60,8 @@ struct Outcome {
   Extras extras;
   // Why threads or memory are not where the case wants them, or too few.
   std::optional<std::string> placement_note;
-  // Of the flow's device and of its peer, whatever the status.
+  // Of the flow's device and of its peer, whatever the status. A peer is read under load only if it
+  // is another flow's device.
   Readings readings;
   Readings peer_readings;
 

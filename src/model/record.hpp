@@ -16,7 +16,6 @@ struct Record {
   std::vector<Discovery> backends;
   // The devices that were chosen.
   std::vector<DeviceInfo> devices;
-  // In the order of `devices`.
   std::vector<Result> results;
   std::vector<Finding> findings;
 

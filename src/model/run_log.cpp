@@ -38,9 +38,17 @@ void RunLog::apply(const Plan& plan) {
            .peer = row.peer,
            .together_devices = row.together_devices,
            .work = row.work,
-           .expectations = row.expectations,
            .reason = "interrupted: the run ended before this case was measured"});
       rounds_.emplace_back();
+    }
+    Result& result = record_.results[known->second];
+    if (result.together_devices != row.together_devices) {
+      throw std::logic_error(row.title() + " is planned again with other devices beside it");
+    }
+    for (const Expectation& expectation : row.expectations) {
+      if (!contains(result.expectations, expectation)) {
+        result.expectations.push_back(expectation);
+      }
     }
     rounds_[known->second].planned += plan.rounds;
     result_by_row_.push_back(known->second);
@@ -89,7 +97,8 @@ void RunLog::apply(const RowOutcome& logged) {
 }
 
 void RunLog::apply(const Finding& finding) {
-  if (messages_.insert(finding.message).second) {
+  if (findings_seen_.emplace(finding.code.name(), finding.severity, finding.device, finding.message)
+          .second) {
     record_.findings.push_back(finding);
   }
 }

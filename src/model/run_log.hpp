@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <tuple>
 #include <variant>
 
 #include "model/plan.hpp"
@@ -16,7 +17,8 @@ using LogEntry = std::variant<Plan, RowOutcome, Finding>;
 // All that has happened in a run, in order. Entries are only ever added, and the report's record
 // follows from them alone, so a process that is sent the entries has the same record.
 //
-// A run may have several plans. A row that an earlier plan had too gains further rounds.
+// A run may have several plans. A row that an earlier plan had too gains further rounds, so it must
+// have the same devices working beside it.
 class RunLog {
  public:
   void append(LogEntry entry);
@@ -52,7 +54,8 @@ class RunLog {
   std::vector<Rounds> rounds_;
   std::map<std::string, std::size_t> result_by_title_;
   std::vector<std::size_t> result_by_row_;
-  std::set<std::string> messages_;
+  std::set<std::tuple<std::string, Severity, std::optional<std::string>, std::string>>
+      findings_seen_;
 };
 
 }  // namespace gpubench

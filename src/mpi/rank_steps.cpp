@@ -83,8 +83,10 @@ class RankSteps {
     }
     RunMonitor monitor(run, open_file(run, false), console_);
     runner_options_.on_tick = [&monitor, also = runner_options_.on_tick] {
+      // Both before and after a save: the rank must have all that the file has, and its new time.
       also();
       monitor.on_tick();
+      also();
     };
     monitor.also_after_results(runner_options_.on_tick);
     record_early_end(run.log, [&] {

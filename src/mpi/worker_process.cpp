@@ -17,12 +17,13 @@
 #include "mpi/rank_steps.hpp"
 
 // The rank sends one line: its number, a blank and the host's state. The worker answers with a line
-// for each new entry of the run's log, as it comes, and then with the whole state. Blanks before a
-// line are signs of life.
+// for each new entry of the run's log and each change of its head, as they come, and then with the
+// whole state. Blanks before a line are signs of life.
 namespace gpubench::mpi {
 namespace {
 
 constexpr std::string_view entry_prefix = "entry ";
+constexpr std::string_view head_prefix = "head ";
 constexpr double seconds_between_signs_of_life = 0.5;
 // The worker deals with a hung runner by itself within the time-out, and gets this much longer.
 constexpr double seconds_of_grace = 10;
@@ -52,14 +53,18 @@ class NewsSender {
  public:
   NewsSender(int socket, const HostState& state)
       : socket_(socket),
-        log_(state.run ? &state.run->log : nullptr),
-        entries_sent_(log_ == nullptr ? 0 : log_->entries().size()) {}
+        run_(state.run ? &*state.run : nullptr),
+        entries_sent_(run_ == nullptr ? 0 : run_->log.entries().size()) {}
 
   void operator()() {
     std::string news;
-    for (; log_ != nullptr && entries_sent_ < log_->entries().size(); ++entries_sent_) {
+    for (; run_ != nullptr && entries_sent_ < run_->log.entries().size(); ++entries_sent_) {
       news += fmt::format("{}{}\n", entry_prefix,
-                          to_text(log_entry_to_json(log_->entries()[entries_sent_])));
+                          to_text(log_entry_to_json(run_->log.entries()[entries_sent_])));
+    }
+    if (run_ != nullptr && run_->head.elapsed_seconds != elapsed_sent_) {
+      elapsed_sent_ = run_->head.elapsed_seconds;
+      news += fmt::format("{}{}\n", head_prefix, encode({.run = Run{.head = run_->head}}));
     }
     if (since_last_.seconds() >= seconds_between_signs_of_life) {
       news += ' ';
@@ -69,13 +74,15 @@ class NewsSender {
       write_all(socket_, news);
     } catch (const std::system_error&) {
       // The rank has gone. Its signal ends the step in good order, with the report saved.
-      log_ = nullptr;
+      run_ = nullptr;
     }
   }
 
  private:
   int socket_;
-  const RunLog* log_;
+  const Run* run_;
+  // The head changes when the report is saved.
+  std::optional<double> elapsed_sent_;
   std::size_t entries_sent_;
   Stopwatch since_last_;
 };
@@ -132,11 +139,15 @@ void WorkerProcess::do_next_step(HostState& state, int rank) {
     for (std::string unread;;) {
       const std::string line =
           read_line(socket_.number(), unread, state.settings.timeout_seconds + seconds_of_grace);
-      if (!line.starts_with(entry_prefix)) {
+      if (line.starts_with(entry_prefix)) {
+        state.run.value().log.append(log_entry_from(parse_json(line.substr(entry_prefix.size()))));
+      } else if (line.starts_with(head_prefix)) {
+        state.run.value().head =
+            decode_host_state(line.substr(head_prefix.size())).run.value().head;
+      } else {
         state = decode_host_state(line);
         return;
       }
-      state.run.value().log.append(log_entry_from(parse_json(line.substr(entry_prefix.size()))));
     }
   } catch (const std::runtime_error& error) {
     is_lost_ = true;

@@ -22,11 +22,13 @@ TEST(Cards, ACpuIsNoneWhateverItsUuid) {
   EXPECT_EQ(card_uuid(cpu), std::nullopt);
 }
 
-TEST(Cards, AreOneThroughEveryApiButTwoEntriesOfOneApiAreTwo) {
-  const std::vector<DeviceInfo> devices{{.backend = "cuda", .uuid = "a", .pci = "1"},
-                                        {.backend = "cuda", .index = 1, .uuid = "a", .pci = "1"},
-                                        {.backend = "opencl", .pci = "1"},
-                                        {.backend = "openmp"}};
+TEST(Cards, AreOneThroughEveryApiAndDriverButMigSlicesAreSeparate) {
+  std::vector<DeviceInfo> devices{{.backend = "cuda", .uuid = "a", .pci = "1"},
+                                  {.backend = "cuda", .index = 1, .uuid = "a", .pci = "1"},
+                                  {.backend = "opencl", .pci = "1"},
+                                  {.backend = "openmp"}};
+  EXPECT_TRUE(is_same_card(devices[0], devices[1]));
+  devices[0].facts.mig = devices[1].facts.mig = true;
   EXPECT_FALSE(is_same_card(devices[0], devices[1]));
   EXPECT_EQ(first_of_card(devices, devices[2]).id(), "cuda:0");
   EXPECT_EQ(card_key(devices, devices[2]), "a");

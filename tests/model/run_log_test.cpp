@@ -49,6 +49,24 @@ TEST_F(Logging, ALaterPlanAddsRoundsToTheRowsThatItRepeats) {
   EXPECT_EQ(log.record().devices.size(), 2);
 }
 
+TEST_F(Logging, ALaterPlanMayAddAnExpectationButNotChangeWhoWorksTogether) {
+  log_plan({1});
+  Plan again = log.last_plan();
+  again.rows[0].expectations = {{.max_seconds = 1}};
+  log.append(again);
+  EXPECT_EQ(log.result_of(0).expectations, again.rows[0].expectations);
+  again.rows[0].together_devices = {"cuda:0", "cuda:1"};
+  EXPECT_THROW(log.append(again), std::logic_error);
+}
+
+TEST_F(Logging, AFindingIsThereOnceButAWarningHidesNoError) {
+  const Finding error{.code = Code::runner_failed, .message = "the same words"};
+  Finding warning = error;
+  warning.severity = Severity::warning;
+  log.append_findings(std::vector{warning, error, error});
+  EXPECT_EQ(log.record().findings.size(), 2);
+}
+
 TEST_F(Logging, MeasuringAgainDoesNotUndoAFailure) {
   log_plan({1});
   log_failure(0);

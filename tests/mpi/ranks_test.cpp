@@ -184,6 +184,7 @@ TEST_P(Ranks, GoOnWhenTheProcessThatMeasuresDiesOrStalls) {
     ASSERT_EQ(reports_at(host).size(), 1);
     const Json report = reports_at(host)[0];
     EXPECT_EQ(report.at("complete"), false);
+    EXPECT_GT(report.at("elapsed_seconds"), 0);
     EXPECT_EQ(report.at("results").at(0).at("status"), "ok");
     EXPECT_EQ(report.at("results").at(2).at("status"), "ok");
   }

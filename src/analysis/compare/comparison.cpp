@@ -29,7 +29,7 @@ struct BaselineDevice {
 
 struct BaselineRow {
   RowKey key;
-  const BaselineDevice* source = nullptr;
+  const BaselineDevice* baseline_device = nullptr;
   const BaselineDevice* peer = nullptr;
   std::vector<const Result*> results;
   std::size_t templates = 0;
@@ -89,12 +89,13 @@ class Comparer {
       const bool is_gone = counterpart == nullptr;
       const std::string key =
           is_gone ? fmt::format("{} {}", model, vanished[model]++) : counterpart->id();
-      BaselineDevice& source = devices_[key];
-      if (source.templates == 0) {
-        source = {.key = key, .device = is_gone ? &own : counterpart, .has_vanished = is_gone};
+      BaselineDevice& baseline_device = devices_[key];
+      if (baseline_device.templates == 0) {
+        baseline_device = {
+            .key = key, .device = is_gone ? &own : counterpart, .has_vanished = is_gone};
       }
-      source.templates += old.is_template ? 1 : 0;
-      device_by_id[id] = &source;
+      baseline_device.templates += old.is_template ? 1 : 0;
+      device_by_id[id] = &baseline_device;
     }
     return device_by_id;
   }
@@ -108,12 +109,12 @@ class Comparer {
           !devices.contains(result.peer.value_or(result.device))) {
         continue;
       }
-      const BaselineDevice* const source = devices.at(result.device);
+      const BaselineDevice* const baseline_device = devices.at(result.device);
       const BaselineDevice* const peer = result.peer ? devices.at(*result.peer) : nullptr;
-      const RowKey key{source->key, peer == nullptr ? "" : peer->key, result.name()};
+      const RowKey key{baseline_device->key, peer == nullptr ? "" : peer->key, result.name()};
       const auto [known, is_new] = index_by_key_.emplace(key, rows_.size());
       if (is_new) {
-        rows_.push_back({.key = key, .source = source, .peer = peer});
+        rows_.push_back({.key = key, .baseline_device = baseline_device, .peer = peer});
       }
       rows_[known->second].results.push_back(&result);
       rows_[known->second].templates += old.is_template ? 1 : 0;
@@ -128,8 +129,9 @@ class Comparer {
     if (fresh != nullptr) {
       return fresh->status_text();
     }
-    if (row.source->has_vanished || (row.peer != nullptr && row.peer->has_vanished)) {
-      return fmt::format("the {} has vanished", row.source->has_vanished ? "device" : "peer");
+    if (row.baseline_device->has_vanished || (row.peer != nullptr && row.peer->has_vanished)) {
+      return fmt::format("the {} has vanished",
+                         row.baseline_device->has_vanished ? "device" : "peer");
     }
     return "the new report lacks it";
   }
@@ -153,8 +155,8 @@ class Comparer {
     common_cases_ += fresh == nullptr ? 0 : 1;
     const Result& first = *row.results.front();
     ComparedCase compared{
-        .device = row.source->device,
-        .has_vanished = row.source->has_vanished,
+        .device = row.baseline_device->device,
+        .has_vanished = row.baseline_device->has_vanished,
         .peer = row.peer == nullptr ? std::nullopt : std::optional{row.peer->device->id()},
         .baseline_device = first.device,
         .case_name = first.name(),
@@ -196,11 +198,11 @@ class Comparer {
   }
 
   void note_vanished_devices() {
-    for (const auto& [key, source] : devices_) {
-      if (!source.has_vanished || !is_expected(source.templates)) {
+    for (const auto& [key, baseline_device] : devices_) {
+      if (!baseline_device.has_vanished || !is_expected(baseline_device.templates)) {
         continue;
       }
-      const DeviceInfo& device = *source.device;
+      const DeviceInfo& device = *baseline_device.device;
       const auto& present = comparison_.fresh->record.devices;
       const auto twin = std::ranges::find_if(present, [&](const DeviceInfo& other) {
         return match_cards(device, other) == CardMatch::same_uuid;

@@ -53,48 +53,48 @@ class Matcher {
       : fresh_(fresh), same_model_only_(rules.same_model_only) {
     for (const DeviceInfo& device : baseline) {
       if (auto target = target_of(device, rules.mappings)) {
-        unmatched_.push_back({.device = &device, .target = std::move(*target)});
+        searches_.push_back({.device = &device, .target = std::move(*target)});
       }
     }
     // Devices that --map names go first, so that no other device takes their counterpart.
-    std::ranges::stable_partition(unmatched_,
-                                  [](const Unmatched& each) { return is_one_device(each.target); });
+    std::ranges::stable_partition(searches_,
+                                  [](const Search& each) { return is_one_device(each.target); });
   }
 
   std::map<std::string, const DeviceInfo*> match() {
     for (const Likeness is_like : likenesses) {
       // MIG slices share an address, and CPU devices a UUID: then the position tells them apart.
       for (const bool in_same_place : {true, false}) {
-        for (Unmatched& wanted : unmatched_) {
-          find_counterpart(wanted, is_like, in_same_place);
+        for (Search& search : searches_) {
+          find_counterpart(search, is_like, in_same_place);
         }
       }
     }
     std::map<std::string, const DeviceInfo*> matches;
-    for (const Unmatched& wanted : unmatched_) {
-      matches[wanted.device->id()] = wanted.found;
+    for (const Search& search : searches_) {
+      matches[search.device->id()] = search.found;
     }
     return matches;
   }
 
  private:
-  struct Unmatched {
+  struct Search {
     const DeviceInfo* device = nullptr;
     std::string target;
     const DeviceInfo* found = nullptr;
   };
 
-  void find_counterpart(Unmatched& wanted, Likeness is_like, bool in_same_place) {
-    const DeviceInfo& device = *wanted.device;
+  void find_counterpart(Search& search, Likeness is_like, bool in_same_place) {
+    const DeviceInfo& device = *search.device;
     for (const DeviceInfo& other : fresh_) {
-      if (wanted.found != nullptr || taken_.contains(&other) ||
-          !is_named_by(other, wanted.target) || (same_model_only_ && other.name != device.name)) {
+      if (search.found != nullptr || taken_.contains(&other) ||
+          !is_named_by(other, search.target) || (same_model_only_ && other.name != device.name)) {
         continue;
       }
       // When a GPU is lost, a CPU device may get its number, so the kinds must agree.
-      if (is_one_device(wanted.target) || (other.kind == device.kind && is_like(device, other) &&
+      if (is_one_device(search.target) || (other.kind == device.kind && is_like(device, other) &&
                                            (!in_same_place || other.index == device.index))) {
-        wanted.found = &other;
+        search.found = &other;
         taken_.insert(&other);
       }
     }
@@ -102,7 +102,7 @@ class Matcher {
 
   std::span<const DeviceInfo> fresh_;
   bool same_model_only_;
-  std::vector<Unmatched> unmatched_;
+  std::vector<Search> searches_;
   std::set<const DeviceInfo*> taken_;
 };
 
