@@ -83,6 +83,23 @@ TEST_F(Faults, ARunnerThatCannotStartGetsTheRemedyForItsCause) {
   expect_remedy(R"("do": "exit", "text": "this is from gpubench")", "check the driver");
 }
 
+TEST_F(Faults, EndlessProgressDoesNotPutOffTheTimeOut) {
+  expect_to_cost_one_case(R"("do": "report_progress_for_ever")", "timed out after 2 s");
+}
+
+TEST_F(Faults, ACardThatIsTakenBetweenRoundsFails) {
+  use_fakes(R"({"cuda": {"devices": [{"name": "A", "problem_from_launch": 2,
+                                      "problem": {"cause": "it is busy", "is_fault": true}}]}})");
+  EXPECT_EQ(run("--benchmark d2d").exit_code, 3);
+  EXPECT_THAT(column("reason"), ElementsAre(HasSubstr("it is busy")));
+}
+
+TEST_F(Faults, GivingUpKeepsTheRoundsThatTheOtherCasesHave) {
+  use_fake_gpu(R"({"launch": 1}, {"do": "crash"})");
+  EXPECT_EQ(run("--benchmark d2d --size 1..8").exit_code, 3);
+  EXPECT_THAT(column("status"), ElementsAre("failed", "failed", "failed", "ok"));
+}
+
 TEST_F(Faults, AQuietExitCostsOneCase) {
   expect_to_cost_one_case(R"("do": "exit")", "exited with status 0 while measuring");
 }

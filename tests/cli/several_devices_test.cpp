@@ -123,6 +123,13 @@ TEST_F(SeveralDevices, AcceptIsPlannedToTakeUnderTwoMinutesOnEightGpus) {
   EXPECT_EQ(plan["peak_host_bytes"], 8 * 268'435'456LL);
 }
 
+TEST_F(SeveralDevices, BothEndsOfACopyBetweenCpusAreHostMemory) {
+  use_fakes(
+      R"({"opencl": {"devices": [{"name": "A", "kind": "cpu"}, {"name": "B", "kind": "cpu"}]}})");
+  const Json plan = Json::parse(run("--benchmark p2p --size 8 --dry-run --format json").out);
+  EXPECT_EQ(plan["peak_host_bytes"], 16);
+}
+
 TEST_F(SeveralDevices, TwoPoclDevicesReallyCopyBetweenThemAndWorkTogether) {
   // PoCL 4 renamed its driver.
   std::string selectors;

@@ -180,6 +180,18 @@ TEST_F(ImpossibleFigure, BetweenPeersGoesByTheLinkUnlessTheyHaveDirectAccess) {
   expect_exit("--benchmark p2p_duplex --device cuda --size 78MB", 0);
 }
 
+TEST_F(ImpossibleFigure, IsNoneIfTheCardShowsANewerLinkUnderLoad) {
+  use_cards_with(R"({"under_load": {"link_generation": 6, "link_width": 16}})");
+  expect_exit("--device cuda:0 --benchmark h2d --size 100MB", 0);
+}
+
+TEST_F(ImpossibleFigure, TakesTheSumFromTheDevicesThatWorkedBesideIt) {
+  use_cards_with(R"({"extras": {"together_gb_per_s": 1e6}, "samples_of_last_flow": [1e-9]})");
+  expect_exit("--device cuda --benchmark h2d --size 1MB --together", 3);
+  EXPECT_THAT(column("status"), ElementsAre("ok", "failed"));
+  EXPECT_THAT(column("together_gb_per_s"), Each("null"));
+}
+
 TEST_F(ImpossibleFigure, FailsInOneRoundOrOneDirectionAndFailsBandwidthTest) {
   use_cards_with(R"({"case": "h2d/pinned/api/8B", "launch": 2, "samples": [1e-12]},
                     {"case": "duplex/pinned/api/8B", "extras": {"reverse_gb_per_s": 100}},

@@ -87,6 +87,18 @@ TEST_F(Planning, ABusyGpuFailsAndOneThatIsTooOldIsUnsupported) {
   EXPECT_EQ(record.results.at(1).status, Status::failed);
 }
 
+TEST_F(Planning, ABusyGpuIsNoPeerOfTheOthers) {
+  backends[0].devices[0].problem = Problem{.code = Code::gpu_busy, .is_fault = true};
+  backends[0].devices.push_back({.backend = "cuda", .index = 1});
+  backends[0].devices.push_back({.backend = "cuda", .index = 2});
+  plan(R"({"benchmark": "p2p", "devices": "cuda"})");
+  std::vector<std::string> pairs;
+  for (const Result& result : record.results) {
+    pairs.push_back(with_peer(result.device, result.peer));
+  }
+  EXPECT_THAT(pairs, ElementsAre("cuda:0", "cuda:1 to cuda:2", "cuda:2 to cuda:1"));
+}
+
 TEST_F(Planning, AnExpectationForTwoDevicesHoldsOnlyBetweenThem) {
   backends[0].devices.push_back({.backend = "cuda", .index = 1});
   backends[0].devices.push_back({.backend = "cuda", .index = 2});

@@ -128,7 +128,8 @@ class FakeRunner {
              .pci = optional_at<std::string>(device, "pci"),
              .vendor_id = optional_at<std::uint32_t>(device, "vendor_id"),
              .cache_bytes = optional_at<std::uint64_t>(device, "cache_bytes"),
-             .problem = problem_in(device),
+             .problem = launch_ >= device.value("problem_from_launch", 1) ? problem_in(device)
+                                                                          : std::nullopt,
              .facts = device.value("facts", Facts{})});
       }
     }
@@ -158,6 +159,12 @@ class FakeRunner {
     } else if (action == "send") {
       write_all(protocol::descriptor, rule.at("text").get<std::string>());
       hang();
+    } else if (action == "report_progress_for_ever") {
+      while (true) {
+        write_all(protocol::descriptor,
+                  protocol::encode(Progress{.stage = Progress::Stage::measuring}));
+        usleep(100'000);
+      }
     } else if (action == "flood") {
       while (true) {
         write_all(rule.at("descriptor").get<int>(), std::string(4096, 'x'));
@@ -188,7 +195,8 @@ class FakeRunner {
     } else if (rule.contains("reply")) {
       outcome.end_as(rule.at("reply").get<Status>(), "scripted reason");
     }
-    const std::vector outcomes(request.job.flows.size(), outcome);
+    std::vector outcomes(request.job.flows.size(), outcome);
+    outcomes.back().samples = rule.value("samples_of_last_flow", outcome.samples);
     write_all(protocol::descriptor,
               protocol::encode(protocol::Reply{.serial = request.serial, .outcomes = outcomes}));
   }

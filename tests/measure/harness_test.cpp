@@ -108,6 +108,19 @@ TEST(Harness, RunsAnyFlowsOfAJobAtOnceEachWithItsOwnCase) {
   }
 }
 
+TEST(Harness, AsksBothEndsWhatTheyCanDoAndReadsBoth) {
+  struct Reader : Host {
+    bool can_read(std::size_t /*device*/) override { return true; }
+    Facts read_state(std::size_t device) override { return {.clock_mhz = device}; }
+  } host;
+  const Case work{.benchmark = Benchmark::p2p, .method = Method::kernel, .bytes = case_bytes};
+  const auto backend = make_faulty_backend(Fault::cannot_reach_peers);
+  const Outcome outcome = Harness(*backend, host).measure(job_of(work, {7, 0})).at(0);
+  EXPECT_EQ(outcome.status, Status::unsupported);
+  EXPECT_EQ(outcome.readings.after.clock_mhz, 7);
+  EXPECT_EQ(outcome.peer_readings.after.clock_mhz, 0);
+}
+
 TEST(Harness, RunsNoMethodThatTheDeviceHasNotDeclared) {
   Capabilities can = basic_capabilities();
   EXPECT_NO_THROW(require_support(can, d2d(8)));

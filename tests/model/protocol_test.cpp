@@ -49,6 +49,13 @@ TEST(Protocol, RefusesAFigureThatCannotBeTrusted) {
   }
 }
 
+TEST(Protocol, RefusesProgressOfADeviceThatTheJobLacks) {
+  const protocol::Request request{.job = job_of(d2d(8))};
+  EXPECT_NO_THROW(protocol::decode_answer(protocol::encode(Progress{.device = 0}), request));
+  EXPECT_THROW(protocol::decode_answer(protocol::encode(Progress{.device = 1}), request),
+               protocol::Error);
+}
+
 TEST(Protocol, RefusesARunnerOfAnotherVersion) {
   EXPECT_THAT([] { protocol::decode_discovery(R"({"gpubench_version": "99.0"})", "cuda"); },
               testing::ThrowsMessage<protocol::Error>(testing::HasSubstr("99.0")));

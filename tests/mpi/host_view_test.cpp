@@ -58,5 +58,19 @@ TEST(HostView, KeepsAnyRanksFaultButNotWhatOneRankMerelyLacks) {
   EXPECT_TRUE(merged.devices.at(0).problem.has_value());
 }
 
+TEST(HostView, NumbersAJobsDevicesAsItsRankDoes) {
+  const HostView view(std::vector{inventory_of(0, "AB"), inventory_of(1, "CB")});
+  const Plan plan{.jobs = {{.job = {.devices = {1, 2}}, .device_ids = {"opencl:1", "opencl:2"}}}};
+  EXPECT_TRUE(view.jobs_of(0, plan).empty());
+  EXPECT_EQ(view.jobs_of(1, plan).at(0).job.devices, (std::vector<std::size_t>{1, 0}));
+}
+
+TEST(HostState, CarriesAnyPathButNotToAnotherVersion) {
+  std::string line = encode(HostState{.saved_as = {"caf\xE9"}});
+  EXPECT_EQ(decode_host_state(line).saved_as.text, "caf\xE9");
+  line.insert(line.rfind(gpubench_version()), "9");
+  EXPECT_THROW(decode_host_state(line), std::runtime_error);
+}
+
 }  // namespace
 }  // namespace gpubench::mpi

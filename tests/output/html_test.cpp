@@ -58,6 +58,12 @@ TEST(Html, DoesNotCallABrokenRunFine) {
   EXPECT_THAT(to_html({&unfinished, 1}), HasSubstr("did not finish"));
 }
 
+TEST(Html, BytesThatAreNotUtf8AreReplaced) {
+  const Report report = with_sweep("caf\xE9 \xEF\xBF\xBF");
+  EXPECT_THAT(to_html({&report, 1}),
+              testing::AllOf(HasSubstr("caf\uFFFD \uFFFD"), Not(HasSubstr("\xE9"))));
+}
+
 TEST(Html, TextStaysText) {
   const std::string text = "\"'><xmp>";
   Report report = with_sweep(text);

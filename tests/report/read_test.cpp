@@ -42,6 +42,12 @@ TEST(ReadReport, IgnoresUnknownKeysAndKeepsACasesName) {
   EXPECT_EQ(row.traffic(), large);
 }
 
+TEST(ReadReport, AKnownMethodOnAnotherBenchmarkIsALaterCase) {
+  Json json = saved();
+  json["results"][1].update({{"case", "d2d/staged/256MiB"}, {"method", "staged"}});
+  EXPECT_EQ(parse_report(json.dump(), "r.json").record.results.at(1).work, std::nullopt);
+}
+
 TEST(ReadReport, TakesTheSecondsOfARowWithoutRounds) {
   Json json = saved();
   json["results"][0]["rounds"] = Json::array();

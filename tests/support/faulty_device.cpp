@@ -157,7 +157,9 @@ class FaultyDevice final : public Device {
     Capabilities can = inner_->capabilities();
     can.benchmarks.insert({Benchmark::p2p, Benchmark::p2p_duplex});
     can.methods.insert(Method::kernel_write);
-    can.features.insert(Feature::kernel_on_peer_memory);
+    if (state_.fault != Fault::cannot_reach_peers) {
+      can.features.insert(Feature::kernel_on_peer_memory);
+    }
     return can;
   }
 

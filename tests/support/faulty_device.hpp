@@ -24,12 +24,13 @@ enum class Fault : std::uint8_t {
   poses_as_gpu,
   reports_an_error,
   runs_out_of_memory_midway,
+  cannot_reach_peers,
 };
 constexpr auto enum_names(Fault /*tag*/) {
   return names("none", "drops_tail", "lands_shifted", "flips_a_bit", "stops_after_warm_up",
                "stops_midway", "all_writes_stop", "uploads_stop", "drops_every_other_kernel",
                "stops_on_its_own_thread", "poses_as_gpu", "reports_an_error",
-               "runs_out_of_memory_midway");
+               "runs_out_of_memory_midway", "cannot_reach_peers");
 }
 
 inline constexpr std::size_t flipped_offset = 1000;
