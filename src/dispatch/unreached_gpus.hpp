@@ -7,9 +7,9 @@
 
 #include "machine/pci.hpp"
 #include "model/discovery.hpp"
+#include "model/finding.hpp"
 #include "model/result.hpp"
 #include "spec/selector.hpp"
-#include "model/finding.hpp"
 
 namespace gpubench {
 

@@ -39,8 +39,8 @@ inline bool includes_models_spec(std::string_view spec_name) {
 
 // False too for a back end that only a later release has.
 constexpr bool is_portable_model(std::string_view backend) {
-  return std::ranges::any_of(
-      apis, [&](const Api& api) { return api.name == backend && !api.is_native; });
+  return std::ranges::any_of(apis,
+                             [&](const Api& api) { return api.name == backend && !api.is_native; });
 }
 
 }  // namespace gpubench

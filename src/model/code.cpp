@@ -53,26 +53,43 @@ constexpr auto code_table = [] {
       {runs_differ, "runs_differ", warning, fault},
       {tool_failed, "tool_failed", error, fault},
 
-      {link_narrow, "link_narrow", warning, fault, "reseat the card and its riser, and check the slot's wiring and its bifurcation in the firmware"},
-      {link_slow, "link_slow", warning, fault, "check which generation the slot offers and the firmware sets, and look for AER errors in dmesg"},
-      {slot_slow, "slot_slow", info, no_fault, "use a newer slot, or check which generation the firmware sets"},
-      {memory_clock_low, "memory_clock_low", warning, fault, "see the set clocks and the memory's temperature in nvidia-smi -q"},
+      {link_narrow, "link_narrow", warning, fault,
+       "reseat the card and its riser, and check the slot's wiring and its bifurcation in the "
+       "firmware"},
+      {link_slow, "link_slow", warning, fault,
+       "check which generation the slot offers and the firmware sets, and look for AER errors in "
+       "dmesg"},
+      {slot_slow, "slot_slow", info, no_fault,
+       "use a newer slot, or check which generation the firmware sets"},
+      {memory_clock_low, "memory_clock_low", warning, fault,
+       "see the set clocks and the memory's temperature in nvidia-smi -q"},
       {throttled, "throttled", warning, fault, "check the card's cooling and its power supply"},
       {gpu_shared, "gpu_shared", warning, no_fault, "measure again when nvidia-smi lists none"},
-      {above_limit, "above_limit", warning, fault, "a cache served it or the limit is misreported, so do not use the figure; try a larger size or another method"},
-      {far_under_link, "far_under_link", warning, fault, "look for other load on the host, a slower PCIe switch above the card (lspci -tv), the IOMMU and the NUMA placement"},
-      {far_under_memory, "far_under_memory", warning, fault, "look at the memory clock, other processes and ECC errors in nvidia-smi -q"},
-      {far_numa_node, "far_numa_node", warning, no_fault, "for the best figure use --numa near, and give the job CPUs and memory on the GPU's node"},
+      {above_limit, "above_limit", warning, fault,
+       "a cache served it or the limit is misreported, so do not use the figure; try a larger size "
+       "or another method"},
+      {far_under_link, "far_under_link", warning, fault,
+       "look for other load on the host, a slower PCIe switch above the card (lspci -tv), the "
+       "IOMMU and the NUMA placement"},
+      {far_under_memory, "far_under_memory", warning, fault,
+       "look at the memory clock, other processes and ECC errors in nvidia-smi -q"},
+      {far_numa_node, "far_numa_node", warning, no_fault,
+       "for the best figure use --numa near, and give the job CPUs and memory on the GPU's node"},
       {noisy, "noisy", info, no_fault, "use more --rounds, or measure when the host is idle"},
-      {fits_in_cache, "fits_in_cache", info, no_fault, "for the memory's figure, use buffers of four times that"},
-      {pageable_cost, "pageable_cost", info, no_fault, "pin the buffers that you reuse, or copy through pinned chunks (--method staged)"},
-      {cpu_not_gpu, "cpu_not_gpu", info, no_fault, "--device gpu measures GPUs alone, and fails if there is none"},
+      {fits_in_cache, "fits_in_cache", info, no_fault,
+       "for the memory's figure, use buffers of four times that"},
+      {pageable_cost, "pageable_cost", info, no_fault,
+       "pin the buffers that you reuse, or copy through pinned chunks (--method staged)"},
+      {cpu_not_gpu, "cpu_not_gpu", info, no_fault,
+       "--device gpu measures GPUs alone, and fails if there is none"},
   });
 }();
 
-static_assert(std::ranges::all_of(code_table, [](const CodeTraits& row) {
-                return &row == &code_table.at(static_cast<std::size_t>(row.code));
-              }),
+static_assert(std::ranges::all_of(code_table,
+                                  [](const CodeTraits& row) {
+                                    return &row ==
+                                           &code_table.at(static_cast<std::size_t>(row.code));
+                                  }),
               "the table has one row for each Code, in their order");
 
 }  // namespace

@@ -56,10 +56,10 @@ RunRequest make_run_request(const RunArguments& arguments, std::span<const Forma
   if (arguments.quiet) {
     console.be_quiet();
   }
-  RunRequest request{
-      .spec = apply_overrides(load_specs(arguments, find_installation(), console), arguments.overrides),
-      .labels = parse_labels(arguments.labels),
-      .format = parse_format(arguments.format, formats)};
+  RunRequest request{.spec = apply_overrides(load_specs(arguments, find_installation(), console),
+                                             arguments.overrides),
+                     .labels = parse_labels(arguments.labels),
+                     .format = parse_format(arguments.format, formats)};
   if (arguments.output.starts_with('-')) {
     throw InputError(
         fmt::format("--output: {} looks like a flag; give a path, or use --format json for stdout",

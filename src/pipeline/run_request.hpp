@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "machine/installation.hpp"
+#include "output/formats/format.hpp"
 #include "report/report_file.hpp"
 #include "shell/console.hpp"
 #include "spec/overrides.hpp"
-#include "output/formats/format.hpp"
 
 namespace gpubench {
 

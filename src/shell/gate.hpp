@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/json.hpp"
-#include "output/formats/junit.hpp"
 #include "output/formats/format.hpp"
+#include "output/formats/junit.hpp"
 #include "report/folder.hpp"
 #include "report/json.hpp"
 #include "shell/console.hpp"
@@ -11,7 +11,8 @@
 // What `compare` and `fleet` have in common.
 namespace gpubench {
 
-inline constexpr std::array gate_formats{Format::table, Format::json, Format::markdown, Format::junit};
+inline constexpr std::array gate_formats{Format::table, Format::json, Format::markdown,
+                                         Format::junit};
 
 template <class View>
 void print_view(const View& view, Format format, Console& console) {

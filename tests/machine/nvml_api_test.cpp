@@ -40,7 +40,7 @@ consteval bool has_parameters_of(Function<Ours...> /*declared*/,
 }
 
 // NOLINTNEXTLINE(cppcoreguidelines-macro-usage): it needs the function's name as text
-#define ASSERT_DECLARES(declared, real) \
+#define ASSERT_DECLARES(declared, real)                       \
   static_assert(std::string_view{(declared).name} == #real && \
                 has_parameters_of(declared, std::type_identity<decltype(real)>{}))
 

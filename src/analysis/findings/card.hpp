@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "model/discovery.hpp"
-#include "model/result.hpp"
 #include "model/finding.hpp"
+#include "model/result.hpp"
 
 namespace gpubench {
 

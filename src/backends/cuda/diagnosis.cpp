@@ -8,10 +8,7 @@ namespace gpubench::cuda {
 namespace {
 
 Problem fault(Code code, std::string cause, std::string remedy) {
-  return {.code = code,
-          .cause = std::move(cause),
-          .remedy = std::move(remedy),
-          .is_fault = true};
+  return {.code = code, .cause = std::move(cause), .remedy = std::move(remedy), .is_fault = true};
 }
 
 }  // namespace

@@ -24,8 +24,9 @@ std::vector<Finding> troubles_of(const Report& report) {
     }
   }
   if (!report.complete) {
-    troubles.push_back(
-        {.code = FindingCode::named("incomplete"), .severity = Severity::warning, .message = "the run did not finish"});
+    troubles.push_back({.code = FindingCode::named("incomplete"),
+                        .severity = Severity::warning,
+                        .message = "the run did not finish"});
   }
   return troubles;
 }
