@@ -1,7 +1,8 @@
 include(GoogleTest)
 
-# Small units, so that editing one test does not compile all the others.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+# Small units, so that editing one test does not compile all the others. Whole targets build sooner.
+set(GPUBENCH_TEST_FILES_PER_UNIT 8 CACHE STRING "Test files that are compiled as one; 0 is all")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE ${GPUBENCH_TEST_FILES_PER_UNIT})
 
 gpubench_library(test_support FOLDER support
   SOURCES reports.cpp scratch_folder.cpp
