@@ -17,8 +17,8 @@ gpubench_library(model FOLDER model
 target_compile_definitions(gpubench_model PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
 
 gpubench_library(machine FOLDER machine
-  SOURCES card_probe.cpp host.cpp identity.cpp installation.cpp memory.cpp nvml.cpp pci.cpp
-    pci_link.cpp system_files.cpp
+  SOURCES card_probe.cpp cgroups.cpp cpus.cpp host.cpp identity.cpp installation.cpp memory.cpp
+    nvml.cpp pause_clock.cpp pci.cpp pci_link.cpp system_files.cpp
   PUBLIC gpubench_model ${CMAKE_DL_LIBS})
 
 # Apart from the rest of machine/, so that only the runners link hwloc.
@@ -38,8 +38,9 @@ gpubench_library(spec FOLDER spec
   PUBLIC gpubench_model)
 
 gpubench_library(dispatch FOLDER dispatch
-  SOURCES estimate.cpp failure_tally.cpp inventory.cpp layout.cpp plan_builder.cpp planner.cpp
-    report_size.cpp rounds.cpp runner_client.cpp runner_process.cpp unreached_gpus.cpp
+  SOURCES estimate.cpp failure_tally.cpp handover.cpp inventory.cpp layout.cpp plan_builder.cpp
+    planner.cpp report_size.cpp rounds.cpp runner_client.cpp runner_process.cpp runners.cpp
+    turns.cpp unreached_gpus.cpp
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report
@@ -111,11 +112,12 @@ endif()
 
 gpubench_library(device FOLDER device TIMED
   SOURCES capabilities.cpp host_pages.cpp staging.cpp streaming_copy.cpp thread_pool.cpp
-  PUBLIC gpubench_model)
+  PUBLIC gpubench_kernels_common gpubench_model)
 
 gpubench_library(measure FOLDER measure TIMED
-  SOURCES chain.cpp checker.cpp copies.cpp flow_measurement.cpp harness.cpp host_buffer_cache.cpp
-    job_devices.cpp memory_check.cpp overlap.cpp pattern.cpp probes.cpp sampling.cpp squares.cpp
+  SOURCES batch_timer.cpp chain.cpp checker.cpp copies.cpp flow_group.cpp flow_measurement.cpp
+    harness.cpp host_buffers.cpp job_devices.cpp kernel_checker.cpp memory_check.cpp mismatch.cpp
+    overlap.cpp pattern.cpp probes.cpp proof.cpp sampling.cpp slots.cpp squares.cpp starvation.cpp
     trial.cpp workload.cpp workload_builder.cpp
   PUBLIC gpubench_device)
 
@@ -150,7 +152,7 @@ if(GPUBENCH_HAVE_OPENCL)
   target_include_directories(gpubench_backend_opencl SYSTEM PUBLIC "${GPUBENCH_OPENCL_HPP_DIR}")
   target_compile_definitions(gpubench_backend_opencl PUBLIC
     CL_HPP_TARGET_OPENCL_VERSION=120 CL_HPP_MINIMUM_OPENCL_VERSION=120)
-  foreach(name common memory square)
+  foreach(name common memory patterns square)
     gpubench_embed(gpubench_backend_opencl "${PROJECT_SOURCE_DIR}/kernels/opencl/${name}.cl"
       ${name}_source)
   endforeach()

@@ -11,9 +11,9 @@ target_compile_definitions(gpubench_test_support PUBLIC SOURCE_DIR="${PROJECT_SO
 # Optimising test code only slows the build.
 target_compile_options(gpubench_test_support PUBLIC -O0)
 
-# Apart, since it brings a back end with it.
+# Apart, since it needs the runners' side.
 add_library(gpubench_faulty_device STATIC support/faulty_device.cpp)
-target_link_libraries(gpubench_faulty_device PUBLIC gpubench_backend_host gpubench_test_support)
+target_link_libraries(gpubench_faulty_device PUBLIC gpubench_device gpubench_test_support)
 
 # gpubench_tests(<name> SOURCES <file>... LIBRARIES <target>...)
 function(gpubench_tests name)
@@ -36,9 +36,11 @@ gpubench_tests(unit
     base/descriptor_test.cpp model/limits_test.cpp model/protocol_test.cpp
     base/size_test.cpp base/text_file_test.cpp
     dispatch/unreached_gpus_test.cpp dispatch/plan_test.cpp
-    machine/card_probe_test.cpp machine/machine_test.cpp machine/nvml_api_test.cpp
+    machine/card_probe_test.cpp machine/cpus_test.cpp machine/machine_test.cpp
+    machine/nvml_api_test.cpp
     measure/harness_test.cpp measure/overlap_test.cpp measure/pattern_test.cpp
-    measure/sampling_test.cpp
+    measure/reuse_test.cpp measure/sampling_test.cpp measure/slots_test.cpp
+    measure/starvation_test.cpp
     mpi/host_view_test.cpp
     model/run_log_test.cpp
     output/formats_test.cpp output/html_test.cpp
@@ -46,7 +48,8 @@ gpubench_tests(unit
     report/base_names_test.cpp report/read_test.cpp report/report_file_test.cpp
     runner/real_host_test.cpp
     spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
-  LIBRARIES gpubench_compat gpubench_faulty_device gpubench_mpi gpubench_runner)
+  LIBRARIES gpubench_backend_host gpubench_compat gpubench_faulty_device gpubench_mpi
+    gpubench_runner)
 
 find_path(GPUBENCH_NVML_INCLUDE_DIR nvml.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 if(GPUBENCH_NVML_INCLUDE_DIR)
@@ -71,8 +74,9 @@ target_compile_definitions(unit_tests PRIVATE FAKE_DRIVER_PATH="$<TARGET_FILE:fa
   RUNNER_DIR="${GPUBENCH_RUNNER_DIR}")
 
 # One suite for every back end, run on each kind of device that it can have.
-add_library(conformance OBJECT backends/device_test.cpp backends/measuring_test.cpp)
-target_link_libraries(conformance PUBLIC gpubench_runner gpubench_test_support)
+add_library(conformance OBJECT backends/device_test.cpp backends/measuring_test.cpp
+  backends/proving_test.cpp)
+target_link_libraries(conformance PUBLIC gpubench_faulty_device gpubench_runner)
 function(gpubench_conformance api kinds)
   gpubench_tests(${api} SOURCES backends/api_under_test.cpp ${ARGN}
     LIBRARIES conformance gpubench_backend_${api})
@@ -99,7 +103,8 @@ if(GPUBENCH_HAVE_CUDA)
 endif()
 
 add_executable(fake_runner fake_runner/main.cpp)
-target_link_libraries(fake_runner PRIVATE gpubench_faulty_device gpubench_measure)
+target_link_libraries(fake_runner PRIVATE
+  gpubench_backend_host gpubench_faulty_device gpubench_measure)
 
 gpubench_tests(cli
   SOURCES cli/bad_day_test.cpp cli/bad_input_test.cpp cli/faults_test.cpp cli/frozen_test.cpp
@@ -107,7 +112,8 @@ gpubench_tests(cli
     cli/list_test.cpp cli/migrating_test.cpp
     cli/models_test.cpp cli/ordinary_files_test.cpp cli/output_file_test.cpp
     cli/real_runners_test.cpp cli/run_test.cpp cli/sandbox.cpp cli/several_devices_test.cpp
-    cli/show_test.cpp cli/wrong_pass_test.cpp mpi/ranks_test.cpp
+    cli/show_test.cpp cli/side_by_side_test.cpp cli/starved_test.cpp cli/wrong_pass_test.cpp
+    mpi/ranks_test.cpp
   LIBRARIES gpubench_machine)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE

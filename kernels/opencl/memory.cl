@@ -52,7 +52,8 @@ kernel void sum_words(global uint* sum, global const uchar* from, ulong bytes) {
   }
 }
 
-kernel void write_ramp(global uchar* to, ulong bytes, uint first, uint step) {
+kernel void write_ramp(global uchar* to, ulong offset, ulong bytes, uint first, uint step) {
+  to += offset;
   const ulong index = work_item_index();
   const uint word = first + (uint)(index * 4) * step;
   if (index < bytes / sizeof(uint4)) {

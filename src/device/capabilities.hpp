@@ -7,7 +7,7 @@
 
 namespace gpubench {
 
-// What some cases need of a device, beyond the values of their axes.
+// What a device has or is, beyond the values of the axes.
 enum class Feature : std::uint8_t {
   device_clock,
   // A driver stages pageable memory outside the copy's events: NVIDIA's OpenCL gives 48 GB/s for a
@@ -21,7 +21,11 @@ enum class Feature : std::uint8_t {
   overlap,
   overlap_of_pageable_memory,
   // Loads from host memory that no cache of a GPU serves.
-  uncached_loads
+  uncached_loads,
+  // Its host buffers serve the back end's other devices too.
+  portable_host_memory,
+  // It is a CPU, and so takes turns with the threads that measure it.
+  uses_host_cpus
 };
 
 // All that a device can do. Whatever it does not list is unsupported, so a new benchmark, method or

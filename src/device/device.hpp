@@ -36,6 +36,13 @@ class Queue : public Resource {
   virtual void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) = 0;
   virtual void launch(const Kernel& kernel) = 0;
 
+  // The kernels that fill and check buffers. Without them, or without them for this card, a back
+  // end throws Unsupported, and the host does that work. `tally` holds a patterns::Tally.
+  virtual void fill(const PatternRange& /*range*/) { throw Unsupported("no kernel fills buffers"); }
+  virtual void compare(const PatternRange& /*range*/, DeviceBuffer& /*tally*/) {
+    throw Unsupported("no kernel checks buffers");
+  }
+
   // Starts the queued work, without waiting for it.
   virtual void flush() = 0;
   virtual void wait() = 0;
@@ -85,6 +92,7 @@ class Backend : public Resource {
   // numbers (`backend`, `index`) are left to the front end.
   virtual Discovery discover() = 0;
   // Indices count in the devices of the last discover().
+  // Different devices may be opened from different threads at once.
   virtual std::unique_ptr<Device> open(std::size_t index) = 0;
   // For a job that has peers.
   virtual DeviceGroup open_group(const Job& /*job*/) {

@@ -20,6 +20,13 @@ constexpr std::size_t huge_page = 2 * mib;
 constexpr int map_huge_2mb = 21 << MAP_HUGE_SHIFT;
 constexpr int populate_for_writing = 23;
 
+// A transparent one has 2 MiB with pages of 4 KiB, but 512 MiB on an Arm kernel with those of 64.
+std::size_t transparent_huge_page() {
+  std::size_t bytes = 0;
+  std::ifstream("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size") >> bytes;
+  return std::max(bytes, huge_page);
+}
+
 struct Unmap {
   std::size_t bytes;
   void operator()(std::byte* pages) const { munmap(pages, bytes); }
@@ -86,8 +93,11 @@ std::unique_ptr<HostBuffer> allocate_huge_pages(std::size_t bytes) {
     return std::make_unique<Pages>(std::move(pool), 0, bytes);
   }
   // The slack on both sides also keeps Linux from merging this mapping with a neighbour.
-  Mapping mapping = map_pages(whole_pages + (2 * huge_page));
-  const std::size_t start = huge_page - (std::bit_cast<std::uintptr_t>(mapping.get()) % huge_page);
+  // Only the buffer's own length is advised, so a small one never takes a page of 512 MiB.
+  const std::size_t kernels_page = transparent_huge_page();
+  const std::size_t alignment = bytes >= kernels_page ? kernels_page : huge_page;
+  Mapping mapping = map_pages(whole_pages + alignment + huge_page);
+  const std::size_t start = alignment - (std::bit_cast<std::uintptr_t>(mapping.get()) % alignment);
   auto pages = std::make_unique<Pages>(std::move(mapping), start, bytes);
   // is_in_huge_pages() tells whether the advice was taken.
   std::ignore = madvise(pages->bytes().data(), whole_pages, MADV_HUGEPAGE);

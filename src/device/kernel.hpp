@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "kernels/common/patterns.hpp"
 #include "model/case.hpp"
 
 // The kernels that every back end has. Buffers start on a multiple of 16 bytes.
@@ -46,8 +47,9 @@ struct ReadKernel {
 };
 
 // The 32-bit word i becomes first + i * step, modulo 2^32; the last may be cut short.
+// The offset is a multiple of 16.
 struct WriteKernel {
-  DeviceBuffer* to = nullptr;
+  DeviceAddress to;
   std::size_t bytes = 0;
   std::uint32_t first = 0;
   std::uint32_t step = 0;
@@ -66,6 +68,13 @@ struct ChaseKernel {
 
 using Kernel =
     std::variant<SquareKernel, CopyKernel, ReadKernel, WriteKernel, EmptyKernel, ChaseKernel>;
+
+// So many bytes, at least one, from an offset that is a multiple of 8, and the pattern for them.
+struct PatternRange {
+  DeviceAddress start;
+  std::size_t bytes = 0;
+  patterns::Recipe recipe;
+};
 
 // Calls `action` with a zero of the element type. APIs differ in their complex type.
 template <class Complex, class Action>

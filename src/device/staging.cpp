@@ -45,8 +45,11 @@ struct Staging::Slot {
   std::size_t position = 0;
 };
 
-Staging::Staging(Device& device, unsigned cpus, std::size_t chunk_bytes)
-    : device_(&device), chunk_bytes_(chunk_bytes), threads_(std::clamp(cpus, 1U, most_threads)) {}
+Staging::Staging(Device& device, unsigned cpus, std::size_t chunk_bytes, Memory chunk_memory)
+    : device_(&device),
+      chunk_bytes_(chunk_bytes),
+      chunk_memory_(chunk_memory),
+      threads_(std::clamp(cpus, 1U, most_threads)) {}
 
 void Staging::reserve() {
   provide(2 * threads_.size(), chunk_bytes_);
@@ -58,12 +61,16 @@ void Staging::upload(DeviceAddress to, std::span<const std::byte> from) {
   });
 }
 
-void Staging::download(std::span<std::byte> to, DeviceAddress from) {
+void Staging::download(std::span<std::byte> to, DeviceAddress from,
+                       const ChunkWork& after_copying) {
   download(from, to.size(), [&](std::span<std::byte> chunk, std::size_t position) {
     if (to.size() >= smallest_streamed_copy) {
       streaming_copy(to.subspan(position, chunk.size()), chunk);
     } else {
       std::memcpy(&to[position], chunk.data(), chunk.size());
+    }
+    if (after_copying) {
+      after_copying(chunk, position);
     }
   });
 }
@@ -136,7 +143,7 @@ void Staging::for_chunks(std::size_t bytes, const SlotWork& start, const SlotWor
 void Staging::provide(std::size_t slots, std::size_t chunk_bytes) {
   if (!chunks_ || chunks_->bytes().size() < slots * chunk_bytes) {
     chunks_.reset();
-    chunks_ = device_->allocate_host(Memory::pinned, slots * chunk_bytes);
+    chunks_ = device_->allocate_host(chunk_memory_, slots * chunk_bytes);
   }
   while (queues_.size() < slots) {
     queues_.push_back(device_->make_queue(Clock::host));

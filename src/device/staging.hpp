@@ -24,15 +24,18 @@ class Staging : public Resource {
   static constexpr std::size_t usual_chunk_bytes = 4 * mib;
   static constexpr std::size_t most_pinned_bytes = 2 * usual_chunk_bytes * most_threads;
 
-  // With a thread for each of `cpus`, up to most_threads.
-  Staging(Device& device, unsigned cpus, std::size_t chunk_bytes = usual_chunk_bytes);
+  // With a thread for each of `cpus`, up to most_threads. Huge pages are pinned several times
+  // sooner than Memory::pinned, but a reset of the device does not free them.
+  Staging(Device& device, unsigned cpus, std::size_t chunk_bytes = usual_chunk_bytes,
+          Memory chunk_memory = Memory::pinned);
 
   // Makes now all the chunks and queues that any copy can need.
   void reserve();
 
   // The staged copy: from and to any memory, at any size and alignment.
   void upload(DeviceAddress to, std::span<const std::byte> from);
-  void download(std::span<std::byte> to, DeviceAddress from);
+  // `after_copying` gets each chunk, if it is given.
+  void download(std::span<std::byte> to, DeviceAddress from, const ChunkWork& after_copying = {});
 
   void upload(DeviceAddress to, std::size_t bytes, const ChunkWork& produce);
   void download(DeviceAddress from, std::size_t bytes, const ChunkWork& consume);
@@ -48,6 +51,7 @@ class Staging : public Resource {
 
   Device* device_;
   std::size_t chunk_bytes_;
+  Memory chunk_memory_;
   std::unique_ptr<HostBuffer> chunks_;
   std::vector<std::unique_ptr<Queue>> queues_;
   ThreadPool threads_;

@@ -1,12 +1,8 @@
 #include "device/thread_pool.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "base/descriptor.hpp"
 #include "base/size.hpp"
 
 namespace gpubench {
@@ -17,19 +13,6 @@ constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t smallest_slice = mib;
 
 }  // namespace
-
-std::vector<unsigned> cpus_of_this_thread() {
-  // Room for as many CPUs as Linux can have.
-  std::array<cpu_set_t, 8> set{};
-  checked(sched_getaffinity(0, sizeof set, set.data()), "asking for the process's CPUs");
-  std::vector<unsigned> cpus;
-  for (unsigned cpu = 0; cpu < set.size() * CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu % CPU_SETSIZE, &set.at(cpu / CPU_SETSIZE))) {
-      cpus.push_back(cpu);
-    }
-  }
-  return cpus;
-}
 
 void ThreadPool::run(std::size_t threads, const Work& work) {
   if (threads == 1) {

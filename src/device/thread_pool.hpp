@@ -10,13 +10,6 @@
 
 namespace gpubench {
 
-// The CPUs that the calling thread may run on.
-std::vector<unsigned> cpus_of_this_thread();
-
-inline unsigned usable_cpus() {
-  return static_cast<unsigned>(cpus_of_this_thread().size());
-}
-
 // Threads for one caller at a time. They start when first needed, with that caller's CPUs and NUMA
 // policy, and sleep in between, so an idle pool does not disturb a measurement.
 class ThreadPool {

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
+#include "dispatch/handover.hpp"
 #include "model/card.hpp"
 
 namespace gpubench {
@@ -35,16 +38,15 @@ Problem problem_of(const RunnerFailure& failure) {
   return problem;
 }
 
-// Lets the last runner exit before the next starts, so that two never use a card at once.
-void stop_runner(Inventory& inventory) {
-  if (const auto runner = std::move(inventory.runner)) {
-    try {
-      runner->finish();
-    } catch (const RunnerFailure& failure) {
-      std::ranges::find(inventory.backends, runner->discovery().backend, &Discovery::backend)
-          ->problems.push_back(problem_of(failure));
+OnExitFailure noting_failures(Inventory& inventory) {
+  return [&inventory](const RunnerClient& runner, const RunnerFailure& failure) {
+    const auto known =
+        std::ranges::find(inventory.backends, runner.discovery().backend, &Discovery::backend);
+    // Otherwise it was only a first try, and the next runner tells how that API is.
+    if (known != inventory.backends.end()) {
+      known->problems.push_back(problem_of(failure));
     }
-  }
+  };
 }
 
 Discovery discover(const Api& api, const RunnerOptions& runner_options, Inventory& inventory) {
@@ -55,11 +57,12 @@ Discovery discover(const Api& api, const RunnerOptions& runner_options, Inventor
                           .cause = fmt::format("the {} runner is not built", name),
                           .remedy = std::string{api.how_to_build}}}};
   }
-  stop_runner(inventory);
   std::optional<Problem> problem;
-  for (int attempt = 0; attempt < attempts && !inventory.runner; ++attempt) {
+  for (int attempt = 0; attempt < attempts; ++attempt) {
     try {
-      inventory.runner = std::make_unique<RunnerClient>(name, runner_options);
+      inventory.runner =
+          hand_over(std::move(inventory.runner), name, runner_options, noting_failures(inventory));
+      break;
     } catch (const RunnerFailure& failure) {
       problem = problem_of(failure);
     }
@@ -97,13 +100,14 @@ void share_facts(std::vector<Discovery>& backends) {
 
 Inventory take_inventory(std::span<const Selector> selectors, const RunnerOptions& runner_options) {
   Inventory inventory;
-  for (const Api& api : apis) {
+  // Backwards, so that the runner that is left alive is the first to measure.
+  for (const Api& api : std::views::reverse(apis)) {
     const bool is_expected = api.is_native || has_runner(api, runner_options);
     if (std::ranges::any_of(selectors, [&](const Selector& selector) {
           return selector.names(api.name) || (is_expected && selector.concerns(api));
         })) {
       Discovery discovery = discover(api, runner_options, inventory);
-      inventory.backends.push_back(std::move(discovery));
+      inventory.backends.insert(inventory.backends.begin(), std::move(discovery));
     }
   }
   share_facts(inventory.backends);
@@ -111,7 +115,7 @@ Inventory take_inventory(std::span<const Selector> selectors, const RunnerOption
 }
 
 std::vector<Discovery> finish_inventory(Inventory inventory) {
-  stop_runner(inventory);
+  stop_runner(std::move(inventory.runner), noting_failures(inventory));
   return std::move(inventory.backends);
 }
 

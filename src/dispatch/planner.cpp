@@ -74,7 +74,10 @@ class Planner {
     for (const Entry& entry : spec.entries) {
       add(entry);
     }
-    return std::move(builder_).build();
+    Plan plan = std::move(builder_).build();
+    plan.batch_seconds = spec.batch_seconds;
+    plan.is_parallel = spec.is_parallel;
+    return plan;
   }
 
  private:

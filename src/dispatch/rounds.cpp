@@ -2,67 +2,52 @@
 
 #include <fmt/format.h>
 
+#include <iterator>
 #include <utility>
 
+#include "base/size.hpp"
 #include "dispatch/estimate.hpp"
 #include "dispatch/failure_tally.hpp"
+#include "dispatch/runners.hpp"
+#include "dispatch/turns.hpp"
 #include "model/limits.hpp"
 
 namespace gpubench {
 namespace {
 
-// The device's number in a new runner's list. When a card vanishes the later ones move up, and
-// their figures must not go under its name.
-std::size_t find_again(const DeviceInfo& device, std::size_t old_place,
-                       const Discovery& discovery) {
-  const auto is_alike = [&](const DeviceInfo& candidate, CardMatch least) {
-    return candidate.name == device.name && match_cards(device, candidate) >= least;
-  };
-  const auto& devices = discovery.devices;
-  const bool kept_its_place =
-      old_place < devices.size() && is_alike(devices[old_place], CardMatch::unknown);
-  // A CPU cannot be mistaken for another.
-  const CardMatch proof =
-      device.kind == DeviceKind::cpu ? CardMatch::unknown : CardMatch::same_address;
-  const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& candidate) {
-    return kept_its_place ? candidate.index == old_place : is_alike(candidate, proof);
-  });
-  if (found == devices.end()) {
-    throw RunnerFailure(fmt::format("{} has vanished since the run began: {}", device.id(),
-                                    discovery.reason().value_or("look for GPU errors in dmesg")));
-  }
-  if (found->problem) {
-    throw RunnerFailure(fmt::format("{}: {}", device.id(), found->problem->message()));
-  }
-  return found->index;
-}
+// A larger buffer is pinned only when its case comes, which may never fit.
+constexpr std::uint64_t most_bytes_pinned_early = 2 * gib;
 
 class Rounds {
  public:
-  Rounds(std::span<const PlannedJob> jobs, RunLog& log, const RunnerOptions& runner_options,
-         const RoundsObserver& observer)
+  Rounds(std::span<const PlannedJob> jobs, RunLog& log, std::unique_ptr<RunnerClient> fresh_runner,
+         const RunnerOptions& runner_options, const RoundsObserver& observer)
       : plan_(&log.last_plan()),
         log_(&log),
-        runner_options_(&runner_options),
-        observer_(&observer) {
+        observer_(&observer),
+        turns_(turns_of(*plan_, jobs)),
+        runners_(std::move(fresh_runner), runner_options, log,
+                 [this](const std::string& backend) { return outlook_of(backend); }) {
     for (const PlannedJob& job : jobs) {
-      tasks_.push_back({.planned = &job,
-                        .estimate = estimated_seconds(*plan_, job),
-                        .rounds_left = plan_->rounds});
-      seconds_to_do_ += tasks_.back().estimate * plan_->rounds;
+      tasks_.push_back({.planned = &job, .rounds_left = plan_->rounds});
+    }
+    for (const Turn& turn : turns_) {
+      for (const std::size_t job : turn) {
+        tasks_[job].estimate =
+            estimated_seconds(*plan_, jobs[job]) / static_cast<double>(turn.size());
+        seconds_to_do_ += tasks_[job].estimate * plan_->rounds;
+      }
     }
   }
 
-  void run(std::unique_ptr<RunnerClient> fresh_runner) {
-    runner_ = std::move(fresh_runner);
-    for (unsigned round = 1; round <= plan_->rounds; ++round) {
-      for (Task& task : tasks_) {
-        if (task.rounds_left > 0) {
-          step(task, round);
-        }
+  void run() {
+    for (round_ = 1; round_ <= plan_->rounds; ++round_) {
+      for (const Turn& turn : turns_) {
+        take(turn);
       }
-      stop_runner();
+      runners_.end_round();
     }
+    runners_.finish();
   }
 
  private:
@@ -72,32 +57,80 @@ class Rounds {
     unsigned rounds_left = 0;
   };
 
-  void step(Task& task, unsigned round) {
-    const PlannedJob& planned = *task.planned;
-    if (runner_ && runner_->discovery().backend != planned.backend) {
-      stop_runner();
+  [[nodiscard]] bool is_due(const Task& task) const {
+    return task.rounds_left > plan_->rounds - round_;
+  }
+
+  [[nodiscard]] Outlook outlook_of(const std::string& backend) const {
+    Outlook outlook;
+    for (const Task& task : tasks_) {
+      if (!is_due(task) || task.planned->backend != backend) {
+        continue;
+      }
+      std::ranges::copy_if(task.planned->device_ids, std::back_inserter(outlook.device_ids),
+                           [&](const auto& id) { return !contains(outlook.device_ids, id); });
+      const Case& work = task.planned->job.flows.front().work;
+      if (const std::uint64_t bytes = work.bytes + work.offset;
+          work.memory == Memory::pinned && bytes <= most_bytes_pinned_early) {
+        outlook.most_pinned_bytes = std::max(outlook.most_pinned_bytes, bytes);
+      }
     }
-    observer_->on_step({.round = round,
+    return outlook;
+  }
+
+  void take(const Turn& turn) {
+    std::vector<Task*> due;
+    std::vector<const PlannedJob*> jobs;
+    for (const std::size_t job : turn) {
+      if (is_due(tasks_[job])) {
+        jobs.push_back(due.emplace_back(&tasks_[job])->planned);
+      }
+    }
+    if (due.size() > 1) {
+      announce(*due.front());
+      if (const auto outcomes = runners_.measure_in_parallel(jobs)) {
+        for (std::size_t i = 0; i < due.size(); ++i) {
+          record(*due[i], {(*outcomes)[i]});
+        }
+        return;
+      }
+    }
+    for (Task* task : due) {
+      announce(*task);
+      record(*task, runners_.measure(*task->planned));
+    }
+  }
+
+  void announce(const Task& task) const {
+    observer_->on_step({.round = round_,
                         .rounds = plan_->rounds,
-                        .row = &plan_->rows[planned.rows.front()],
+                        .row = &plan_->rows[task.planned->rows.front()],
                         .seconds_done = seconds_done_,
                         .seconds_to_do = seconds_to_do_});
-    std::vector<Outcome> outcomes = measure(planned);
+  }
+
+  void record(Task& task, std::vector<Outcome> outcomes) {
+    const PlannedJob& planned = *task.planned;
     const bool breaks_runner = std::ranges::any_of(outcomes, &Outcome::breaks_runner);
     fail_impossible_figures(planned, outcomes);
     seconds_done_ += task.estimate;
     seconds_to_do_ -= task.estimate;
     --task.rounds_left;
     for (std::size_t flow = 0; flow < outcomes.size(); ++flow) {
-      if (outcomes[flow].status != Status::ok) {
+      Outcome& outcome = outcomes[flow];
+      if (outcome.verified == false) {
+        outcome.reason += which_cards(plan_->rows[planned.rows[flow]]);
+      }
+      // The host may have CPU time to spare in the next round.
+      if (outcome.status != Status::ok && !outcome.is_starved) {
         drop(task);
       }
-      log_->append(RowOutcome{.row = planned.rows[flow], .outcome = outcomes[flow]});
+      log_->append(RowOutcome{.row = planned.rows[flow], .outcome = outcome});
       observer_->on_result(log_->result_of(planned.rows[flow]));
     }
 
     if (breaks_runner) {
-      runner_.reset();
+      runners_.kill();
       if (const auto decision = tally_.count_failure(planned)) {
         give_up(*decision);
       }
@@ -106,29 +139,10 @@ class Rounds {
     }
   }
 
-  std::vector<Outcome> measure(const PlannedJob& planned) {
-    Job job = planned.job;
-    std::vector<Readings> readings(job.devices.size());
-    try {
-      if (!runner_) {
-        runner_ = std::make_unique<RunnerClient>(planned.backend, *runner_options_);
-      }
-      for (std::size_t i = 0; i < job.devices.size(); ++i) {
-        job.devices[i] =
-            find_again(plan_->device(planned.device_ids[i]), job.devices[i], runner_->discovery());
-      }
-      return runner_->measure(job, planned.device_ids, readings);
-    } catch (const RunnerFailure& failure) {
-      std::vector<Outcome> outcomes;
-      outcomes.reserve(job.flows.size());
-      for (const Flow& flow : job.flows) {
-        outcomes.push_back({.status = Status::failed,
-                            .reason = failure.what(),
-                            .readings = readings[flow.device],
-                            .peer_readings = flow.peer ? readings[*flow.peer] : Readings{}});
-      }
-      return outcomes;
-    }
+  // As a hardware ticket needs them.
+  [[nodiscard]] std::string which_cards(const PlannedRow& row) const {
+    return "; the device is " + plan_->device(row.device).description() +
+           (row.peer ? ", and the peer " + plan_->device(*row.peer).description() : "");
   }
 
   void fail_impossible_figures(const PlannedJob& planned, std::vector<Outcome>& outcomes) const {
@@ -178,23 +192,13 @@ class Rounds {
     }
   }
 
-  void stop_runner() {
-    try {
-      if (runner_) {
-        runner_->finish();
-      }
-    } catch (const RunnerFailure& failure) {
-      log_->append(Finding{.code = Code::runner_failed, .message = failure.what()});
-    }
-    runner_.reset();
-  }
-
   const Plan* plan_;
   RunLog* log_;
-  const RunnerOptions* runner_options_;
   const RoundsObserver* observer_;
   std::vector<Task> tasks_;
-  std::unique_ptr<RunnerClient> runner_;
+  std::vector<Turn> turns_;
+  unsigned round_ = 0;
+  Runners runners_;
   FailureTally tally_;
   double seconds_done_ = 0;
   double seconds_to_do_ = 0;
@@ -205,7 +209,7 @@ class Rounds {
 void run_rounds(std::span<const PlannedJob> jobs, RunLog& log,
                 std::unique_ptr<RunnerClient> fresh_runner, const RunnerOptions& runner_options,
                 const RoundsObserver& observer) {
-  Rounds(jobs, log, runner_options, observer).run(std::move(fresh_runner));
+  Rounds(jobs, log, std::move(fresh_runner), runner_options, observer).run();
 }
 
 }  // namespace gpubench

@@ -1,11 +1,13 @@
 #include "dispatch/runner_client.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <sys/socket.h>
 
 #include <cerrno>
 #include <cmath>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -55,7 +57,8 @@ std::filesystem::path RunnerOptions::runner_of(std::string_view backend) const {
 RunnerClient::RunnerClient(std::string backend, const RunnerOptions& runner_options)
     : backend_(std::move(backend)),
       runner_options_(&runner_options),
-      process_(runner_options.runner_of(backend_)) {
+      process_(runner_options.runner_of(backend_),
+               runner_options.needs_one_queue ? protocol::one_queue_flag : nullptr) {
   try {
     WaitedTime waited;
     discovery_ = protocol::decode_discovery(next_line("looking for devices", waited), backend_);
@@ -68,25 +71,30 @@ RunnerClient::RunnerClient(std::string backend, const RunnerOptions& runner_opti
   }
 }
 
-std::vector<Outcome> RunnerClient::measure(const Job& job, std::span<const std::string> device_ids,
+std::vector<Outcome> RunnerClient::measure(protocol::Request request,
+                                           std::span<const std::string> device_ids,
                                            std::span<Readings> readings) {
   recent_output_.clear();
-  const protocol::Request request{
-      .serial = ++serial_, .job = job, .batch_seconds = runner_options_->batch_seconds};
+  request.serial = ++serial_;
   unsent_ = protocol::encode(request);
   send_some();
   try {
     // One time-out for the whole case, however many messages come.
     WaitedTime waited;
-    for (std::string doing = "measuring";;) {
+    for (std::set<std::string> opening;;) {
+      const std::string doing =
+          opening.empty() ? "measuring" : fmt::format("opening {}", fmt::join(opening, ", "));
       auto answer = protocol::decode_answer(next_line(doing, waited), request);
       if (auto* const reply = std::get_if<protocol::Reply>(&answer)) {
         return std::move(reply->outcomes);
       }
       const auto& progress = std::get<Progress>(answer);
       readings[progress.device] = progress.readings;
-      doing = progress.stage == Progress::Stage::opening ? "opening " + device_ids[progress.device]
-                                                         : "measuring";
+      if (progress.stage == Progress::Stage::opening) {
+        opening.insert(device_ids[progress.device]);
+      } else {
+        opening.erase(device_ids[progress.device]);
+      }
     }
   } catch (const protocol::Error& error) {
     throw failure(error.what());
@@ -105,10 +113,14 @@ void RunnerClient::send_some() {
   }
 }
 
-void RunnerClient::finish() {
+void RunnerClient::dismiss() {
   recent_output_.clear();
   // Fails only if the runner has gone already, which await_end() reports.
   std::ignore = shutdown(process_.socket(), SHUT_WR);
+}
+
+void RunnerClient::finish() {
+  dismiss();
   if (const auto end = await_end(); end.exit_status != 0) {
     throw failure(end.description + " while shutting down");
   }

@@ -26,7 +26,8 @@ struct RunnerOptions {
   std::filesystem::path runner_folder;
   // For a runner's start, for each case, and for its exit.
   double timeout_seconds = 0;
-  double batch_seconds = default_batch_seconds;
+  // No case uses several queues of a device at once.
+  bool needs_one_queue = false;
   SignalWatch* signals = nullptr;
   // Called several times a second during a wait.
   std::function<void()> on_tick = [] {};
@@ -46,9 +47,10 @@ class RunnerClient {
   [[nodiscard]] const Discovery& discovery() const { return discovery_; }
   // `device_ids` name the job's devices in errors. `readings`, one for each device, are brought up
   // to date as the runner sends them, so that the caller has them after a failure too.
-  std::vector<Outcome> measure(const Job& job, std::span<const std::string> device_ids,
+  std::vector<Outcome> measure(protocol::Request request, std::span<const std::string> device_ids,
                                std::span<Readings> readings);
-  // Lets the runner release its devices and exit.
+  // Lets the runner release its devices and exit. `finish` also waits for that.
+  void dismiss();
   void finish();
 
  private:

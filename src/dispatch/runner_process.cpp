@@ -23,7 +23,8 @@ constexpr int cannot_execute = 126;
 
 // In the child, between fork and exec. A process group of its own keeps Ctrl-C from the runner, so
 // that the front end alone decides what an interruption means, and lets one kill reach its helpers.
-[[noreturn]] void become_runner(const char* executable, pid_t parent, int socket, int output) {
+[[noreturn]] void become_runner(const char* executable, const char* argument, pid_t parent,
+                                int socket, int output) {
   // Moved out of the way first, as either may have the number that the other is to get.
   socket = fcntl(socket, F_DUPFD_CLOEXEC, protocol::descriptor + 1);
   output = fcntl(output, F_DUPFD_CLOEXEC, protocol::descriptor + 1);
@@ -34,25 +35,25 @@ constexpr int cannot_execute = 126;
       getppid() == parent && pthread_sigmask(SIG_SETMASK, &none, nullptr) == 0 &&
       dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
       dup2(socket, protocol::descriptor) >= 0) {
-    execl(executable, executable, nullptr);
+    execl(executable, executable, argument, nullptr);
   }
   perror(executable);
   _exit(cannot_execute);
 }
 
-pid_t spawn(const std::filesystem::path& executable, const Descriptor& socket,
+pid_t spawn(const std::filesystem::path& executable, const char* argument, const Descriptor& socket,
             const Descriptor& output) {
   const pid_t parent = getpid();
   const pid_t child = checked(fork(), "starting a runner");
   if (child == 0) {
-    become_runner(executable.c_str(), parent, socket.number(), output.number());
+    become_runner(executable.c_str(), argument, parent, socket.number(), output.number());
   }
   return child;
 }
 
 }  // namespace
 
-RunnerProcess::RunnerProcess(const std::filesystem::path& executable) {
+RunnerProcess::RunnerProcess(const std::filesystem::path& executable, const char* argument) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "making a socket");
   socket_ = Descriptor(ends[0]);
@@ -62,7 +63,7 @@ RunnerProcess::RunnerProcess(const std::filesystem::path& executable) {
   const Descriptor runner_output(ends[1]);
 
   // NOLINTNEXTLINE(cppcoreguidelines-prefer-member-initializer): needs the ends made above
-  pid_ = spawn(executable, runner_socket, runner_output);
+  pid_ = spawn(executable, argument, runner_socket, runner_output);
 }
 
 RunnerProcess::~RunnerProcess() {

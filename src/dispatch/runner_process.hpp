@@ -22,7 +22,8 @@ class RunnerProcess : public Resource {
     std::string description;
   };
 
-  explicit RunnerProcess(const std::filesystem::path& executable);
+  // `argument` may be null.
+  RunnerProcess(const std::filesystem::path& executable, const char* argument);
   // Waits a few seconds at most: a process stuck in a GPU's driver cannot be killed.
   ~RunnerProcess() override;
 

@@ -1,7 +1,8 @@
 # What users link. One shared library holds its own CUDA runtime and shows C functions alone, so it
 # suits any compiler and toolkit; the container and the Fortran module are source on top of it.
 
-gpubench_library(shared_staging FOLDER . TIMED SOURCES shared_staging.cpp PUBLIC gpubench_device)
+gpubench_library(shared_staging FOLDER . TIMED SOURCES shared_staging.cpp
+  PUBLIC gpubench_device gpubench_machine)
 
 if(NOT GPUBENCH_HAVE_CUDA)
   return()

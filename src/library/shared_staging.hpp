@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "device/staging.hpp"
+#include "machine/cpus.hpp"
 
 namespace gpubench::library {
 

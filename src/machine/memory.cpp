@@ -7,6 +7,7 @@
 
 #include "base/size.hpp"
 #include "base/text.hpp"
+#include "machine/cgroups.hpp"
 
 namespace gpubench {
 namespace {
@@ -15,7 +16,6 @@ using Amounts = std::vector<std::uint64_t>;
 
 struct CgroupLayout {
   std::string_view controller;
-  std::string_view mount;
   std::array<std::string_view, 2> limit_files;
   std::string_view usage_file;
   std::array<std::string_view, 2> page_cache_keys;
@@ -23,12 +23,10 @@ struct CgroupLayout {
 
 constexpr std::array<CgroupLayout, 2> cgroup_layouts{{
     {.controller = "",
-     .mount = "/sys/fs/cgroup",
      .limit_files = {"memory.max", "memory.high"},
      .usage_file = "memory.current",
      .page_cache_keys = {"inactive_file", "active_file"}},
     {.controller = "memory",
-     .mount = "/sys/fs/cgroup/memory",
      .limit_files = {"memory.limit_in_bytes", "memory.memsw.limit_in_bytes"},
      .usage_file = "memory.usage_in_bytes",
      .page_cache_keys = {"total_inactive_file", "total_active_file"}},
@@ -62,25 +60,6 @@ void add_room_in_cgroup(const SystemFiles& files, const CgroupLayout& layout,
   }
 }
 
-// A container may mount its own group as the root, so folders on the path need not exist.
-void add_room_in_cgroups(const SystemFiles& files, Amounts& room) {
-  for (const std::string& line : split(files.read("/proc/self/cgroup").value_or(""), '\n')) {
-    const auto fields = split(line, ':');
-    for (const CgroupLayout& layout : cgroup_layouts) {
-      if (fields.size() < 3 || !contains(split(fields[1], ','), layout.controller)) {
-        continue;
-      }
-      const std::filesystem::path group = line.substr(fields[0].size() + fields[1].size() + 2);
-      std::filesystem::path folder = layout.mount;
-      add_room_in_cgroup(files, layout, folder, room);
-      for (const auto& part : group.relative_path()) {
-        folder /= part;
-        add_room_in_cgroup(files, layout, folder, room);
-      }
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<std::uint64_t> total_memory_bytes(const SystemFiles& files) {
@@ -92,7 +71,11 @@ std::optional<std::uint64_t> free_memory_bytes(const SystemFiles& files) {
   if (const auto available = kib_field(files, "/proc/meminfo", "MemAvailable")) {
     room.push_back(*available);
   }
-  add_room_in_cgroups(files, room);
+  for (const CgroupLayout& layout : cgroup_layouts) {
+    for (const auto& folder : cgroup_folders(files, layout.controller)) {
+      add_room_in_cgroup(files, layout, folder, room);
+    }
+  }
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
     const auto mapped = kib_field(files, "/proc/self/status", "VmSize");
     room.push_back(minus_or_zero(limit.rlim_cur, mapped.value_or(0)));

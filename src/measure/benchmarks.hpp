@@ -16,6 +16,8 @@ void p2p_duplex(WorkloadBuilder& builder);
 // squares.cpp
 void square(WorkloadBuilder& builder);
 void round_trip(WorkloadBuilder& builder);
+// The case's size, unless it moves its buffers in pieces.
+std::size_t piece_bytes_of(const Case& work);
 
 // probes.cpp
 void read(WorkloadBuilder& builder);

@@ -1,46 +1,44 @@
 #pragma once
 
-#include <stdexcept>
-#include <variant>
+#include <array>
 
 #include "device/staging.hpp"
-#include "measure/pattern.hpp"
+#include "measure/kernel_checker.hpp"
 
 namespace gpubench {
 
-class WrongData : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-// The bytes [begin, end) of a buffer on either side; owns nothing.
-struct Region {
-  std::variant<std::span<std::byte>, DeviceBuffer*> buffer;
-  std::size_t begin = 0;
-  std::size_t end = 0;
-
-  [[nodiscard]] bool is_on_host() const { return buffer.index() == 0; }
-  // About the last page.
-  [[nodiscard]] Region tail() const;
-};
-
-// Writes patterns into the buffers of one device and its host, and compares them with patterns.
-// Device buffers pass through pinned chunks, on queues of the checker's own.
+// Writes patterns into the buffers of one device and its host, and compares them with patterns: by
+// the device's kernels where those suit, and otherwise on the host. It has queues of its own, and
+// serves one thread at a time. Its checks throw WrongData, saying `when` that was found.
 class Checker {
  public:
-  // Chunks of half the usual size are nearly as fast, and take half the time to pin.
-  explicit Checker(Device& device)
-      : staging_(device, usable_cpus(), Staging::usual_chunk_bytes / 2) {}
+  Checker(Device& device, unsigned cpus);
 
   void fill(const Region& region, const Pattern& pattern);
-  // Throws WrongData, saying `when` it was found.
+  // Every byte.
   void expect(const Region& region, const Pattern& pattern, std::string_view when);
+  // Both ends and some places between them, on the host.
+  void expect_spots(const Region& region, const Pattern& pattern, std::string_view when);
+  // Whether `expect` takes little time beside a batch, and leaves the caches much as they were.
+  bool is_cheap_to_check(const Region& region, const Pattern& pattern);
+
+  // These rely on no kernel. `read` calls `work` from several threads.
+  std::optional<Mismatch> compare_on_host(const Region& region, const Pattern& pattern);
+  void read(const Region& region, const Staging::ChunkWork& work);
+
+  void make_a_round_trip() { kernels_.make_a_round_trip(); }
 
  private:
+  void fill_from_host(const Region& region, const Pattern& pattern);
+  void expect_on_host(const Region& region, const Pattern& pattern, std::string_view when);
+  void expect_planted_errors(const Region& region, const Pattern& pattern);
   void for_host_slices(const Region& region, const Staging::ChunkWork& work);
 
-  std::mutex one_caller_;
+  bool is_cpu_;
+  KernelChecker kernels_;
   Staging staging_;
+  // The largest region of each side in which the kernel has found planted errors.
+  std::array<std::size_t, 2> trusted_bytes_{};
 };
 
 }  // namespace gpubench

@@ -3,72 +3,104 @@
 namespace gpubench::build {
 namespace {
 
-using Direction = Workload::Direction;
-
 void expect_a_copy(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
   const Pattern pattern = builder.new_pattern();
   builder.add_source(from, pattern);
   builder.add_destination(to, pattern);
 }
 
-// By the API's own call or by a kernel, on a queue of that device.
-Direction copy(WorkloadBuilder& builder, const Operand& to, const Operand& from,
-               const DeviceAccess& access) {
-  expect_a_copy(builder, to, from);
-  Queue* const queue = builder.queue(access);
-  const std::size_t bytes = builder.work.bytes;
-  const Method method = builder.work.method.value();
+// A staged download that is dropped or cut short would find its chunk still holding the right data,
+// from the operation before. So both ends of each chunk are compared, and then poisoned.
+void prove_chunk(const Pattern& pattern, std::span<std::byte> chunk, std::size_t position) {
+  const std::size_t bytes = std::min(Pattern::word_bytes, chunk.size());
+  const std::array starts{std::size_t{0}, chunk.size() - bytes};
+  for (const std::size_t start : starts) {
+    if (const auto mismatch = pattern.compare(chunk.subspan(start, bytes), position + start)) {
+      throw WrongData(mismatch->text() + " (at an end of a staged chunk)");
+    }
+  }
+  for (const std::size_t start : starts) {
+    pattern.inverted().write(chunk.subspan(start, bytes), position + start);
+  }
+}
+
+// From or to the host, by a Queue or by Staging.
+template <class Mover>
+Enqueue transfer_by(Mover* mover, const Operand& to, const Operand& from, auto... for_download) {
+  if (from.region.is_on_host()) {
+    return repeated([mover, to = to.address, from = from.region.host_bytes()](std::size_t shift) {
+      mover->upload(to.plus(shift), from);
+    });
+  }
+  return repeated([=, to = to.region, from = from.address](std::size_t shift) {
+    mover->download(to.part(shift, to.bytes).host_bytes(), from, for_download...);
+  });
+}
+
+// By the API's own call or by a kernel.
+Enqueue copy_on(Queue* queue, const Case& work, const Operand& to, const Operand& from) {
+  const std::size_t bytes = work.bytes;
+  const Method method = work.method.value();
   if (method == Method::kernel || method == Method::kernel_write) {
-    const Kernel kernel = CopyKernel{.to = to.address,
-                                     .from = from.address,
-                                     .bytes = bytes,
-                                     .crosses_link = builder.work.benchmark != Benchmark::d2d};
-    return {queue, repeated([=] { queue->launch(kernel); })};
+    return repeated([=, crosses_link = crosses_a_link(work)](std::size_t shift) {
+      queue->launch(CopyKernel{.to = to.address.plus(shift),
+                               .from = from.address,
+                               .bytes = bytes,
+                               .crosses_link = crosses_link});
+    });
   }
   if (method != Method::api) {
     throw Unsupported(std::string{name_of(method)} + " is no way to copy");
   }
-  if (from.region.is_on_host()) {
-    return {queue, repeated([=] { queue->upload(to.address, from.host_bytes()); })};
+  if (from.region.is_on_host() || to.region.is_on_host()) {
+    return transfer_by(queue, to, from);
   }
-  if (to.region.is_on_host()) {
-    return {queue, repeated([=] { queue->download(to.host_bytes(), from.address); })};
-  }
-  return {queue, repeated([=] { queue->copy(to.address, from.address, bytes); })};
+  return repeated(
+      [=](std::size_t shift) { queue->copy(to.address.plus(shift), from.address, bytes); });
+}
+
+// On a queue of that device.
+Operation copy(WorkloadBuilder& builder, const Operand& to, const Operand& from,
+               const DeviceAccess& access) {
+  expect_a_copy(builder, to, from);
+  Queue* const queue = builder.queue(access);
+  return {.enqueue = copy_on(queue, builder.work, to, from),
+          .queues = {queue},
+          .destinations = {builder.workload.operation.destinations.back()}};
 }
 
 Enqueue staged_copy(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
   expect_a_copy(builder, to, from);
   builder.workload.staging =
       std::make_unique<Staging>(*builder.context.own.device, builder.context.cpus);
-  Staging* const staging = builder.workload.staging.get();
-  if (from.region.is_on_host()) {
-    return repeated([=] { staging->upload(to.address, from.host_bytes()); });
-  }
-  return repeated([=] { staging->download(to.host_bytes(), from.address); });
+  const Staging::ChunkWork prove =
+      std::bind_front(prove_chunk, builder.workload.sources.back().pattern);
+  return transfer_by(builder.workload.staging.get(), to, from, prove);
 }
 
 void one_way(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
-  builder.workload.enqueue = builder.work.method == Method::staged
-                                 ? staged_copy(builder, to, from)
-                                 : copy(builder, to, from, builder.context.own).enqueue;
+  builder.workload.operation.enqueue = builder.work.method == Method::staged
+                                           ? staged_copy(builder, to, from)
+                                           : copy(builder, to, from, builder.context.own).enqueue;
 }
 
-Direction between(WorkloadBuilder& builder, const DeviceAccess& source,
+Operation between(WorkloadBuilder& builder, const DeviceAccess& source,
                   const DeviceAccess& destination) {
   const Operand from = builder.device_buffer(source, builder.work.bytes);
   const Operand to = builder.device_buffer(destination, builder.work.bytes);
   return copy(builder, to, from, builder.work.method == Method::kernel ? destination : source);
 }
 
-void both_ways(WorkloadBuilder& builder, const Direction& forward, const Direction& reverse) {
+void both_ways(WorkloadBuilder& builder, const Operation& forward, const Operation& reverse) {
   builder.workload.directions = {forward, reverse};
-  builder.workload.enqueue = repeated([=] {
-    for (const Direction* direction : {&forward, &reverse}) {
-      direction->enqueue(1);
-      direction->queue->flush();
+  builder.workload.operation.enqueue = [=](const Batch& batch) {
+    for (std::size_t i = 0; i < batch.operations; ++i) {
+      for (const Operation* direction : {&forward, &reverse}) {
+        direction->enqueue(batch.only(i));
+        direction->queues.front()->flush();
+      }
     }
-  });
+  };
 }
 
 }  // namespace
@@ -92,16 +124,17 @@ void duplex(WorkloadBuilder& builder) {
   const DeviceAccess& access = builder.context.own;
   const Operand host_source = builder.host_buffer();
   const Operand device_source = builder.device_buffer();
-  const Direction up = copy(builder, builder.device_buffer(), host_source, access);
+  const Operation up = copy(builder, builder.device_buffer(), host_source, access);
   both_ways(builder, up, copy(builder, builder.host_buffer(), device_source, access));
 }
 
 void p2p(WorkloadBuilder& builder) {
-  builder.workload.enqueue = between(builder, builder.context.own, builder.context.peer).enqueue;
+  builder.workload.operation.enqueue =
+      between(builder, builder.context.own, builder.context.peer).enqueue;
 }
 
 void p2p_duplex(WorkloadBuilder& builder) {
-  const Direction there = between(builder, builder.context.own, builder.context.peer);
+  const Operation there = between(builder, builder.context.own, builder.context.peer);
   both_ways(builder, there, between(builder, builder.context.peer, builder.context.own));
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <future>
-#include <thread>
 
 #include "device/host_pages.hpp"
 #include "measure/memory_check.hpp"
@@ -19,9 +18,12 @@ void FlowMeasurement::attempt(const std::function<void()>& action) {
     outcome.end_as(may_lack_memory_ ? Status::skipped : Status::failed,
                    fmt::format("too little memory: {}", error.what()));
   } catch (const WrongData& error) {
-    outcome.end_as(Status::failed,
-                   fmt::format("wrong data in {} {}", case_name(*work_), error.what()));
+    outcome.end_as(Status::failed, fmt::format("wrong data in {} {}{}", case_name(*work_),
+                                               error.what(), about_the_sources()));
     outcome.verified = false;
+  } catch (const Starved& error) {
+    outcome.end_as(Status::skipped, error.what());
+    outcome.is_starved = true;
   } catch (const std::system_error& error) {
     const bool lacks_threads = error.code() == std::errc::resource_unavailable_try_again;
     outcome.end_as(Status::failed,
@@ -32,59 +34,87 @@ void FlowMeasurement::attempt(const std::function<void()>& action) {
   }
 }
 
-void FlowMeasurement::bind() {
-  Binding binding = host_->bind(work_->numa, device, context.is_concurrent);
-  wanted_nodes_ = std::move(binding.nodes);
+// That tells a bad copy from memory that has lost its contents.
+std::string FlowMeasurement::about_the_sources() const {
+  try {
+    const auto wrong = trial_ ? trial_->find_wrong_source() : std::nullopt;
+    return wrong ? "; " + *wrong : "";
+  } catch (const std::exception& error) {
+    return fmt::format("; its source could not be read: {}", error.what());
+  }
+}
+
+void FlowMeasurement::bind(bool this_thread_only) {
+  Binding binding = host_->bind(work_->numa, device, this_thread_only);
+  context.placement = {.numa = work_->numa, .nodes = std::move(binding.nodes)};
   outcome.placement_note = std::move(binding.shortfall);
-  cpus = cpus_of_this_thread();
+  cpus = host_->cpus();
 }
 
 std::function<void()> FlowMeasurement::binder() const {
   return [this] { host_->bind(work_->numa, device, true); };
 }
 
-void FlowMeasurement::start(std::uint64_t reused_bytes) {
+std::uint64_t FlowMeasurement::allocate(Pace pace, std::uint64_t claimed_bytes,
+                                        const std::function<void()>& free_spare_buffers) {
   may_lack_memory_ = true;
-  auto free_bytes = host_->free_memory_bytes();
-  if (free_bytes) {
-    *free_bytes += reused_bytes;
-  }
-  for (Device* end : {context.own.device, context.peer.device}) {
-    if (end != nullptr) {
-      require_memory(*work_, end->memory_limits(), free_bytes);
+  context.slot_count = slot_count(*work_, pace.batch_seconds, context.is_concurrent);
+  const auto try_allocating = [&] {
+    auto free_bytes = host_->free_memory_bytes();
+    if (free_bytes) {
+      *free_bytes -= std::min(*free_bytes, claimed_bytes);
     }
+    std::uint64_t needed = 0;
+    for (Device* end : {context.own.device, context.peer.device}) {
+      if (end != nullptr) {
+        needed = require_memory(*work_, context.room(), end->memory_limits(), free_bytes);
+      }
+    }
+    trial_.emplace(*work_, context, pace);
+    return needed;
+  };
+  try {
+    return try_allocating();
+  } catch (const OutOfMemory&) {
+    free_spare_buffers();
+    return try_allocating();
   }
-  trial_.emplace(*work_, context).start();
+}
+
+void FlowMeasurement::start() {
+  trial().start();
   may_lack_memory_ = false;
 }
 
-Facts FlowMeasurement::warm_up(double min_seconds, Pace pace) {
+void FlowMeasurement::warm_up(double min_seconds) {
   if (!host_->can_read(device)) {
-    trial().warm_up(min_seconds, pace);
-    return {};
+    trial().warm_up(min_seconds);
+    return;
   }
   auto reading = std::async(std::launch::async, [&] {
-    std::this_thread::sleep_for(std::chrono::duration<double>(min_seconds / 2));
+    host_->sleep(min_seconds / 2);
     // A copy between devices may take NVLink, and leave the link to the host idle.
     return host_->read_under_load(device, has_host_buffer(*work_));
   });
-  trial().warm_up(min_seconds, pace);
+  trial().warm_up(min_seconds);
   while (reading.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
     trial().run_a_batch();
   }
-  return reading.get();
+  reading_under_load = reading.get();
 }
 
 void FlowMeasurement::conclude() {
-  trial().verify();
+  trial().verify_value();
   if (work_->bytes > 0) {
     outcome.verified = true;
   }
   Extras& extras = outcome.extras;
-  for (const HostBuffer* buffer : trial().workload().host_buffers) {
-    for (const unsigned node : host_->nodes_of(buffer->bytes().subspan(work_->offset))) {
+  const std::vector<unsigned>& wanted_nodes = context.placement.nodes;
+  for (const auto& buffer : trial().workload().host_buffers) {
+    for (const unsigned node :
+         host_->nodes_of(buffer->bytes().subspan(work_->offset, work_->bytes))) {
       extras.host_numa_nodes.insert(node);
-      if (!wanted_nodes_.empty() && !contains(wanted_nodes_, node) && !outcome.placement_note) {
+      if (!wanted_nodes.empty() && !contains(wanted_nodes, node) && !outcome.placement_note) {
         outcome.placement_note =
             fmt::format("host pages landed on node {}; is the wanted one full?", node);
       }

@@ -2,12 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <deque>
-#include <iterator>
-#include <utility>
-
 #include "base/statistics.hpp"
-#include "measure/flow_measurement.hpp"
+#include "measure/flow_group.hpp"
 
 namespace gpubench {
 namespace {
@@ -18,40 +14,52 @@ constexpr double wake_up_seconds = 0.03;
 
 // A GPU's runtime spins while it waits, so a thread without a CPU of its own sees the end of its
 // work late, and a healthy GPU looks slow. A CPU device really is that slow.
-bool can_run_lanes(const FlowMeasurement& flow, unsigned lanes) {
-  return flow.context.cpus >= lanes || flow.context.own.device->memory_limits().shares_host_memory;
+bool can_run_lanes(const FlowMeasurement& flow, std::size_t lanes, std::size_t cpus) {
+  return cpus >= lanes ||
+         flow.context.own.device->capabilities().features.contains(Feature::uses_host_cpus);
 }
 
 }  // namespace
 
-// One job, from opening its devices to its outcomes. Each step returns whether all flows can go on.
+// One job, from opening its devices to its outcomes. Each step returns whether the job can go on.
 class Harness::Measurement {
  public:
   Measurement(Harness& harness, const Job& job, Pace pace, const OnProgress& on_progress)
       : harness_(&harness),
         job_(&job),
         pace_(pace),
-        devices_(job, *harness.backend_, *harness.host_, harness.devices_, on_progress) {
+        devices_(job, *harness.backend_, *harness.host_, harness.devices_, on_progress),
+        group_(job.is_independent) {
     for (const Flow& flow : job.flows) {
       const std::size_t device = job.devices.at(flow.device);
-      const std::size_t position = is_concurrent() ? flows_.size() : device;
-      flows_.emplace_back(flow.work, device, *harness.host_).context = {
-          .host_buffers = &harness.host_buffers_,
-          .is_concurrent = is_concurrent(),
-          .position = static_cast<unsigned>(position)};
+      const std::size_t position = has_several_flows() ? group_.flows.size() : device;
+      group_.flows.emplace_back(flow.work, device,
+                                FlowContext{.host = harness.host_,
+                                            .host_buffers = &harness.host_buffers_,
+                                            .is_concurrent = is_concurrent(),
+                                            .position = static_cast<unsigned>(position)});
     }
   }
 
   std::vector<Outcome> run() {
-    const bool is_sampled = open_all() && warm_up() && sample_directions() && sample();
-    const bool is_verified = is_sampled && for_each([](FlowMeasurement& each) { each.conclude(); });
+    if (job_->flows.empty()) {
+      devices_.open_all();
+      return {};
+    }
+    const bool is_sampled = open_all() && allocate() &&
+                            group_.side_by_side(&FlowMeasurement::start) && warm_up() &&
+                            sample_directions() && sample();
+    const bool is_verified = is_sampled && group_.side_by_side(&FlowMeasurement::conclude);
+    const bool is_any_starved = std::ranges::any_of(
+        group_.flows, [](const FlowMeasurement& each) { return each.outcome.is_starved; });
     const std::vector<Readings>& readings = devices_.finish_readings();
     std::vector<Outcome> outcomes;
-    outcomes.reserve(flows_.size());
+    outcomes.reserve(job_->flows.size());
     for (const Flow& flow : job_->flows) {
-      Outcome& outcome = outcomes.emplace_back(flows_[outcomes.size()].outcome);
+      Outcome& outcome = outcomes.emplace_back(group_.flows[outcomes.size()].outcome);
       if (!is_sampled && outcome.status == Status::ok) {
         outcome.end_as(Status::skipped, "another device could not take part");
+        outcome.is_starved = is_any_starved;
       } else if (is_verified && is_concurrent()) {
         outcome.extras.together_gb_per_s = together_gb_per_s_;
       }
@@ -62,37 +70,45 @@ class Harness::Measurement {
   }
 
  private:
-  [[nodiscard]] bool is_concurrent() const { return job_->flows.size() > 1; }
+  // A job's lanes, and the flow of each.
+  struct Lanes {
+    std::vector<std::unique_ptr<Lane>> lanes;
+    std::vector<FlowMeasurement*> owners;
 
-  [[nodiscard]] bool all_are_ok() const {
-    return std::ranges::all_of(flows_, &FlowMeasurement::is_ok);
-  }
-
-  bool for_each(const std::function<void(FlowMeasurement&)>& step) {
-    for (FlowMeasurement& each : flows_) {
-      each.attempt([&] { step(each); });
+    void add(std::unique_ptr<Lane> lane, FlowMeasurement& owner) {
+      lanes.push_back(std::move(lane));
+      owners.push_back(&owner);
     }
-    return all_are_ok();
+  };
+
+  [[nodiscard]] bool has_several_flows() const { return job_->flows.size() > 1; }
+  [[nodiscard]] bool is_concurrent() const { return has_several_flows() && !job_->is_independent; }
+
+  [[nodiscard]] std::size_t index_of(const FlowMeasurement& flow) const {
+    const auto found = std::ranges::find_if(
+        group_.flows, [&](const FlowMeasurement& each) { return &each == &flow; });
+    return static_cast<std::size_t>(found - group_.flows.begin());
   }
 
   bool open_all() {
     const auto bind_the_process = [&](const FlowMeasurement& each) {
-      // Flows that run at once bind only their own threads. The process's other threads must not
-      // stay where the last job put them.
-      if (is_concurrent()) {
+      // Several flows bind only their own threads. The process's other threads must not stay where
+      // the last job put them.
+      if (has_several_flows()) {
         const std::string& numa = each.work().numa;
         harness_->host_->bind(numa == "near" ? "any" : numa, each.device, false);
+        group_.threads = harness_->host_->cpus().count();
       }
     };
-    std::size_t index = 0;
-    return for_each(bind_the_process) &&
-           for_each([&](FlowMeasurement& each) { open(each, index++); }) &&
-           for_each([&](FlowMeasurement& each) { share_cpus(each); });
+    return group_.in_turn(bind_the_process) &&
+           group_.in_turn([&](FlowMeasurement& each) { open(each); }) &&
+           group_.in_turn([&](FlowMeasurement& each) { share_cpus(each); });
   }
 
-  void open(FlowMeasurement& each, std::size_t index) {
+  void open(FlowMeasurement& each) {
+    const std::size_t index = index_of(each);
     const Flow& flow = job_->flows[index];
-    each.bind();
+    each.bind(has_several_flows());
     each.context.own = devices_.access(flow.device, flow.work.numa);
     require_support(each.context.own.device->capabilities(), flow.work);
     if (flow.peer) {
@@ -102,129 +118,163 @@ class Harness::Measurement {
     }
   }
 
-  void share_cpus(FlowMeasurement& each) const {
-    std::size_t sharers = 1;
-    for (const FlowMeasurement& other : flows_) {
-      if (&other != &each &&
-          std::ranges::find_first_of(other.cpus, each.cpus) != other.cpus.end()) {
-        ++sharers;
+  // Flows share the CPUs of their node, and all share the quota.
+  void share_cpus(FlowMeasurement& each) {
+    const std::vector<unsigned>& own = each.cpus.numbers;
+    const auto neighbours =
+        static_cast<std::size_t>(std::ranges::count_if(group_.flows, [&](const auto& other) {
+          return std::ranges::find_first_of(other.cpus.numbers, own) != other.cpus.numbers.end();
+        }));
+    const std::size_t flows = group_.flows.size();
+    const auto by_quota = static_cast<std::size_t>(each.cpus.quota.value_or(1e9)) / flows;
+    const std::size_t share = std::min(own.size() / neighbours, by_quota);
+    each.context.cpus = static_cast<unsigned>(std::max<std::size_t>(1, share));
+    if (job_->is_independent && own.size() < neighbours) {
+      group_.threads = std::min(group_.threads, static_cast<unsigned>(own.size()));
+    }
+    if (!is_concurrent() || can_run_lanes(each, 1, share)) {
+      return;
+    }
+    throw Starved(
+        by_quota == 0
+            ? fmt::format("{} devices would share a quota of {:g} CPUs; raise the job's or the "
+                          "container's CPU limit to one for each",
+                          flows, each.cpus.quota.value_or(0))
+            : fmt::format("{} devices would share {} CPUs; give the job a CPU for each, near it",
+                          neighbours, own.size()));
+  }
+
+  // In turn, since a driver pins for one caller at a time anyway. The pages may not be touched yet,
+  // so the host's free memory does not show them.
+  bool allocate() {
+    std::uint64_t claimed_bytes = 0;
+    return group_.in_turn([&](FlowMeasurement& each) {
+      if (group_.can_go_on()) {
+        if (has_several_flows()) {
+          each.binder()();
+        }
+        claimed_bytes +=
+            each.allocate(pace_, claimed_bytes, [&] { harness_->free_spare_buffers(); });
       }
-    }
-    each.context.cpus = static_cast<unsigned>(each.cpus.size() / sharers);
-    if (!can_run_lanes(each, 1)) {
-      each.outcome.end_as(
-          Status::skipped,
-          fmt::format("{} devices would share {} CPUs; give the job a CPU for each, near it",
-                      sharers, each.cpus.size()));
-    }
+    });
   }
 
   bool warm_up() {
-    std::uint64_t reused_bytes = harness_->host_buffers_.keep_only_usable_by(
-        flows_.front().work(), flows_.front().context.own.device);
     const bool are_awake = std::ranges::all_of(
-        job_->devices, [&](std::size_t device) { return harness_->awake_.contains(device); });
-    auto flow = job_->flows.begin();
-    const bool is_warm = for_each([&](FlowMeasurement& each) {
-      const std::size_t place = flow++->device;
-      if (all_are_ok()) {
-        if (is_concurrent()) {
-          each.bind();
-        }
-        each.start(std::exchange(reused_bytes, 0));
-        devices_.add_reading_under_load(
-            place, each.warm_up(std::max(pace_.warm_up_seconds(), are_awake ? 0 : wake_up_seconds),
-                                pace_));
-      }
-    });
-    if (is_warm) {
-      harness_->awake_.insert(job_->devices.begin(), job_->devices.end());
+        job_->devices, [&](std::size_t device) { return harness_->devices_.at(device).is_awake; });
+    const double seconds = std::max(pace_.warm_up_seconds(), are_awake ? 0 : wake_up_seconds);
+    const bool is_warm = group_.side_by_side([&](FlowMeasurement& each) { each.warm_up(seconds); });
+    for (const FlowMeasurement& each : group_.flows) {
+      devices_.add_reading_under_load(job_->flows[index_of(each)].device, each.reading_under_load);
+    }
+    for (const std::size_t device : job_->devices) {
+      harness_->devices_.at(device).is_awake |= is_warm;
     }
     return is_warm;
   }
 
-  // `owners` has the flow of each lane.
-  std::vector<LaneResult> overlap(std::span<const Lane> lanes,
-                                  std::span<FlowMeasurement* const> owners) {
-    // The first device has idled while the others got ready.
-    std::vector<LaneResult> results =
-        sample_together(lanes, is_concurrent() ? wake_up_seconds : 0, pace_);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      if (results[i].error) {
-        owners[i]->attempt([&] { std::rethrow_exception(results[i].error); });
-      }
-    }
-    return results;
+  std::vector<LaneResult> overlap(const Lanes& all) {
+    // The lanes of one flow share its checkers.
+    const ForLanes flow_by_flow = [&](const std::function<void(std::size_t)>& step) {
+      group_.side_by_side([&](const FlowMeasurement& each) {
+        for (std::size_t lane = 0; lane < all.owners.size(); ++lane) {
+          if (all.owners[lane] == &each) {
+            step(lane);
+          }
+        }
+      });
+    };
+    std::vector<Lane*> lanes(all.lanes.size());
+    std::ranges::transform(all.lanes, lanes.begin(), &std::unique_ptr<Lane>::get);
+    // The first device may have idled while the others got ready.
+    return sample_together(lanes, flow_by_flow, *harness_->host_,
+                           is_concurrent() ? wake_up_seconds : 0, pace_);
   }
 
-  // Of the duplex flows: both directions run at once, and each is timed by itself.
+  // Of the duplex flows: both directions run at once, and each is timed by itself. For lack of CPUs
+  // only these two figures are left out.
   bool sample_directions() {
-    std::vector<Lane> lanes;
-    std::vector<FlowMeasurement*> owners;
+    Lanes all;
     bool have_cpus = true;
-    const bool is_ready = for_each([&](FlowMeasurement& each) {
-      std::ranges::move(each.trial().direction_lanes(each.binder()), std::back_inserter(lanes));
-      if (lanes.size() > owners.size() && !can_run_lanes(each, 2)) {
+    const bool is_ready = group_.in_turn([&](FlowMeasurement& each) {
+      for (auto& lane : each.trial().direction_lanes(each.binder())) {
+        all.add(std::move(lane), each);
+      }
+      if (contains(all.owners, &each) && !can_run_lanes(each, 2, each.context.cpus)) {
         have_cpus = false;
         each.outcome.placement_note = "timing each direction needs two CPUs for each device";
       }
-      owners.resize(lanes.size(), &each);
     });
-    if (!is_ready || lanes.empty() || !have_cpus) {
+    if (!is_ready || all.lanes.empty() || !have_cpus) {
       return is_ready;
     }
-    const auto results = overlap(lanes, owners);
-    auto next = results.begin();
-    return all_are_ok() && for_each([&](FlowMeasurement& each) {
-             const auto next_gb_per_s = [&] {
-               return static_cast<double>(each.work().bytes) / median(next++->samples) / 1e9;
-             };
-             if (contains(owners, &each)) {
-               each.outcome.extras.forward_gb_per_s = next_gb_per_s();
-               each.outcome.extras.reverse_gb_per_s = next_gb_per_s();
-               each.trial().verify_tails();
-             }
-           });
+    const auto results = overlap(all);
+    for (std::size_t lane = 0; lane < results.size(); lane += 2) {
+      FlowMeasurement& each = *all.owners[lane];
+      each.attempt([&] { take_directions(each, results[lane], results[lane + 1]); });
+    }
+    return group_.can_go_on();
+  }
+
+  static void take_directions(FlowMeasurement& each, const LaneResult& forward,
+                              const LaneResult& reverse) {
+    const auto gb_per_s_of = [&](const LaneResult& result) {
+      return result.samples.empty() ? std::nullopt
+                                    : gb_per_s(each.work().bytes, median(result.samples));
+    };
+    Extras& extras = each.outcome.extras;
+    extras.forward_gb_per_s = gb_per_s_of(forward);
+    extras.reverse_gb_per_s = gb_per_s_of(reverse);
+    for (const LaneResult* result : {&forward, &reverse}) {
+      try {
+        result->throw_any_error();
+      } catch (const Starved& error) {
+        extras.forward_gb_per_s = extras.reverse_gb_per_s = std::nullopt;
+        each.outcome.placement_note = fmt::format("each direction was not timed: {}", error.what());
+      }
+    }
   }
 
   bool sample() {
-    std::vector<Lane> lanes;
-    std::vector<FlowMeasurement*> owners;
-    const bool is_ready = for_each([&](FlowMeasurement& each) {
-      each.trial().poison();
-      lanes.push_back(each.trial().lane(each.binder()));
-      owners.push_back(&each);
-    });
-    if (!is_ready) {
+    if (!is_concurrent()) {
+      return group_.side_by_side(
+          [](FlowMeasurement& each) { each.outcome.samples = each.trial().sample(); });
+    }
+    Lanes all;
+    if (!group_.in_turn(
+            [&](FlowMeasurement& each) { all.add(each.trial().lane(each.binder()), each); })) {
       return false;
     }
-    if (!is_concurrent()) {
-      return for_each([&](FlowMeasurement& alone) {
-        alone.outcome.samples = take_samples(lanes[0].time_batch, lanes[0].operations, pace_);
-      });
-    }
-    const auto results = overlap(lanes, owners);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      if (flows_[i].is_ok()) {
-        flows_[i].outcome.samples = results[i].samples;
-      }
-      together_gb_per_s_ += results[i].operations_per_second *
-                            static_cast<double>(traffic_bytes(flows_[i].work())) / 1e9;
-    }
-    return all_are_ok();
+    const auto results = overlap(all);
+    // A lane with wrong data has loaded the link all the same, so the others' samples hold.
+    group_.in_turn([&](FlowMeasurement& each) {
+      const LaneResult& result = results[index_of(each)];
+      result.throw_any_error();
+      each.outcome.samples = result.samples;
+      together_gb_per_s_ +=
+          result.operations_per_second * static_cast<double>(traffic_bytes(each.work())) / 1e9;
+    });
+    return std::ranges::any_of(results, [](const auto& each) { return !each.samples.empty(); });
   }
 
   Harness* harness_;
   const Job* job_;
   Pace pace_;
   JobDevices devices_;
-  // After the devices, so that their buffers are freed first.
-  std::deque<FlowMeasurement> flows_;
+  // After the devices, so that their buffers are given back first.
+  FlowGroup group_;
   double together_gb_per_s_ = 0;
 };
 
 std::vector<Outcome> Harness::measure(const Job& job, Pace pace, const OnProgress& on_progress) {
   return Measurement(*this, job, pace, on_progress).run();
+}
+
+void Harness::free_spare_buffers() {
+  host_buffers_.free_unused();
+  for (auto& [number, open] : devices_) {
+    open.buffers.free_unused();
+  }
 }
 
 }  // namespace gpubench

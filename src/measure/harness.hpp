@@ -1,17 +1,20 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "measure/job_devices.hpp"
 #include "measure/sampling.hpp"
 
 namespace gpubench {
 
-// Measures jobs on the devices of one back end, which it opens as they are needed.
+// Measures jobs on the devices of one back end. It opens them as they are needed, and keeps them
+// and their buffers from one job to the next.
 class Harness {
  public:
-  Harness(Backend& backend, Host& host) : backend_(&backend), host_(&host) {}
+  Harness(Backend& backend, Host& host) : backend_(&backend), host_(&host), host_buffers_(host) {}
+
+  // The size of the largest case in pinned memory that is to come.
+  void expect_pinned(std::size_t bytes) { host_buffers_.expect_pinned(bytes); }
 
   // Returns an outcome for each flow. Whatever goes wrong is in the outcomes.
   std::vector<Outcome> measure(const Job& job, Pace pace = {}, const OnProgress& on_progress = {});
@@ -19,12 +22,12 @@ class Harness {
  private:
   class Measurement;
 
+  void free_spare_buffers();
+
   Backend* backend_;
   Host* host_;
   std::map<std::size_t, OpenDevice> devices_;
-  // Those that have been under load, and so have raised their clocks.
-  std::set<std::size_t> awake_;
-  HostBufferCache host_buffers_;
+  HostBuffers host_buffers_;
 };
 
 }  // namespace gpubench

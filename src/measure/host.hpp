@@ -4,9 +4,12 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "base/resource.hpp"
+#include "base/stopwatch.hpp"
+#include "model/cpus.hpp"
 #include "model/facts.hpp"
 
 namespace gpubench {
@@ -18,9 +21,20 @@ struct Binding {
   std::optional<std::string> shortfall;
 };
 
-// What measuring needs from the machine. This base class knows nothing and binds nothing.
+// What measuring needs from the machine, time included. This base class has the real clock, but
+// knows nothing else and binds nothing. Any thread may call it.
 class Host : public Resource {
  public:
+  // Seconds on a steady clock.
+  virtual double now() { return clock_.seconds(); }
+  virtual void sleep(double seconds) {
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+  }
+
+  // Both are the calling thread's.
+  virtual Cpus cpus() { return {.numbers = {0}}; }
+  virtual CpuTimes cpu_times() { return {}; }
+
   virtual std::optional<std::uint64_t> free_memory_bytes() { return std::nullopt; }
 
   // Puts threads, and the memory that they go on to allocate, where `numa` says for that device.
@@ -41,6 +55,9 @@ class Host : public Resource {
 
   // The NUMA nodes that hold the pages; none if that is not known.
   virtual std::vector<unsigned> nodes_of(std::span<const std::byte> /*bytes*/) { return {}; }
+
+ private:
+  Stopwatch clock_;
 };
 
 }  // namespace gpubench

@@ -12,6 +12,7 @@ JobDevices::JobDevices(const Job& job, Backend& backend, Host& host,
       on_progress_(&on_progress),
       readings_(job.devices.size()) {
   for (std::size_t place = 0; place < job.devices.size(); ++place) {
+    open_devices.try_emplace(job.devices[place]);
     if (host.can_read(job.devices[place])) {
       readings_[place].before = host.read_state(job.devices[place]);
       report(place, Progress::Stage::measuring);
@@ -19,14 +20,15 @@ JobDevices::JobDevices(const Job& job, Backend& backend, Host& host,
   }
 }
 
-void JobDevices::report(std::size_t place, Progress::Stage stage) const {
+void JobDevices::report(std::size_t place, Progress::Stage stage) {
+  const std::scoped_lock lock(one_report_);
   if (*on_progress_) {
     (*on_progress_)({.device = place, .stage = stage, .readings = readings_[place]});
   }
 }
 
 OpenDevice& JobDevices::open(std::size_t place) {
-  OpenDevice& open = (*open_devices_)[job_->devices.at(place)];
+  OpenDevice& open = open_devices_->at(job_->devices.at(place));
   if (!open.device) {
     report(place, Progress::Stage::opening);
     open.device = backend_->open(job_->devices[place]);
@@ -35,16 +37,29 @@ OpenDevice& JobDevices::open(std::size_t place) {
   return open;
 }
 
+void JobDevices::open_all() {
+  const std::size_t count = job_->devices.size();
+  ThreadPool(static_cast<unsigned>(count)).run(count, [&](std::size_t place) {
+    try {
+      // The runtime makes host buffers of its own for each device.
+      host_->bind("near", job_->devices[place], true);
+      open(place);
+    } catch (const std::runtime_error&) {
+      report(place, Progress::Stage::measuring);
+    }
+  });
+}
+
 DeviceAccess JobDevices::access(std::size_t place, const std::string& numa) {
   // By itself first, even for a group, so that a card which hangs on opening is known by name.
   OpenDevice& own = open(place);
   if (!job_->has_peers() && accessed_.insert(place).second) {
     // Threads keep the memory policy that they started with, and place the pages that they touch.
     if (!own.checker || own.numa != numa) {
-      own.checker = std::make_unique<Checker>(*own.device);
+      own.checker = std::make_unique<Checker>(*own.device, host_->cpus().count());
       own.numa = numa;
     }
-    return {.device = own.device.get(), .checker = own.checker.get()};
+    return {.device = own.device.get(), .checker = own.checker.get(), .buffers = &own.buffers};
   }
   if (job_->has_peers() && group_.devices.empty()) {
     for (std::size_t other = 0; other < job_->devices.size(); ++other) {
@@ -53,7 +68,9 @@ DeviceAccess JobDevices::access(std::size_t place, const std::string& numa) {
     group_ = backend_->open_group(*job_);
   }
   Device& device = job_->has_peers() ? *group_.devices.at(place) : *own.device;
-  return {.device = &device, .checker = &checkers_.emplace_back(device)};
+  return {.device = &device,
+          .checker = &checkers_.emplace_back(device, host_->cpus().count()),
+          .buffers = &pools_.emplace_back()};
 }
 
 void JobDevices::add_reading_under_load(std::size_t place, const Facts& reading) {

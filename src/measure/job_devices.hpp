@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "measure/host.hpp"
@@ -14,9 +15,12 @@ namespace gpubench {
 // A device that stays open from one job to the next.
 struct OpenDevice {
   std::unique_ptr<Device> device;
+  DeviceBuffers buffers;
   std::unique_ptr<Checker> checker;
   // The `numa` under which the checker's threads were started.
   std::string numa;
+  // It has been under load, and so has raised its clocks.
+  bool is_awake = false;
 };
 
 using OnProgress = std::function<void(const Progress&)>;
@@ -28,6 +32,9 @@ class JobDevices {
   // Takes the first reading of each. `open_devices` are the runner's, by their numbers.
   JobDevices(const Job& job, Backend& backend, Host& host,
              std::map<std::size_t, OpenDevice>& open_devices, const OnProgress& on_progress);
+
+  // Side by side. One that fails is left for `access` to try again, and to tell of.
+  void open_all();
 
   // For one end of one flow. Each call gives another checker, since flows run on separate threads.
   DeviceAccess access(std::size_t place, const std::string& numa);
@@ -42,7 +49,7 @@ class JobDevices {
 
  private:
   OpenDevice& open(std::size_t place);
-  void report(std::size_t place, Progress::Stage stage) const;
+  void report(std::size_t place, Progress::Stage stage);
 
   const Job* job_;
   Backend* backend_;
@@ -50,10 +57,12 @@ class JobDevices {
   std::map<std::size_t, OpenDevice>* open_devices_;
   const OnProgress* on_progress_;
 
+  std::mutex one_report_;
   std::vector<Readings> readings_;
   std::set<std::size_t> accessed_;
   // These last for this job alone.
   DeviceGroup group_;
+  std::deque<DeviceBuffers> pools_;
   std::deque<Checker> checkers_;
 };
 

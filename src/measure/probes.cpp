@@ -35,11 +35,10 @@ class DeviceValue {
   DeviceAddress address_;
 };
 
-std::uint32_t checksum_of(const Pattern& pattern, std::size_t bytes) {
+std::uint32_t checksum_of(const Pattern& pattern, std::size_t bytes, unsigned cpus) {
   std::atomic<std::uint32_t> sum = 0;
-  ThreadPool(usable_cpus()).for_slices(bytes, [&](std::size_t begin, std::size_t end) {
-    sum += pattern.sum_of_words(begin, end);
-  });
+  ThreadPool(cpus).for_slices(
+      bytes, [&](std::size_t begin, std::size_t end) { sum += pattern.sum_of_words(begin, end); });
   return sum;
 }
 
@@ -55,15 +54,15 @@ void read(WorkloadBuilder& builder) {
   const ReadKernel kernel{
       .sum = sum.buffer(), .from = from.address.buffer, .bytes = builder.work.bytes};
   const auto count = std::make_shared<std::uint32_t>(0);
-  const Enqueue enqueue = repeated([=] {
+  const Enqueue enqueue = repeated([=](std::size_t /*shift*/) {
     queue->launch(kernel);
     ++*count;
   });
-  builder.workload.enqueue = enqueue;
-  builder.workload.check_value = [=] {
+  builder.workload.operation.enqueue = enqueue;
+  builder.workload.check_value = [=, cpus = builder.context.cpus] {
     // An even count would shift an error in the top bits out of the sum.
-    enqueue(1 - (*count % 2));
-    const std::uint32_t expected = *count * checksum_of(pattern, kernel.bytes);
+    enqueue({.operations = 1 - (*count % 2)});
+    const std::uint32_t expected = *count * checksum_of(pattern, kernel.bytes, cpus);
     if (const std::uint32_t actual = sum.get(); actual != expected) {
       throw WrongData(
           fmt::format("in the checksum: expected {:#010x}, got {:#010x}", expected, actual));
@@ -75,15 +74,17 @@ void write(WorkloadBuilder& builder) {
   const Operand to = builder.device_buffer();
   const Pattern pattern = builder.new_pattern().ramp();
   builder.add_destination(to, pattern);
-  const Kernel kernel = WriteKernel{.to = to.address.buffer,
-                                    .bytes = builder.work.bytes,
-                                    .first = pattern.ramp_start(),
-                                    .step = Pattern::ramp_step};
-  builder.workload.enqueue = repeated([kernel, queue = builder.queue()] { queue->launch(kernel); });
+  builder.workload.operation.enqueue = repeated([=, queue = builder.queue()](std::size_t shift) {
+    queue->launch(WriteKernel{.to = to.address.plus(shift),
+                              .bytes = to.region.bytes,
+                              .first = pattern.ramp_start(),
+                              .step = patterns::ramp_step});
+  });
 }
 
 void launch(WorkloadBuilder& builder) {
-  builder.workload.enqueue = repeated([queue = builder.queue()] { queue->launch(EmptyKernel{}); });
+  builder.workload.operation.enqueue =
+      repeated([queue = builder.queue()](std::size_t /*shift*/) { queue->launch(EmptyKernel{}); });
 }
 
 // A batch is one kernel. It goes on where the last one stopped, or it would find its links cached.
@@ -98,12 +99,12 @@ void chase(WorkloadBuilder& builder) {
   const auto steps_taken = std::make_shared<std::uint64_t>(0);
 
   builder.workload.priming_operations = !on_host && length <= most_links_to_prime ? length : 0;
-  builder.workload.enqueue = [=](std::size_t steps) {
+  builder.workload.operation.enqueue = [=](const Batch& batch) {
     queue->launch(ChaseKernel{.state = state.buffer(),
                               .links = links.address.buffer,
-                              .steps = steps,
+                              .steps = batch.operations,
                               .bypasses_caches = on_host});
-    *steps_taken += steps;
+    *steps_taken += batch.operations;
   };
   builder.workload.check_value = [=] {
     std::uint64_t link = 0;

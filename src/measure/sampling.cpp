@@ -9,12 +9,9 @@
 namespace gpubench {
 namespace {
 
-// Only a CPU gets near this, with a few bytes at a time.
-constexpr double most_operations = 1 << 23;
 // A first estimate includes the wait, or may be a fluke, so batches grow towards their size.
 constexpr double fastest_growth = 16;
 
-constexpr std::size_t fewest_samples = 5;
 constexpr double steady_within = 0.005;
 
 // Half the width of the median's 95% interval is about 1.58 interquartile ranges over the root of
@@ -28,8 +25,8 @@ bool median_is_settled(std::span<const double> samples) {
 // How many operations the next batch gets, after so many took so long.
 std::size_t grown(std::size_t operations, double wall, Pace pace) {
   const double growth = std::clamp(1.1 * pace.batch_seconds / wall, 1.0, fastest_growth);
-  return static_cast<std::size_t>(
-      std::min(most_operations, std::ceil(static_cast<double>(operations) * growth)));
+  return std::min(pace.most_operations,
+                  static_cast<std::size_t>(std::ceil(static_cast<double>(operations) * growth)));
 }
 
 }  // namespace
@@ -52,11 +49,29 @@ bool are_enough(std::span<const double> samples, double seconds_spent, Pace pace
          (seconds_spent >= pace.budget_seconds() || median_is_settled(samples));
 }
 
+bool is_starved_for_good(std::size_t batches, double seconds_lost) {
+  constexpr std::size_t most_batches = 40;
+  constexpr double most_seconds = 3;
+  return batches >= most_batches || (batches >= fewest_samples && seconds_lost >= most_seconds);
+}
+
 Samples take_samples(const TimeBatch& time_batch, std::size_t operations, Pace pace) {
   Samples samples;
   double spent = 0;
+  std::size_t starved_batches = 0;
+  double lost = 0;
   while (!are_enough(samples, spent, pace)) {
     const BatchTime time = time_batch(operations);
+    if (time.starvation) {
+      lost += time.wall;
+      if (!is_starved_for_good(++starved_batches, lost)) {
+        continue;
+      }
+      if (samples.size() < fewest_samples) {
+        throw Starved(*time.starvation);
+      }
+      break;
+    }
     // A stall in the warm-up has made batches look longer than they are: start again.
     if (time.wall < pace.batch_seconds / 2 && grown(operations, time.wall, pace) > operations) {
       operations = grown(operations, time.wall, pace);
@@ -68,7 +83,8 @@ Samples take_samples(const TimeBatch& time_batch, std::size_t operations, Pace p
       throw std::runtime_error("the clock gave no time for a batch; try the other --clock");
     }
     samples.push_back(time.measured / static_cast<double>(operations));
-    spent += time.wall;
+    // Also for a batch that could not be made so long, or there would be thousands.
+    spent += std::max(time.wall, pace.batch_seconds);
   }
   return samples;
 }

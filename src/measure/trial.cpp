@@ -1,125 +1,132 @@
 #include "measure/trial.hpp"
 
-#include "base/stopwatch.hpp"
+#include <fmt/format.h>
 
 namespace gpubench {
 namespace {
 
-// `run_and_wait` does so many operations, and returns the device's time if that clock is in use.
-template <class RunAndWait>
-BatchTime time_operations(const Case& work, std::size_t operations, RunAndWait run_and_wait) {
-  const std::size_t per_wait = work.wait == Wait::each ? 1 : operations;
-  double device_seconds = 0;
-  const Stopwatch host_clock;
-  for (std::size_t done = 0; done < operations; done += per_wait) {
-    device_seconds += run_and_wait(per_wait);
+// No GPU gets through operations faster. A CPU does, and would spend its time on checking strips.
+constexpr double shortest_operation_seconds = 150e-9;
+
+CpuUse cpu_use_of(const Case& work, Device& device) {
+  if (device.capabilities().features.contains(Feature::uses_host_cpus)) {
+    return CpuUse::is_the_device;
   }
-  const double wall = host_clock.seconds();
-  return {.measured = work.clock == Clock::device ? device_seconds : wall, .wall = wall};
+  return work.method == Method::staged ? CpuUse::several_threads : CpuUse::one_thread;
 }
 
-void poison_part(const Contents& contents, const Region& region) {
-  contents.checker->fill(region, contents.pattern.inverted());
-}
+class ProvenLane final : public Lane {
+ public:
+  ProvenLane(BatchTimer& timer, std::size_t operations, std::function<void()> enter,
+             std::string_view when)
+      : timer_(&timer),
+        operations_(std::min(operations, timer.proof().most_operations() / batches_per_window)),
+        enter_(std::move(enter)),
+        when_(when) {}
+
+  [[nodiscard]] std::size_t operations() const override { return operations_; }
+  [[nodiscard]] CpuUse cpu_use() const override { return timer_->cpu_use(); }
+
+  void poison() override { timer_->proof().poison_for_window(); }
+  void check() override { timer_->proof().check_fully(when_); }
+  void enter() override { enter_(); }
+  void run_untimed() override { timer_->run_unproven(operations_); }
+
+  std::optional<BatchTime> time_batch() override {
+    Proof& proof = timer_->proof();
+    if (proof.operations_left() < operations_) {
+      return std::nullopt;
+    }
+    proof.turn();
+    return timer_->run(proof.next(operations_));
+  }
+
+  void hold_against_singles(double wall_per_operation) override {
+    if (operations_ > 1) {
+      timer_->hold_against_singles(wall_per_operation);
+    }
+  }
+
+ private:
+  BatchTimer* timer_;
+  std::size_t operations_;
+  std::function<void()> enter_;
+  std::string_view when_;
+};
 
 }  // namespace
+
+Trial::Trial(const Case& work, const FlowContext& context, Pace pace)
+    : pace_(pace),
+      room_(context.room()),
+      is_plain_large_copy_(work.method == Method::api && has_host_buffer(work) &&
+                           work.bytes >= 64 * mib),
+      workload_(make_workload(work, context)),
+      timer_(work, workload_.operation, context.slot_count, *context.host,
+             cpu_use_of(work, *context.own.device)) {
+  for (const Operation& direction : workload_.directions) {
+    direction_timers_.emplace_back(work, direction, context.slot_count, *context.host,
+                                   timer_.cpu_use());
+  }
+  if (!workload_.operation.destinations.empty()) {
+    pace_.most_operations =
+        static_cast<std::size_t>(pace.batch_seconds / shortest_operation_seconds);
+  }
+}
 
 void Trial::start() {
   for (const Contents& source : workload_.sources) {
     source.checker->fill(source.region, source.pattern);
   }
-  for (const Contents& destination : workload_.destinations) {
-    // Many threads fault fresh pages in far sooner than the first copy would.
-    if (destination.region.is_on_host() && work_.memory == Memory::pageable) {
-      poison_part(destination, destination.region);
-    }
+  // This also faults fresh pages in, on many threads, far sooner than the first copy would.
+  for (const Contents& destination : workload_.operation.destinations) {
+    destination.checker->fill(destination.region.part(0, destination.region.bytes + room_),
+                              destination.pattern.inverted());
   }
-  time_batch(std::max<std::size_t>(1, workload_.priming_operations));
-}
-
-void Trial::warm_up(double min_seconds, Pace pace) {
-  batch_operations_ =
-      warmed_up_batch([&](std::size_t count) { return time_batch(count); }, min_seconds, pace);
-}
-
-void Trial::poison() const {
-  for (const auto* written : {&workload_.waypoints, &workload_.destinations}) {
-    for (const Contents& contents : *written) {
-      poison_part(contents, contents.region);
-    }
+  if (!is_plain_large_copy_) {
+    timer_.run_unproven(std::max<std::size_t>(1, workload_.priming_operations));
   }
 }
 
-Lane Trial::lane(const std::function<void()>& enter) {
-  return {.enter = enter,
-          .time_batch =
-              [this](std::size_t operations) {
-                poison_tails();
-                return time_batch(operations);
-              },
-          .operations = batch_operations_};
+void Trial::warm_up(double min_seconds) {
+  batch_operations_ = warmed_up_batch([&](std::size_t count) { return timer_.run_unproven(count); },
+                                      min_seconds, pace_);
 }
 
-// Their poison is not read back: that copy would wait behind those of the other direction.
-std::vector<Lane> Trial::direction_lanes(const std::function<void()>& enter) const {
-  std::vector<Lane> lanes;
-  lanes.reserve(workload_.directions.size());
-  for (const Workload::Direction& direction : workload_.directions) {
-    const Contents& destination = workload_.destinations.at(lanes.size());
-    const auto time_direction = [this, &direction, &destination](std::size_t operations) {
-      poison_part(destination, destination.region.tail());
-      return time_operations(work_, operations, [&](std::size_t count) {
-        direction.enqueue(count);
-        direction.queue->wait();
-        return 0.0;
-      });
-    };
-    lanes.push_back(
-        {.enter = enter, .time_batch = time_direction, .operations = batch_operations_});
+Samples Trial::sample() {
+  Samples samples = take_samples([&](std::size_t count) { return timer_.sample(count); },
+                                 batch_operations_, pace_);
+  timer_.verify();
+  return samples;
+}
+
+std::unique_ptr<Lane> Trial::lane(const std::function<void()>& enter) {
+  return std::make_unique<ProvenLane>(timer_, batch_operations_, enter, "after the timed samples");
+}
+
+std::vector<std::unique_ptr<Lane>> Trial::direction_lanes(const std::function<void()>& enter) {
+  std::vector<std::unique_ptr<Lane>> lanes;
+  lanes.reserve(direction_timers_.size());
+  for (BatchTimer& timer : direction_timers_) {
+    lanes.push_back(std::make_unique<ProvenLane>(timer, batch_operations_, enter,
+                                                 "after timing each direction"));
   }
   return lanes;
 }
 
-void Trial::verify_tails() const {
-  for (const Contents& contents : workload_.destinations) {
-    contents.checker->expect(contents.region.tail(), contents.pattern,
-                             "after timing each direction");
-  }
-}
-
-void Trial::verify() const {
-  for (const Contents& contents : workload_.destinations) {
-    contents.checker->expect(contents.region, contents.pattern, "after the timed samples");
-  }
+void Trial::verify_value() const {
   if (workload_.check_value) {
     workload_.check_value();
   }
 }
 
-BatchTime Trial::time_batch(std::size_t operations) {
-  return time_operations(work_, operations, [&](std::size_t count) {
-    if (work_.clock == Clock::device) {
-      return workload_.queues.front()->time_on_device([&] { workload_.enqueue(count); });
-    }
-    workload_.enqueue(count);
-    for (const auto& queue : workload_.queues) {
-      queue->wait();
-    }
-    return 0.0;
-  });
-}
-
-// Poison is data that differs from the expected. It is written before every sample, because work
-// that stopped midway would leave the right data behind, with times that are too good. It is read
-// back, because the same would happen if the poison never arrived.
-void Trial::poison_tails() const {
-  for (const auto* written : {&workload_.waypoints, &workload_.destinations}) {
-    for (const Contents& contents : *written) {
-      const Region tail = contents.region.tail();
-      poison_part(contents, tail);
-      contents.checker->expect(tail, contents.pattern.inverted(), "reading back the poison");
+std::optional<std::string> Trial::find_wrong_source() const {
+  for (const Contents& source : workload_.sources) {
+    if (const auto mismatch = source.checker->compare_on_host(source.region, source.pattern)) {
+      return fmt::format("its source, {}, is wrong too, {}", source.region.place, mismatch->text());
     }
   }
+  return std::nullopt;
 }
 
 }  // namespace gpubench

@@ -1,41 +1,48 @@
 #pragma once
 
+#include <deque>
+
+#include "measure/batch_timer.hpp"
 #include "measure/overlap.hpp"
 #include "measure/workload.hpp"
 
 namespace gpubench {
 
-// One case on one device, or on one pair: the steps from filling its buffers to checking them.
-class Trial {
+// One case on one device, or on one pair: the steps from filling its buffers to checking them. Any
+// of them may throw WrongData.
+class Trial : public Resource {
  public:
-  Trial(const Case& work, const FlowContext& context)
-      : work_(work), workload_(make_workload(work, context)) {}
+  // Allocates the buffers.
+  Trial(const Case& work, const FlowContext& context, Pace pace);
 
-  // Fills the sources, and runs the first operation, which may compile code and claim memory.
+  // Fills them, and runs the first operation, which may compile code and claim memory.
   void start();
-  void warm_up(double min_seconds, Pace pace);
+  void warm_up(double min_seconds);
   // Untimed, to keep the device busy.
-  void run_a_batch() { time_batch(batch_operations_); }
-  // Overwrites all that the operation writes with wrong data, which the operation must then
-  // replace.
-  void poison() const;
-  // The whole operation, as a lane or to be sampled alone.
-  [[nodiscard]] Lane lane(const std::function<void()>& enter);
+  void run_a_batch() { timer_.run_unproven(batch_operations_); }
+
+  // With no other work beside it. Throws Starved.
+  Samples sample();
+  // The whole operation, to be timed beside other flows. `enter` is for the lane's thread.
+  std::unique_ptr<Lane> lane(const std::function<void()>& enter);
   // Forward and reverse, each by itself; none unless the benchmark is duplex.
-  [[nodiscard]] std::vector<Lane> direction_lanes(const std::function<void()>& enter) const;
+  std::vector<std::unique_ptr<Lane>> direction_lanes(const std::function<void()>& enter);
+  // For work that yields a value.
+  void verify_value() const;
 
-  // Both throw WrongData.
-  void verify_tails() const;
-  void verify() const;
-
+  // After wrong data: what is wrong with a source, if anything.
+  [[nodiscard]] std::optional<std::string> find_wrong_source() const;
   [[nodiscard]] const Workload& workload() const { return workload_; }
 
  private:
-  BatchTime time_batch(std::size_t operations);
-  void poison_tails() const;
-
-  Case work_;
+  Pace pace_;
+  std::size_t room_;
+  // It has nothing to compile, and one operation outlasts whatever the first has to set up. So that
+  // one counts as warm-up.
+  bool is_plain_large_copy_;
   Workload workload_;
+  BatchTimer timer_;
+  std::deque<BatchTimer> direction_timers_;
   std::size_t batch_operations_ = 1;
 };
 

@@ -17,6 +17,9 @@ Workload make_workload(const Case& work, const FlowContext& context) {
     throw Unsupported(
         "this work spans several queues, which no device clock does; use --clock host");
   }
+  for (const auto& queue : builder.workload.queues) {
+    builder.workload.operation.queues.push_back(queue.get());
+  }
   return std::move(builder.workload);
 }
 

@@ -2,11 +2,17 @@
 
 namespace gpubench {
 
-Operand WorkloadBuilder::host_buffer() {
-  HostBuffer& buffer = context.host_buffers->take(work, *context.own.device);
-  workload.host_buffers.push_back(&buffer);
+Operand WorkloadBuilder::host_buffer(std::size_t bytes) {
+  const Memory kind = work.memory.value();
+  HostBuffer& buffer = *workload.host_buffers.emplace_back(
+      context.host_buffers->take(*context.own.device, kind, context.placement,
+                                 round_up(work.offset + bytes + context.room(), allocation_unit)));
   Operand operand{.checker = context.own.checker,
-                  .region = {.buffer = buffer.bytes().subspan(work.offset), .end = work.bytes}};
+                  .region = {.buffer = &buffer,
+                             .offset = work.offset,
+                             .bytes = bytes,
+                             .is_pinned = kind != Memory::pageable,
+                             .place = "in host memory"}};
   if (kernel_touches_host(work)) {
     workload.device_buffers.push_back(context.own.device->map_host(buffer));
     operand.address = {.buffer = workload.device_buffers.back().get(), .offset = work.offset};
@@ -15,10 +21,17 @@ Operand WorkloadBuilder::host_buffer() {
 }
 
 Operand WorkloadBuilder::device_buffer(const DeviceAccess& access, std::size_t bytes) {
-  DeviceBuffer* const buffer =
-      workload.device_buffers.emplace_back(access.device->allocate_device(bytes)).get();
-  return {
-      .checker = access.checker, .region = {.buffer = buffer, .end = bytes}, .address = {buffer}};
+  const std::size_t size = round_up(bytes + context.room(), allocation_unit);
+  workload.device_buffers.push_back(access.buffers->take(context.placement, size, [&] {
+    return DeviceBuffers::Item{.buffer = access.device->allocate_device(size), .bytes = size};
+  }));
+  DeviceBuffer* const buffer = workload.device_buffers.back().get();
+  const bool is_peers = access.checker == context.peer.checker;
+  return {.checker = access.checker,
+          .region = {.buffer = buffer,
+                     .bytes = bytes,
+                     .place = is_peers ? "in the peer's memory" : "in the device's memory"},
+          .address = {buffer}};
 }
 
 Queue* WorkloadBuilder::queue(const DeviceAccess& access) {
@@ -34,11 +47,11 @@ void WorkloadBuilder::add_source(const Operand& operand, const Pattern& pattern)
 }
 
 void WorkloadBuilder::add_destination(const Operand& operand, const Pattern& pattern) {
-  workload.destinations.push_back({operand.checker, operand.region, pattern});
+  workload.operation.destinations.push_back({operand.checker, operand.region, pattern});
 }
 
 void WorkloadBuilder::add_waypoint(const Operand& operand, const Pattern& pattern) {
-  workload.waypoints.push_back({operand.checker, operand.region, pattern});
+  workload.operation.waypoints.push_back({operand.checker, operand.region, pattern});
 }
 
 }  // namespace gpubench

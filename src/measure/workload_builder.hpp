@@ -11,7 +11,10 @@ struct Operand {
   // For kernels. A host buffer has one only if the case's kernels touch the host.
   DeviceAddress address;
 
-  [[nodiscard]] std::span<std::byte> host_bytes() const { return std::get<0>(region.buffer); }
+  [[nodiscard]] Operand part(std::size_t start, std::size_t bytes) const {
+    return {
+        .checker = checker, .region = region.part(start, bytes), .address = address.plus(start)};
+  }
 };
 
 // What the benchmarks put their Workload together with.
@@ -20,7 +23,9 @@ class WorkloadBuilder {
   WorkloadBuilder(Case case_to_build, const FlowContext& where)
       : work(std::move(case_to_build)), context(where) {}
 
-  Operand host_buffer();
+  // Each has room for the slots after so many bytes.
+  Operand host_buffer(std::size_t bytes);
+  Operand host_buffer() { return host_buffer(work.bytes); }
   Operand device_buffer(const DeviceAccess& access, std::size_t bytes);
   Operand device_buffer() { return device_buffer(context.own, work.bytes); }
   Queue* queue(const DeviceAccess& access);
@@ -40,12 +45,13 @@ class WorkloadBuilder {
   unsigned patterns_made_ = 0;
 };
 
-// Queues the operation once for each that is asked for.
-template <class Operation>
-Enqueue repeated(const Operation& operation) {
-  return [operation](std::size_t operations) {
-    for (std::size_t i = 0; i < operations; ++i) {
-      operation();
+// Queues the operation once for each of a batch, and tells it by how many bytes to shift what it
+// writes.
+template <class OneOperation>
+Enqueue repeated(const OneOperation& operation) {
+  return [operation](const Batch& batch) {
+    for (std::size_t i = 0; i < batch.operations; ++i) {
+      operation(batch.shift(i));
     }
   };
 }

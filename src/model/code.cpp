@@ -37,6 +37,7 @@ constexpr auto code_table = [] {
       {cases_left_out, "cases_left_out", info, no_fault},
       {placement, "placement", info, no_fault},
       {rounds_missing, "rounds_missing", warning, no_fault},
+      {cpu_starved, "cpu_starved", error, fault},
       {binding_narrow, "binding_narrow", warning, no_fault},
       {interrupted, "interrupted", warning, no_fault},
       {no_such_device, "no_such_device", error, fault},

@@ -44,6 +44,7 @@ enum class Code : std::uint8_t {
   cases_left_out,
   placement,
   rounds_missing,
+  cpu_starved,
   binding_narrow,
   interrupted,
   no_such_device,

@@ -24,7 +24,10 @@ struct Flow {
 struct Job {
   // As the runner numbers them.
   std::vector<std::size_t> devices;
+  // Without any, the devices are only opened.
   std::vector<Flow> flows;
+  // The flows share nothing, and run at once only to save time. Each is measured as if alone.
+  bool is_independent = false;
 
   [[nodiscard]] bool has_peers() const {
     return std::ranges::any_of(flows, [](const Flow& flow) { return flow.peer.has_value(); });

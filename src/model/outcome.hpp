@@ -56,6 +56,8 @@ struct Outcome {
   std::string reason;
   // False for wrong data; null if there was no data, or the case did not get that far.
   std::optional<bool> verified;
+  // Skipped because the host gave the runner too little CPU time, which says nothing of the device.
+  bool is_starved = false;
   Samples samples;
   Extras extras;
   // Why threads or memory are not where the case wants them, or too few.

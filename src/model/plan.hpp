@@ -50,6 +50,9 @@ struct Plan {
   // In the order in which each round runs them.
   std::vector<PlannedJob> jobs;
   unsigned rounds = 1;
+  double batch_seconds = default_batch_seconds;
+  // Work that stays inside each GPU may run on all of them at once.
+  bool is_parallel = false;
   // For the rows that are in no job, such as those of a busy GPU: their status and the reason.
   std::vector<RowOutcome> left_out;
   // What is wrong with the machine, or with the choice of devices.

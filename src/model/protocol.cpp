@@ -9,7 +9,7 @@
 namespace gpubench::protocol {
 
 // NOLINTBEGIN(misc-use-internal-linkage): nlohmann finds these in the types' namespace
-GPUBENCH_DEFINE_JSON(Request, serial, job, batch_seconds)
+GPUBENCH_DEFINE_JSON(Request, serial, job, batch_seconds, most_pinned_bytes)
 GPUBENCH_DEFINE_JSON(Reply, serial, outcomes)
 // NOLINTEND(misc-use-internal-linkage)
 

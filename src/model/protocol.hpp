@@ -17,6 +17,9 @@ namespace gpubench::protocol {
 // The socket's number in the runner. It is not stdout, since runtimes print there.
 inline constexpr int descriptor = 3;
 
+// A runner's only argument, if all its cases will keep to one queue of a device.
+inline constexpr const char* one_queue_flag = "--one-queue";
+
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -33,6 +36,8 @@ struct Request {
   std::uint64_t serial = 0;
   Job job;
   double batch_seconds = default_batch_seconds;
+  // The size of the largest case in pinned memory that this runner is to get.
+  std::uint64_t most_pinned_bytes = 0;
 };
 
 struct Reply {

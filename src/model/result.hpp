@@ -43,6 +43,8 @@ struct Result {
   Status status = Status::skipped;
   std::string reason;
   std::optional<bool> verified;
+  // Skipped for the host's lack of CPU time, for which no device may be blamed.
+  bool is_starved = false;
   std::vector<Samples> rounds;
   // Another tool's figure comes without samples.
   std::optional<double> seconds_without_rounds;

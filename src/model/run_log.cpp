@@ -66,8 +66,15 @@ void RunLog::apply(const RowOutcome& logged) {
   const Outcome& outcome = logged.outcome;
   Result& result = record_.results[result_by_row_.at(logged.row)];
   Rounds& rounds = rounds_[result_by_row_.at(logged.row)];
-  add_reading(result.device, outcome.readings.under_load);
-  if (result.status == Status::failed) {
+  if (outcome.is_starved) {
+    apply(Finding{.code = Code::cpu_starved,
+                  .severity = Severity::warning,
+                  .message = "a round gave no figure: " + outcome.reason});
+  } else {
+    // A starved runner leaves the card idle, with its link and its clocks slowed down.
+    add_reading(result.device, outcome.readings.under_load);
+  }
+  if (result.status == Status::failed || (outcome.is_starved && !result.rounds.empty())) {
     return;
   }
   if (outcome.status == Status::ok) {
@@ -94,6 +101,7 @@ void RunLog::apply(const RowOutcome& logged) {
   result.status = outcome.status;
   result.reason = outcome.reason;
   result.verified = outcome.verified;
+  result.is_starved = outcome.is_starved;
 }
 
 void RunLog::apply(const Finding& finding) {

@@ -69,17 +69,18 @@ GPUBENCH_DEFINE_JSON(Discovery, backend, devices, problems, has_nvidia_driver, n
 GPUBENCH_DEFINE_JSON(Extras, forward_gb_per_s, reverse_gb_per_s, together_gb_per_s,
                      direct_peer_access, huge_pages_granted, host_numa_nodes)
 GPUBENCH_DEFINE_JSON(Readings, before, under_load, after)
-GPUBENCH_DEFINE_JSON(Outcome, status, reason, verified, samples, extras, placement_note, readings,
-                     peer_readings)
+GPUBENCH_DEFINE_JSON(Outcome, status, reason, verified, is_starved, samples, extras, placement_note,
+                     readings, peer_readings)
 GPUBENCH_DEFINE_JSON(Progress, device, stage, readings)
 GPUBENCH_DEFINE_JSON(Flow, device, peer, work)
-GPUBENCH_DEFINE_JSON(Job, devices, flows)
+GPUBENCH_DEFINE_JSON(Job, devices, flows, is_independent)
 GPUBENCH_DEFINE_JSON(Finding, code, severity, device, case_name, message, evidence, remedy)
 GPUBENCH_DEFINE_JSON(Expectation, min_gb_per_s, max_seconds, min_percent_of_limit)
 GPUBENCH_DEFINE_JSON(PlannedRow, device, peer, together_devices, work, expectations)
 GPUBENCH_DEFINE_JSON(PlannedJob, backend, job, device_ids, rows)
 GPUBENCH_DEFINE_JSON(RowOutcome, row, outcome)
-GPUBENCH_DEFINE_JSON(Plan, backends, devices, rows, jobs, rounds, left_out, findings)
+GPUBENCH_DEFINE_JSON(Plan, backends, devices, rows, jobs, rounds, batch_seconds, is_parallel,
+                     left_out, findings)
 
 Json log_entry_to_json(const LogEntry& entry) {
   return std::visit([](const auto& which) { return Json(which); }, entry);

@@ -11,13 +11,23 @@
 #include "shell/exit_code.hpp"
 
 namespace gpubench {
+namespace {
+
+bool keeps_to_one_queue(const Entry& entry) {
+  return std::ranges::none_of(expand(entry).cases, [](const Case& work) {
+    return overlaps_transfers(work) || has_peer(work) || work.method == Method::staged;
+  });
+}
+
+}  // namespace
 
 RunnerOptions runner_options_for(const Spec& spec, SignalWatch& signals, bool is_verbose,
                                  Console& console) {
-  RunnerOptions runner_options{.runner_folder = find_installation().runners,
-                               .timeout_seconds = spec.timeout_seconds,
-                               .batch_seconds = spec.batch_seconds,
-                               .signals = &signals};
+  RunnerOptions runner_options{
+      .runner_folder = find_installation().runners,
+      .timeout_seconds = spec.timeout_seconds,
+      .needs_one_queue = std::ranges::all_of(spec.entries, keeps_to_one_queue),
+      .signals = &signals};
   if (is_verbose) {
     runner_options.on_output = [&console](std::string_view text) { console.pass_on(text); };
   }

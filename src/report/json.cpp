@@ -142,6 +142,7 @@ Json result_row(const std::string& host, const DeviceInfo& device, const Result&
   row.update(as_saved(figures ? figures->extras : Extras{}));
   row["together_devices"] =
       result.together_devices.empty() ? Json(nullptr) : Json(result.together_devices);
+  row["starved"] = result.is_starved;
   row["tool"] = Json(result.tool);
   row["rounds"] = result.rounds;
   return row;

@@ -170,6 +170,7 @@ Result read_result(const Fields& row) {
                 .status = row.required<Status>("status"),
                 .reason = row.or_empty<std::string>("reason"),
                 .verified = row.optional<bool>("verified"),
+                .is_starved = row.optional<bool>("starved").value_or(false),
                 .tool = row.optional<std::string>("tool")};
   for (const std::string& id : row.or_empty<std::vector<std::string>>("together_devices")) {
     result.together_devices.insert(folded(id));
@@ -181,6 +182,9 @@ Result read_result(const Fields& row) {
   }
   if (result.status == Status::ok && result.verified == false) {
     row.fail("verified", "a row with wrong data cannot be ok");
+  }
+  if (result.is_starved && result.status != Status::skipped) {
+    row.fail("starved", "only a row that is skipped can be starved");
   }
   if (result.status == Status::ok) {
     read_figures(row, result);

@@ -5,10 +5,11 @@
 #include <iostream>
 
 #include "base/descriptor.hpp"
+#include "base/text.hpp"
 #include "model/protocol.hpp"
 #include "runner/serve.hpp"
 
-int main() {
+int main(int argc, char** argv) {
   using namespace gpubench;
   try {
     // Runtimes start compilers and linkers, which must not hold the socket open.
@@ -17,6 +18,13 @@ int main() {
     // PoCL looks for a linker there, and cron or a scheduler may give no environment.
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread yet
     checked(setenv("PATH", "/usr/bin:/bin", 0), "setting PATH");
+    if (contains(std::span{argv, static_cast<std::size_t>(argc)},
+                 std::string_view{protocol::one_queue_flag})) {
+      // NVIDIA's driver gives a context eight hardware queues, and takes about 15 ms to make and
+      // free each. A case and its checker have use for two.
+      // NOLINTNEXTLINE(concurrency-mt-unsafe)
+      checked(setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0), "setting a variable");
+    }
     serve(*make_backend(), protocol::descriptor);
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {

@@ -31,6 +31,19 @@ std::vector<unsigned> RealHost::numa_nodes() const {
   return topology_ ? topology_->nodes() : std::vector<unsigned>{};
 }
 
+Cpus RealHost::cpus() {
+  return {.numbers = cpus_of_this_thread(), .quota = quota_.cpus()};
+}
+
+CpuTimes RealHost::cpu_times() {
+  std::call_once(pauses_started_, [&] { pauses_.emplace(); });
+  const double paused = pauses_.value().seconds();
+  return {.running = seconds_running(),
+          .waiting = seconds_waiting_for_a_cpu(),
+          .throttled = quota_.throttled_seconds(),
+          .paused = paused};
+}
+
 std::optional<std::uint64_t> RealHost::free_memory_bytes() {
   return gpubench::free_memory_bytes(files_);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "machine/card_probe.hpp"
+#include "machine/cpus.hpp"
+#include "machine/pause_clock.hpp"
 #include "machine/system_files.hpp"
 #include "machine/topology.hpp"
 #include "measure/host.hpp"
@@ -20,6 +22,8 @@ class RealHost final : public Host {
   // None if they are not known.
   [[nodiscard]] std::vector<unsigned> numa_nodes() const;
 
+  Cpus cpus() override;
+  CpuTimes cpu_times() override;
   std::optional<std::uint64_t> free_memory_bytes() override;
   Binding bind(const std::string& numa, std::size_t device, bool this_thread_only) override;
   bool can_read(std::size_t device) override;
@@ -34,6 +38,10 @@ class RealHost final : public Host {
   std::unique_ptr<Topology> topology_;
   SystemFiles files_;
   CardProbe probe_;
+  CpuQuota quota_{files_};
+  // Started with the first case, so that a runner which only lists devices needs no thread.
+  std::once_flag pauses_started_;
+  std::optional<PauseClock> pauses_;
 };
 
 }  // namespace gpubench

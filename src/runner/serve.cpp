@@ -22,6 +22,7 @@ void serve(Backend& backend, int socket) {
   while (read_some(socket, input)) {
     while (const auto line = take_line(input)) {
       const auto request = protocol::decode_request(*line);
+      harness.expect_pinned(request.most_pinned_bytes);
       const protocol::Reply reply{
           .serial = request.serial,
           .outcomes = harness.measure(request.job, {.batch_seconds = request.batch_seconds},

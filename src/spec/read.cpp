@@ -207,8 +207,9 @@ std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>&
 }
 
 Spec read_top_level(const Node& object, const std::string& default_name) {
-  const auto members = object.members(names("benchmarks", "name", "description", "devices",
-                                            "rounds", "timeout", "batch_seconds", "$schema"));
+  const auto members =
+      object.members(names("benchmarks", "name", "description", "devices", "rounds", "timeout",
+                           "batch_seconds", "parallel", "$schema"));
   Spec spec{.name = default_name};
   if (const Node* name = find(members, "name")) {
     spec.name = name->text();
@@ -224,6 +225,15 @@ Spec read_top_level(const Node& object, const std::string& default_name) {
   }
   if (const Node* batch = find(members, "batch_seconds")) {
     spec.batch_seconds = batch->as(parse_batch_seconds);
+  }
+  if (const Node* parallel = find(members, "parallel")) {
+    spec.is_parallel = parallel->as([](std::string_view text) {
+      constexpr auto answers = names("false", "true");
+      if (!contains(answers, normalized(text))) {
+        throw InputError(unknown_name_message("value", text, answers));
+      }
+      return normalized(text) == "true";
+    });
   }
   const Node* const device_list = find(members, "devices");
   const auto devices =

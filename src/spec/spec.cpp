@@ -213,6 +213,7 @@ Spec merge(std::span<const Spec> specs) {
     merged.rounds = std::max(merged.rounds, spec.rounds);
     merged.timeout_seconds = std::max(merged.timeout_seconds, spec.timeout_seconds);
     merged.batch_seconds = std::max(merged.batch_seconds, spec.batch_seconds);
+    merged.is_parallel = merged.is_parallel && spec.is_parallel;
     merged.entries.insert(merged.entries.end(), spec.entries.begin(), spec.entries.end());
   }
   return merged;

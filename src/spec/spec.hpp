@@ -36,6 +36,7 @@ struct Spec {
   unsigned rounds = default_rounds;
   double timeout_seconds = default_timeout_seconds;
   double batch_seconds = default_batch_seconds;
+  bool is_parallel = false;
   std::vector<Entry> entries;
 };
 

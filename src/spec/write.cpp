@@ -73,6 +73,9 @@ std::string spec_to_text(const Spec& spec) {
   if (spec.batch_seconds != default_batch_seconds) {
     json["batch_seconds"] = spec.batch_seconds;
   }
+  if (spec.is_parallel) {
+    json["parallel"] = true;
+  }
   for (const Entry& entry : spec.entries) {
     if (!expand(entry).cases.empty()) {
       json["benchmarks"].push_back(to_json(entry, !share_devices));

@@ -181,7 +181,7 @@ TEST_P(Interface, ReadsAndWritesAtAwkwardSizes) {
     std::uint32_t expected_sum = 7;
     const auto sum = on_device(std::as_bytes(std::span{&expected_sum, 1}));
     queue->launch(
-        WriteKernel{.to = buffer.get(), .bytes = size, .first = 0xFEDCBA98, .step = 0x01020305});
+        WriteKernel{.to = {buffer.get()}, .bytes = size, .first = 0xFEDCBA98, .step = 0x01020305});
     queue->launch(ReadKernel{.sum = sum.get(), .from = buffer.get(), .bytes = size});
     for (std::size_t i = 0; i < size; ++i) {
       const std::uint32_t part =

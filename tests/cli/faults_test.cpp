@@ -47,6 +47,38 @@ TEST_F(Faults, WrongDataCostsOneCase) {
   EXPECT_EQ(column("verified").at(1), "false");
 }
 
+TEST_F(Faults, WrongDataNamesTheCardsTheWordsAndTheBits) {
+  use_fakes(R"({"cuda": {"devices": [{"name": "A", "pci": "0000:3b:00.0", "uuid": "GPU-a"},
+                                     {"name": "B", "pci": "0000:5d:00.0", "uuid": "GPU-b"}],
+                         "rules": [{"device": 1, "fault": "flips_a_bit"}]}})");
+  EXPECT_EQ(run("--benchmark p2p --size 2KiB --rounds 1").exit_code, 3);
+  EXPECT_THAT(
+      column("reason").at(1),
+      testing::EndsWith("; 1 wrong word of 64 bits, in bit 0 (in the peer's memory, after a "
+                        "timed batch); the device is cuda:1 (B, 0000:5d:00.0, GPU-b), and "
+                        "the peer cuda:0 (A, 0000:3b:00.0, GPU-a)"));
+}
+
+TEST_F(Faults, RepetitionsThatAreDroppedOrCutShortFailEveryBenchmarkThatMovesData) {
+  use_fakes(R"({"cuda": {}})");
+  for (const std::string fault :
+       {"drops_every_second", "drops_every_tenth", "drops_all_but_the_first",
+        "mostly_moves_the_head", "mostly_moves_the_tail"}) {
+    folder.write("script.json", R"({"cuda": {"devices": [{"name": "A"}, {"name": "B"}],
+        "rules": [{"device": 0, "fault": ")" +
+                                    fault + R"("}]}})");
+    const Ending ending =
+        run("--benchmark h2d,d2h,duplex,d2d,p2p,p2p_duplex,square,read,write,round_trip "
+            "--memory pinned --size 32KiB --rounds 1 --format json --output none");
+    EXPECT_EQ(ending.exit_code, 3);
+    const Json rows = Json::parse(ending.out)["results"];
+    ASSERT_EQ(rows.size(), 20);
+    for (const Json& row : rows) {
+      EXPECT_EQ(row["verified"], row["device"] != "cuda:0") << fault << ": " << row["case"];
+    }
+  }
+}
+
 TEST_F(Faults, AnErrorOfTheApiCostsOneCaseAndTheRunner) {
   expect_to_cost_one_case(R"("fault": "reports_an_error")", "on fire");
   EXPECT_EQ(std::ranges::count(runner_log(), "start cuda"), 3);

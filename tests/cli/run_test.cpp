@@ -60,9 +60,9 @@ TEST_F(Running, ApisTakeTurnsWithAFreshRunnerEachRound) {
   EXPECT_EQ(run("--benchmark d2d --size 8,9 --rounds 2").exit_code, 0);
   EXPECT_THAT(
       runner_log(),
-      ElementsAre("start cuda", "start opencl", "start cuda", "A d2d/api/8B", "A d2d/api/9B",
-                  "start opencl", "B d2d/api/8B", "B d2d/api/9B", "start cuda", "A d2d/api/8B",
-                  "A d2d/api/9B", "start opencl", "B d2d/api/8B", "B d2d/api/9B"));
+      ElementsAre("start opencl", "start cuda", "A d2d/api/8B", "A d2d/api/9B", "start opencl",
+                  "B d2d/api/8B", "B d2d/api/9B", "start cuda", "A d2d/api/8B", "A d2d/api/9B",
+                  "start opencl", "B d2d/api/8B", "B d2d/api/9B"));
 }
 
 TEST_F(Running, AUuidChoosesTheCardInBothApisWithOneCacheSize) {

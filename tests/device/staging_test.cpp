@@ -9,6 +9,7 @@
 #include "backends/host/device.hpp"
 #include "device/host_pages.hpp"
 #include "device/streaming_copy.hpp"
+#include "machine/cpus.hpp"
 #include "machine/system_files.hpp"
 
 namespace gpubench::test {

@@ -5,8 +5,8 @@
 //             "problem": {"cause": "...", "is_fault": true},
 //             "rules": [{"case": "d2d/api/1MiB", "device": 0, "launch": 2, "do": "crash"}]}}
 //
-// The first rule whose keys all match applies. "case" may also be "discovery" or "exit", and
-// launches count from 1. Every start and every case is appended to runner.log.
+// The first rule whose keys all match applies. "case" may also be "discovery", "open" or "exit",
+// and launches count from 1. Every start and every case is appended to runner.log.
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -15,6 +15,7 @@
 #include <csignal>
 #include <fstream>
 #include <iostream>
+#include <numeric>
 
 #include "base/descriptor.hpp"
 #include "base/json.hpp"
@@ -22,7 +23,7 @@
 #include "measure/harness.hpp"
 #include "model/protocol.hpp"
 #include "model/serialization.hpp"
-#include "support/faulty_device.hpp"
+#include "support/faulty_backend.hpp"
 
 namespace gpubench::test {
 namespace {
@@ -73,9 +74,6 @@ class FakeRunner {
                 .at(api_)),
         launch_(count_launch(api_)) {
     std::ofstream("runner.pids", std::ios::app) << getpid() << '\n';
-    if (flock(only_runner_.number(), LOCK_EX | LOCK_NB) != 0) {
-      log_line("two runners are alive");
-    }
     std::cout << "a runtime's chatter\n" << std::flush;
   }
 
@@ -87,6 +85,13 @@ class FakeRunner {
     while (read_some(protocol::descriptor, input)) {
       while (const auto line = take_line(input)) {
         const auto request = protocol::decode_request(*line);
+        if (flock(only_runner_.number(), LOCK_EX | LOCK_NB) != 0) {
+          log_line("two runners use the devices");
+        }
+        if (request.job.flows.empty()) {
+          open_devices(request);
+          continue;
+        }
         std::string entry;
         for (const std::size_t device : request.job.devices) {
           entry += discovery.devices.at(device).name + " ";
@@ -101,7 +106,7 @@ class FakeRunner {
  private:
   [[nodiscard]] Json rule_for(const std::string& step,
                               const std::vector<std::size_t>& devices = {0}) const {
-    const bool is_case = step != "discovery" && step != "exit";
+    const bool is_case = !contains(names("discovery", "open", "exit"), step);
     for (const Json& rule : script_.value("rules", Json::array())) {
       if (rule.value("case", is_case ? step : "") == step &&
           rule.value("device", devices.front()) == devices.front() &&
@@ -131,6 +136,9 @@ class FakeRunner {
              .problem = launch_ >= device.value("problem_from_launch", 1) ? problem_in(device)
                                                                           : std::nullopt,
              .facts = device.value("facts", Facts{})});
+        if (launch_ == device.value("busy_at_launch", 0)) {
+          discovery.devices.back().problem = {.code = Code::gpu_busy, .is_fault = true};
+        }
       }
     }
     return discovery;
@@ -172,7 +180,30 @@ class FakeRunner {
     }
   }
 
+  void open_devices(const protocol::Request& request) const {
+    std::ofstream("opened.log", std::ios::app) << request.job.devices.size() << '\n';
+    const Json rule = rule_for("open");
+    write_all(protocol::descriptor,
+              protocol::encode(Progress{.device = rule.value("stuck_on", std::size_t{0}),
+                                        .stage = Progress::Stage::opening}));
+    misbehave(rule);
+    write_all(protocol::descriptor, protocol::encode(protocol::Reply{.serial = request.serial}));
+  }
+
   void answer(const protocol::Request& request) const {
+    protocol::Reply reply{.serial = request.serial};
+    if (!request.job.is_independent) {
+      reply.outcomes = measure(request);
+    }
+    for (std::size_t i = 0; request.job.is_independent && i < request.job.flows.size(); ++i) {
+      protocol::Request alone = request;
+      alone.job = {.devices = {request.job.devices[i]}, .flows = {request.job.flows.front()}};
+      reply.outcomes.push_back(measure(alone).front());
+    }
+    write_all(protocol::descriptor, protocol::encode(reply));
+  }
+
+  [[nodiscard]] std::vector<Outcome> measure(const protocol::Request& request) const {
     const Case& work = request.job.flows.front().work;
     const Json rule = rule_for(case_name(work), request.job.devices);
     const Readings readings{.under_load = rule.value("under_load", Facts{})};
@@ -188,17 +219,19 @@ class FakeRunner {
                     .placement_note = optional_at<std::string>(rule, "placement_note"),
                     .readings = readings};
     if (rule.contains("fault")) {
-      const auto backend =
-          make_faulty_backend(parse_name<Fault>("fault", rule.at("fault").get<std::string>()));
+      FaultyBackend backend(parse_name<Fault>("fault", rule.at("fault").get<std::string>()));
       Host host;
-      outcome = Harness(*backend, host).measure(request.job).at(0);
+      // Its first device is the one with the fault.
+      Job job = request.job;
+      std::iota(job.devices.begin(), job.devices.end(), 0);
+      outcome = Harness(backend, host).measure(job, {.batch_seconds = request.batch_seconds}).at(0);
     } else if (rule.contains("reply")) {
       outcome.end_as(rule.at("reply").get<Status>(), "scripted reason");
+      outcome.is_starved = rule.value("starved", false);
     }
     std::vector outcomes(request.job.flows.size(), outcome);
     outcomes.back().samples = rule.value("samples_of_last_flow", outcome.samples);
-    write_all(protocol::descriptor,
-              protocol::encode(protocol::Reply{.serial = request.serial, .outcomes = outcomes}));
+    return outcomes;
   }
 
   std::string api_;

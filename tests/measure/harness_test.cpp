@@ -1,12 +1,8 @@
 #include "measure/harness.hpp"
 
-#include <sched.h>
-
-#include <future>
-
 #include "measure/memory_check.hpp"
 #include "support/cases.hpp"
-#include "support/faulty_device.hpp"
+#include "support/faulty_backend.hpp"
 
 namespace gpubench::test {
 namespace {
@@ -17,9 +13,9 @@ constexpr std::size_t case_bytes = 100'000;
 
 std::vector<Outcome> measure_on(Fault fault, const Case& work,
                                 const std::vector<std::size_t>& devices) {
-  const auto backend = make_faulty_backend(fault);
+  FaultyBackend backend(fault);
   Host host;
-  return Harness(*backend, host).measure(job_of(work, devices));
+  return Harness(backend, host).measure(job_of(work, devices));
 }
 
 Outcome measure_with(Fault fault, const Case& work) {
@@ -45,8 +41,8 @@ TEST(Harness, ReadsTheDevicesStateAndSaysWhetherTheLinkIsLoaded) {
       return {.link_width = load_crosses_the_link ? 16 : 1};
     }
   } host;
-  const auto backend = make_faulty_backend(Fault::none);
-  Harness harness(*backend, host);
+  FaultyBackend backend(Fault::none);
+  Harness harness(backend, host);
   EXPECT_EQ(harness.measure(job_of(transfer(Benchmark::h2d, case_bytes)))
                 .at(0)
                 .readings.under_load.link_width,
@@ -74,10 +70,10 @@ TEST(Harness, KeepsItsReadingsWhenTheCaseFailsAndSendsThemAsItGoes) {
     }
     unsigned count = 0;
   } host;
-  const auto backend = make_faulty_backend(Fault::flips_a_bit);
+  FaultyBackend backend(Fault::flips_a_bit);
   std::vector<Progress> sent;
   const Outcome outcome =
-      Harness(*backend, host)
+      Harness(backend, host)
           .measure(job_of(d2d(case_bytes)), {}, [&](const Progress& each) { sent.push_back(each); })
           .at(0);
   EXPECT_EQ(outcome.status, Status::failed);
@@ -96,9 +92,9 @@ TEST(Harness, RunsAnyFlowsOfAJobAtOnceEachWithItsOwnCase) {
                           {.device = 1, .peer = 2, .work = p2p},
                           {.device = 2, .peer = 0, .work = p2p},
                           {.device = 0, .work = transfer(Benchmark::duplex, case_bytes / 2)}}};
-  const auto backend = make_faulty_backend(Fault::none);
+  FaultyBackend backend(Fault::none);
   Host host;
-  const auto outcomes = Harness(*backend, host).measure(job);
+  const auto outcomes = Harness(backend, host).measure(job);
   ASSERT_EQ(outcomes.size(), 4);
   for (std::size_t flow = 0; flow < 4; ++flow) {
     EXPECT_EQ(outcomes[flow].verified, true) << outcomes[flow].reason;
@@ -114,8 +110,8 @@ TEST(Harness, AsksBothEndsWhatTheyCanDoAndReadsBoth) {
     Facts read_state(std::size_t device) override { return {.clock_mhz = device}; }
   } host;
   const Case work{.benchmark = Benchmark::p2p, .method = Method::kernel, .bytes = case_bytes};
-  const auto backend = make_faulty_backend(Fault::cannot_reach_peers);
-  const Outcome outcome = Harness(*backend, host).measure(job_of(work, {7, 0})).at(0);
+  FaultyBackend backend(Fault::cannot_reach_peers);
+  const Outcome outcome = Harness(backend, host).measure(job_of(work, {7, 0})).at(0);
   EXPECT_EQ(outcome.status, Status::unsupported);
   EXPECT_EQ(outcome.readings.after.clock_mhz, 7);
   EXPECT_EQ(outcome.peer_readings.after.clock_mhz, 0);
@@ -160,12 +156,12 @@ TEST(Harness, CatchesOneFlippedBit) {
 TEST(Harness, CatchesWorkThatStopsHappening) {
   for (const Case& work : every_benchmark()) {
     expect_wrong_data(Fault::stops_after_warm_up, work, "0:");
-    expect_wrong_data(Fault::stops_midway, work, "95904:");
+    expect_wrong_data(Fault::stops_midway, work, "0:");
   }
 }
 
 TEST(Harness, CatchesUploadsThatStopHappeningPoisonAndAll) {
-  expect_wrong_data(Fault::all_writes_stop, transfer(Benchmark::h2d, case_bytes), "95904:");
+  expect_wrong_data(Fault::all_writes_stop, transfer(Benchmark::h2d, case_bytes), "0:");
 }
 
 TEST(Harness, ChecksEveryBenchmarkAndMethodToItsLastByte) {
@@ -189,15 +185,71 @@ TEST(Harness, AKernelBetweenDevicesRunsWhereItsMethodSays) {
   EXPECT_EQ(measure_on(Fault::drops_tail, work, {0, 1}).at(0).status, Status::failed);
 }
 
-TEST(Harness, CatchesARoundTripThatNoLongerUploads) {
-  expect_wrong_data(Fault::uploads_stop, round_trip(case_bytes, Method::serial), "0:");
+TEST(Harness, SaysHowManyRepetitionsLeftNoProof) {
+  // If the last operation is among the dropped ones, that is told first.
+  const std::string reason = measure_with(Fault::drops_every_tenth, d2d(100)).reason +
+                             measure_with(Fault::drops_all_but_the_first, d2d(100)).reason;
+  EXPECT_THAT(reason, testing::ContainsRegex(
+                          "[0-9]+ of [0-9]+ repetitions did not leave their first 100 bytes"));
+}
+
+TEST(Harness, ProvesEveryRepetitionOfAnySizeAndWithAWaitAfterEach) {
+  for (const std::size_t bytes : {17U, 256U, 257U, 5000U}) {
+    for (const Wait wait : {Wait::batch, Wait::each}) {
+      Case work = transfer(Benchmark::d2h, bytes);
+      work.wait = wait;
+      EXPECT_EQ(measure_with(Fault::none, work).verified, true) << case_name(work);
+      EXPECT_EQ(measure_with(Fault::drops_every_tenth, work).verified, false) << case_name(work);
+    }
+  }
+}
+
+TEST(Harness, ProvesEveryRepetitionOfFlowsThatRunAtOnce) {
+  Case work = d2d(case_bytes);
+  work.together = true;
+  for (const Fault fault : faults_of_repetitions) {
+    const auto outcomes = measure_on(fault, work, {1, 0});
+    EXPECT_NE(outcomes.at(0).status, Status::failed) << name_of(fault);
+    EXPECT_EQ(outcomes.at(1).verified, false) << name_of(fault);
+  }
+  work.bytes = 8 * mib;
+  FaultyBackend backend(Fault::leaves_out_what_is_overwritten);
+  Host host;
+  EXPECT_THAT(
+      Harness(backend, host).measure(job_of(work, {1, 0}), {.batch_seconds = 0.02}).at(1).reason,
+      HasSubstr("so most were cut short"));
+}
+
+TEST(Harness, TellsASourceThatHasDecayedFromABadCopy) {
+  EXPECT_THAT(measure_with(Fault::source_decays, d2d(case_bytes)).reason,
+              HasSubstr("its source, in the device's memory, is wrong too, at offset 1000"));
+  EXPECT_THAT(measure_with(Fault::flips_a_bit, d2d(case_bytes)).reason,
+              testing::Not(HasSubstr("its source")));
+}
+
+TEST(Harness, IndependentFlowsHaveNoSumAndOneThatFailsSparesTheOthers) {
+  struct TwoCpus final : Host {
+    Cpus cpus() override { return {.numbers = {0, 1}}; }
+  } host;
+  Job job = job_of(d2d(case_bytes), {1, 0, 2});
+  job.is_independent = true;
+  for (const Fault fault : {Fault::flips_a_bit, Fault::reports_an_error}) {
+    FaultyBackend backend(fault);
+    const auto outcomes = Harness(backend, host).measure(job);
+    EXPECT_EQ(outcomes.at(1).status, Status::failed);
+    for (const Outcome& healthy : {outcomes.at(0), outcomes.at(2)}) {
+      EXPECT_EQ(healthy.verified, true) << healthy.reason;
+      EXPECT_GE(healthy.samples.size(), 5);
+      EXPECT_EQ(healthy.extras.together_gb_per_s, std::nullopt);
+    }
+  }
 }
 
 TEST(Harness, ReadAndChaseProveEveryOperation) {
   for (const Case& work :
        {Case{.benchmark = Benchmark::read, .bytes = case_bytes}, chase(128'000, Memory::device)}) {
     EXPECT_EQ(measure_with(Fault::none, work).verified, true);
-    for (const Fault fault : {Fault::drops_tail, Fault::drops_every_other_kernel}) {
+    for (const Fault fault : {Fault::drops_tail, Fault::drops_every_second}) {
       EXPECT_EQ(measure_with(fault, work).verified, false) << case_name(work) << name_of(fault);
     }
   }
@@ -226,26 +278,6 @@ TEST(Harness, CatchesADirectionThatStopsOnlyWhileItIsTimedAlone) {
   EXPECT_THAT(outcome.reason, HasSubstr("after timing each direction"));
 }
 
-TEST(Harness, GivesNoFigureThatALackOfCpusWouldSpoil) {
-  const auto on_one_cpu = [](const Case& work, const std::vector<std::size_t>& devices) {
-    return std::async(std::launch::async,
-                      [&] {
-                        cpu_set_t one{};
-                        CPU_SET(cpus_of_this_thread().front(), &one);
-                        EXPECT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
-                        return measure_on(Fault::poses_as_gpu, work, devices).at(0);
-                      })
-        .get();
-  };
-  Case work = transfer(Benchmark::duplex, case_bytes);
-  const Outcome alone = on_one_cpu(work, {0});
-  EXPECT_EQ(alone.verified, true);
-  EXPECT_EQ(alone.extras.forward_gb_per_s, std::nullopt);
-  EXPECT_THAT(alone.placement_note, testing::Optional(HasSubstr("two CPUs")));
-  work.together = true;
-  EXPECT_THAT(on_one_cpu(work, {0, 1}).reason, HasSubstr("2 devices would share 1 CPUs"));
-}
-
 TEST(Harness, NotesPagesThatLandOnAnotherNode) {
   struct FullNode final : Host {
     Binding bind(const std::string& /*numa*/, std::size_t /*device*/,
@@ -254,37 +286,19 @@ TEST(Harness, NotesPagesThatLandOnAnotherNode) {
     }
     std::vector<unsigned> nodes_of(std::span<const std::byte> /*bytes*/) override { return {0, 1}; }
   } host;
-  const auto backend = make_faulty_backend(Fault::none);
+  FaultyBackend backend(Fault::none);
   const Outcome outcome =
-      Harness(*backend, host).measure(job_of(transfer(Benchmark::h2d, case_bytes))).at(0);
+      Harness(backend, host).measure(job_of(transfer(Benchmark::h2d, case_bytes))).at(0);
   EXPECT_THAT(outcome.extras.host_numa_nodes, testing::ElementsAre(0, 1));
   EXPECT_THAT(outcome.placement_note, testing::Optional(HasSubstr("landed on node 1")));
 
   Case elsewhere = transfer(Benchmark::h2d, case_bytes);
   elsewhere.numa = "2";
-  EXPECT_EQ(Harness(*backend, host).measure(job_of(elsewhere)).at(0).status, Status::unsupported);
+  EXPECT_EQ(Harness(backend, host).measure(job_of(elsewhere)).at(0).status, Status::unsupported);
 }
 
 TEST(Harness, ALackOfMemoryAfterTheFirstOperationIsAFailure) {
   EXPECT_EQ(measure_with(Fault::runs_out_of_memory_midway, d2d(case_bytes)).status, Status::failed);
-}
-
-TEST(HostBufferCache, KeepsPinnedBuffersOnlyForACaseThatWantsTheSame) {
-  const auto device = make_faulty_backend(Fault::none)->open(1);
-  HostBufferCache cache;
-  const Case work = transfer(Benchmark::duplex, case_bytes);
-  const HostBuffer* const first = &cache.take(work, *device);
-  EXPECT_NE(&cache.take(work, *device), first);
-  EXPECT_EQ(cache.keep_only_usable_by(transfer(Benchmark::h2d, case_bytes), device.get()),
-            case_bytes);
-  EXPECT_EQ(&cache.take(work, *device), first);
-  Case elsewhere = work;
-  elsewhere.numa = "1";
-  for (const Case& other : {elsewhere, transfer(Benchmark::h2d, case_bytes, Memory::pageable),
-                            transfer(Benchmark::h2d, case_bytes - 1), d2d(case_bytes)}) {
-    cache.take(work, *device);
-    EXPECT_EQ(cache.keep_only_usable_by(other, device.get()), 0) << case_name(other);
-  }
 }
 
 TEST(Harness, AnErrorOfTheApiCondemnsTheRunnerButWrongDataDoesNot) {
@@ -300,17 +314,23 @@ auto lacks_memory(const std::string& text) {
 
 TEST(MemoryCheck, GivesTheFiguresOfTheLimitThatIsPassed) {
   EXPECT_THAT(
-      [] { require_memory(d2d(3 * gib), {.device_bytes = 5 * gib}, std::nullopt); },
+      [] { require_memory(d2d(3 * gib), 0, {.device_bytes = 5 * gib}, std::nullopt); },
       lacks_memory("needs 6 GiB of device memory, but what is free on the device is 5 GiB"));
-  EXPECT_THAT([] { require_memory(d2d(3 * gib), {.largest_allocation = 2 * gib}, std::nullopt); },
-              lacks_memory("needs 3 GiB in one allocation, but the device's largest is 2 GiB"));
-  EXPECT_THAT([] { require_memory(transfer(Benchmark::h2d, 3 * gib), {}, 3 * gib); },
+  EXPECT_THAT(
+      [] { require_memory(d2d(3 * gib), 0, {.largest_allocation = 2 * gib}, std::nullopt); },
+      lacks_memory("needs 3 GiB in one allocation, but the device's largest is 2 GiB"));
+  EXPECT_THAT([] { require_memory(transfer(Benchmark::h2d, 3 * gib), 0, {}, 3 * gib); },
               lacks_memory("(3 GiB for buffers), but the machine and its cgroup leave 3 GiB"));
 }
 
+TEST(MemoryCheck, ABufferOfTheLargestAllocationHasNoRoomForItsSlots) {
+  EXPECT_THAT([] { require_memory(d2d(gib), 256, {.largest_allocation = gib}, std::nullopt); },
+              lacks_memory("with room to shift each repetition"));
+}
+
 TEST(MemoryCheck, ACpusDeviceBuffersCountAgainstTheHost) {
-  EXPECT_NO_THROW(require_memory(d2d(3 * gib), {}, gib));
-  EXPECT_THAT([] { require_memory(d2d(3 * gib), {.shares_host_memory = true}, 5 * gib); },
+  EXPECT_NO_THROW(require_memory(d2d(3 * gib), 0, {}, gib));
+  EXPECT_THAT([] { require_memory(d2d(3 * gib), 0, {.shares_host_memory = true}, 5 * gib); },
               lacks_memory("6 GiB for buffers"));
 }
 

@@ -47,10 +47,10 @@ TEST(Pattern, ComplexSquaresAreExactSoFusingCannotChangeThem) {
 TEST(Pattern, DependsOnTheCaseAndOnAllOfThePosition) {
   const Pattern pattern = Pattern::source_of(d2d(mib));
   const auto bytes = values_of<std::byte>(pattern);
-  EXPECT_EQ(pattern.find_mismatch(bytes, 0), std::nullopt);
-  EXPECT_NE(pattern.find_mismatch(bytes, 4 * gib), std::nullopt);
-  EXPECT_NE(pattern.find_mismatch(bytes, 32 * gib), std::nullopt);
-  EXPECT_NE(Pattern::source_of(d2d(2 * mib)).find_mismatch(bytes, 0), std::nullopt);
+  EXPECT_FALSE(pattern.compare(bytes, 0));
+  EXPECT_TRUE(pattern.compare(bytes, 4 * gib));
+  EXPECT_TRUE(pattern.compare(bytes, 32 * gib));
+  EXPECT_TRUE(Pattern::source_of(d2d(2 * mib)).compare(bytes, 0));
 }
 
 TEST(Chain, IsOneCycleThroughEveryLinkWithNoSteadyStride) {
@@ -75,12 +75,24 @@ TEST(Pattern, NamesTheElementThatHoldsTheFirstWrongByte) {
   auto values = values_of<float>(pattern, 5 * gib);
   const float right = std::exchange(values[9001], 2.25F);
   const auto bytes = std::as_bytes(std::span{values});
-  const std::string text =
-      pattern.describe_mismatch(bytes, 5 * gib, pattern.find_mismatch(bytes, 5 * gib).value());
+  const std::string text = pattern.compare(bytes, 5 * gib).value().text();
   const std::string start = "at offset 5368745124: expected ";
   ASSERT_THAT(text, testing::StartsWith(start));
   EXPECT_EQ(std::stof(text.substr(start.size())), right);
-  EXPECT_THAT(text, testing::EndsWith("got 2.25 (0x40100000)"));
+  EXPECT_THAT(text, testing::HasSubstr("got 2.25 (0x40100000); 1 wrong word"));
+}
+
+TEST(Pattern, CountsWrongWordsAndBitsFromAnyPosition) {
+  const Pattern pattern = Pattern::source_of(d2d(mib));
+  auto bytes = values_of<std::byte>(pattern, 3);
+  EXPECT_EQ(bytes[5], values_of<std::byte>(pattern.after(8)).front());
+  bytes[1] ^= std::byte{0x20};
+  bytes[5] ^= std::byte{0x01};
+  bytes[6] ^= std::byte{0x80};
+  bytes[20'000] ^= std::byte{0x01};
+  EXPECT_THAT(pattern.compare(bytes, 3).value().text(),
+              testing::AllOf(testing::StartsWith("at offset 4:"),
+                             testing::EndsWith("3 wrong words of 64 bits, in bits 0, 15, 24, 37")));
 }
 
 }  // namespace

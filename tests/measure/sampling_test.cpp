@@ -72,5 +72,36 @@ TEST(Sampling, AClockThatStandsStillGivesNoFigure) {
   EXPECT_THROW(take_samples(frozen, 1), std::runtime_error);
 }
 
+TEST(Sampling, TakesAStarvedBatchAgain) {
+  int batch = 0;
+  const TimeBatch mostly_stopped = [&](std::size_t /*operations*/) {
+    return ++batch % 4 == 0
+               ? BatchTime{.measured = 0.005, .wall = 0.005}
+               : BatchTime{.measured = 0.055, .wall = 0.055, .starvation = Starvation::paused};
+  };
+  EXPECT_EQ(take_samples(mostly_stopped, 1), Samples(5, 0.005));
+}
+
+TEST(Sampling, GivesUpSoonIfEveryBatchIsStarved) {
+  for (const auto& [seconds, most_batches] : {std::pair{0.01, 40}, {2.0, 5}}) {
+    int batches = 0;
+    const TimeBatch starved = [&, wall = seconds](std::size_t /*operations*/) {
+      ++batches;
+      return BatchTime{.measured = wall, .wall = wall, .starvation = Starvation::throttled};
+    };
+    EXPECT_THAT([&] { take_samples(starved, 1); },
+                testing::ThrowsMessage<Starved>(testing::HasSubstr("CPU quota")));
+    EXPECT_EQ(batches, most_batches);
+  }
+}
+
+TEST(Sampling, BatchesThatCannotGrowLongEnoughGiveNoMoreSamples) {
+  int batch = 0;
+  const TimeBatch short_and_noisy = [&](std::size_t /*operations*/) {
+    return BatchTime{.measured = ++batch % 2 == 0 ? 4e-5 : 6e-5, .wall = 5e-5};
+  };
+  EXPECT_LE(take_samples(short_and_noisy, 100, {.most_operations = 100}).size(), 15);
+}
+
 }  // namespace
 }  // namespace gpubench::test

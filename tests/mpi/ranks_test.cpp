@@ -93,7 +93,7 @@ TEST_P(Ranks, OfOneHostMeasureEachCardOnceAndNeverAtTheSameTime) {
     EXPECT_EQ(ending.exit_code, 0) << ending.err;
     const auto log = split(folder.read(host + "/runner.log"), '\n');
     EXPECT_EQ(std::ranges::count(log, "H100 d2d/api/1MiB"), 2 * 3) << count;
-    EXPECT_THAT(log, Not(Contains("two runners are alive")));
+    EXPECT_THAT(log, Not(Contains("two runners use the devices")));
     ASSERT_EQ(reports_at(host).size(), 1);
     EXPECT_EQ(reports_at(host)[0].at("complete"), true);
   }

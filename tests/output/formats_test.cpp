@@ -45,7 +45,7 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
      "reason": null, "verified": true, "seconds": 0.5, "gb_per_s": 0.004, "noise_percent": 50.0,
      "percent_of_limit": null, "forward_gb_per_s": null,
      "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
-     "huge_pages_granted": null, "host_numa_nodes": null, "together_devices": null, "tool": null,
+     "huge_pages_granted": null, "host_numa_nodes": null, "together_devices": null, "starved": false, "tool": null,
      "rounds": [[0.25], [0.5], [0.75]]},
     {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
      "case": "h2d/pinned/api/1KiB", "benchmark": "h2d", "memory": "pinned", "method": "api",
@@ -54,7 +54,7 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
      "reason": "no room", "verified": null, "seconds": null, "gb_per_s": null,
      "noise_percent": null, "percent_of_limit": null, "forward_gb_per_s": null,
      "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
-     "huge_pages_granted": null, "host_numa_nodes": null, "together_devices": null, "tool": null,
+     "huge_pages_granted": null, "host_numa_nodes": null, "together_devices": null, "starved": false, "tool": null,
      "rounds": []}])"));
 }
 
@@ -84,7 +84,7 @@ TEST(Formats, TheExtrasReachTableAndCsv) {
                                      .huge_pages_granted = false,
                                      .host_numa_nodes = {0, 1}};
   EXPECT_THAT(table_of(report), HasSubstr("25.00 up, 35.00 down; huge pages were not granted"));
-  EXPECT_THAT(to_csv({&report, 1}), HasSubstr(",25.0,35.0,,,false,\"[0,1]\",,\n"));
+  EXPECT_THAT(to_csv({&report, 1}), HasSubstr(",25.0,35.0,,,false,\"[0,1]\",,,false\n"));
 }
 
 TEST(Formats, TableSaysThatACpusTransfersAreCopies) {
@@ -98,11 +98,12 @@ TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
   report.labels = {{"rack", "7"}};
   const auto lines = split(to_csv({&report, 1}), '\n');
   ASSERT_EQ(lines.size(), 4);
-  EXPECT_THAT(lines[0], testing::MatchesRegex("host,device,.*,together_devices,label_rack,tool"));
+  EXPECT_THAT(lines[0],
+              testing::MatchesRegex("host,device,.*,together_devices,label_rack,tool,starved"));
   EXPECT_EQ(
       lines[1],
       "node17,cuda:0,A,cuda,,d2d/api/1000000B,d2d,,api,,batch,host,near,,false,1000000,2000000,"
-      "true,ok,,true,0.5,0.004,50.0,,,,,,,,,7,");
+      "true,ok,,true,0.5,0.004,50.0,,,,,,,,,7,,false");
 }
 
 TEST(Formats, TextStaysText) {

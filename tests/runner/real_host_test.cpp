@@ -11,6 +11,7 @@
 #include "device/errors.hpp"
 #include "device/host_pages.hpp"
 #include "device/thread_pool.hpp"
+#include "machine/cpus.hpp"
 
 namespace gpubench::test {
 namespace {

@@ -34,6 +34,30 @@ inline Case chase(std::uint64_t bytes, Memory memory) {
   return {.benchmark = Benchmark::chase, .memory = memory, .bytes = bytes};
 }
 
+// Every benchmark that moves data, by every method that has a way of its own to do it.
+inline std::vector<Case> cases_that_move(std::uint64_t bytes) {
+  using enum Benchmark;
+  std::vector<Case> cases{gpubench::test::square(bytes),
+                          {.benchmark = read, .bytes = bytes},
+                          {.benchmark = write, .bytes = bytes}};
+  for (const Method method : {Method::api, Method::kernel}) {
+    for (const Benchmark benchmark : {h2d, d2h, duplex}) {
+      cases.push_back(transfer(benchmark, bytes, Memory::pinned, method));
+    }
+    for (const Benchmark benchmark : {d2d, p2p, p2p_duplex}) {
+      cases.push_back({.benchmark = benchmark, .method = method, .bytes = bytes});
+    }
+  }
+  for (const Benchmark benchmark : {h2d, d2h}) {
+    cases.push_back(transfer(benchmark, bytes, Memory::pageable));
+    cases.push_back(transfer(benchmark, bytes, Memory::pageable, Method::staged));
+  }
+  for (const Method method : {Method::serial, Method::pipelined, Method::zero_copy}) {
+    cases.push_back(gpubench::test::round_trip(bytes, method));
+  }
+  return cases;
+}
+
 // One device; or a source and its peer; or, with `together`, a flow on each.
 inline Job job_of(const Case& work, const std::vector<std::size_t>& devices = {0}) {
   Job job{.devices = devices};

@@ -1,26 +1,40 @@
 #include "support/faulty_device.hpp"
 
-#include <array>
 #include <atomic>
+#include <bit>
+#include <map>
 #include <thread>
+#include <utility>
 
-#include "backends/host/device.hpp"
 #include "base/size.hpp"
 
 namespace gpubench::test {
 namespace {
 
-// The checker makes its queues right after pinning its chunks, which unlike the buffers of these
-// tests are a multiple of 256 KiB.
+constexpr std::size_t end_bytes = 4 * kib;
+
 struct FaultState {
   Fault fault{};
+  std::optional<Command> only;
   std::atomic<bool> next_queues_are_the_checkers = false;
-  std::atomic<bool> measuring_has_begun = false;
+  // Operations are shifted from then on.
   std::atomic<bool> warm_up_is_over = false;
-  std::atomic<int> batches_since_warm_up = 0;
+  std::atomic<int> waits_since_warm_up = 0;
 };
 
-// Never flushes the host's queue, so that does its work before its calls return.
+// One command, which can be run in part.
+struct Parts {
+  Command command{};
+  // Tells one destination from another.
+  std::uintptr_t destination = 0;
+  std::size_t bytes = 0;
+  std::size_t element = 1;
+  // Moves so many bytes from `start`, and lands them `shift` too far.
+  std::function<void(std::size_t start, std::size_t bytes, std::size_t shift)> run;
+  std::function<void()> flip_result = [] {};
+  std::function<void()> flip_source = [] {};
+};
+
 class FaultyQueue final : public Queue {
  public:
   FaultyQueue(std::unique_ptr<Queue> inner, FaultState& state)
@@ -29,52 +43,76 @@ class FaultyQueue final : public Queue {
         is_measured_(!state.next_queues_are_the_checkers) {}
 
   void upload(DeviceAddress to, std::span<const std::byte> from) override {
-    if (has(Fault::uploads_stop) && state_->warm_up_is_over) {
-      return;
-    }
-    spoil(from.size(), 1, [&](std::size_t shift, std::size_t bytes) {
-      inner_->upload(to.plus(shift), from.first(bytes));
-    });
-    flip_on_device(to, from.size());
+    spoil({.command = Command::upload,
+           .destination = to.offset,
+           .bytes = from.size(),
+           .run =
+               [=, this](std::size_t start, std::size_t bytes, std::size_t shift) {
+                 inner_->upload(to.plus(start + shift), from.subspan(start, bytes));
+               },
+           .flip_result = flipper(to)});
   }
 
   void download(std::span<std::byte> to, DeviceAddress from) override {
-    if (!is_measured_ || to.size() <= flipped_offset) {
-      inner_->download(to, from);
-      return;
-    }
-    if (has(Fault::stops_on_its_own_thread) && std::this_thread::get_id() != maker_ &&
-        ++foreign_downloads_ > 1) {
-      return;
-    }
-    // Poison reaches a host buffer without any upload.
-    if (last_byte_ && to.back() != *last_byte_) {
-      state_->warm_up_is_over = true;
-    }
-    spoil(to.size(), 1, [&](std::size_t shift, std::size_t bytes) {
-      inner_->download(to.subspan(shift, bytes), from);
-    });
-    if (has(Fault::flips_a_bit)) {
-      to[flipped_offset] ^= std::byte{1};
-    }
-    last_byte_ = to.back();
+    spoil({.command = Command::download,
+           .destination = std::bit_cast<std::uintptr_t>(to.data()),
+           .bytes = to.size(),
+           .run =
+               [=, this](std::size_t start, std::size_t bytes, std::size_t shift) {
+                 inner_->download(to.subspan(start + shift, bytes), from.plus(start));
+               },
+           .flip_result =
+               [=, this] {
+                 inner_->wait();
+                 to[flipped_offset] ^= std::byte{1};
+               }});
   }
 
   void copy(DeviceAddress to, DeviceAddress from, std::size_t size) override {
-    spoil(size, 1,
-          [&](std::size_t shift, std::size_t bytes) { inner_->copy(to.plus(shift), from, bytes); });
-    flip_on_device(to, size);
+    spoil({.command = Command::copy,
+           .destination = to.offset,
+           .bytes = size,
+           .run =
+               [=, this](std::size_t start, std::size_t bytes, std::size_t shift) {
+                 inner_->copy(to.plus(start + shift), from.plus(start), bytes);
+               },
+           .flip_result = flipper(to),
+           .flip_source = flipper(from)});
   }
 
   void launch(const Kernel& kernel) override {
-    if (!has(Fault::drops_every_other_kernel) || ++kernels_ % 2 == 1) {
-      std::visit([this](auto which) { spoil_kernel(which); }, kernel);
+    std::visit([this](const auto& which) { this->spoil(this->parts_of(which)); }, kernel);
+  }
+
+  void fill(const PatternRange& range) override {
+    if (state_->fault == Fault::has_no_checking_kernels) {
+      throw Unsupported("no kernel for this card");
+    }
+    inner_->fill(range);
+  }
+
+  void compare(const PatternRange& range, DeviceBuffer& tally) override {
+    PatternRange seen = range;
+    seen.bytes = state_->fault == Fault::checker_sees_only_the_head ? end_bytes : range.bytes;
+    if (state_->fault != Fault::checker_never_runs) {
+      inner_->compare(seen, tally);
     }
   }
 
+  // The host's queue then does its work before its calls return.
   void flush() override {}
 
   void wait() override {
+    if (const auto last = std::exchange(held_back_, std::nullopt)) {
+      last->run(0, last->bytes, 0);
+      if (has(Fault::flips_a_bit_once) && state_->waits_since_warm_up == 3) {
+        last->flip_result();
+      }
+    }
+    inner_->wait();
+    for (auto& [command, history] : histories_) {
+      history.in_batch = 0;
+    }
     if (has(Fault::reports_an_error)) {
       throw DeviceError("waiting: the device is on fire", 999);
     }
@@ -82,7 +120,7 @@ class FaultyQueue final : public Queue {
       throw OutOfMemory("waiting: out of memory");
     }
     if (is_measured_ && state_->warm_up_is_over) {
-      ++state_->batches_since_warm_up;
+      ++state_->waits_since_warm_up;
     }
   }
 
@@ -91,88 +129,180 @@ class FaultyQueue final : public Queue {
   }
 
  private:
+  struct History {
+    std::uintptr_t first_destination = 0;
+    std::size_t count = 0;
+    std::size_t in_batch = 0;
+    std::size_t on_other_threads = 0;
+  };
+
   [[nodiscard]] bool has(Fault fault) const { return is_measured_ && state_->fault == fault; }
 
-  [[nodiscard]] bool has_stopped() const {
-    return (state_->warm_up_is_over &&
-            (has(Fault::stops_after_warm_up) || state_->fault == Fault::all_writes_stop)) ||
-           (has(Fault::stops_midway) && state_->batches_since_warm_up >= 3);
-  }
-
-  template <class Operation>
-  void spoil(std::size_t bytes, std::size_t element, Operation operation) {
-    if (is_measured_) {
-      state_->measuring_has_begun = true;
-    } else if (state_->measuring_has_begun) {
-      state_->warm_up_is_over = true;
-    }
-    if (has(Fault::drops_tail) || has(Fault::lands_shifted)) {
-      operation(has(Fault::lands_shifted) ? element : 0, bytes - element);
-    } else if (!has_stopped()) {
-      operation(0, bytes);
-    }
+  std::function<void()> flipper(DeviceAddress start) {
+    return [start, this] {
+      std::array<std::byte, 1> byte{};
+      inner_->download(byte, start.plus(flipped_offset));
+      inner_->wait();
+      byte[0] ^= std::byte{1};
+      inner_->upload(start.plus(flipped_offset), byte);
+      inner_->wait();
+    };
   }
 
   template <class Which>
-  void spoil_kernel(Which kernel) {
-    const auto launch_with = [&](std::size_t& count, std::size_t element) {
-      spoil(count * element, element, [&](std::size_t /*shift*/, std::size_t bytes) {
-        count = bytes / element;
-        inner_->launch(kernel);
-      });
+  Parts parts_of(const Which& kernel) {
+    Parts parts{.command = Command::kernel};
+    parts.run = [kernel, this](std::size_t start, std::size_t bytes, std::size_t /*shift*/) {
+      inner_->launch(part_of(kernel, start, bytes));
     };
     if constexpr (std::is_same_v<Which, SquareKernel>) {
-      launch_with(kernel.elements, element_bytes(kernel.type));
-      flip_on_device(kernel.out, kernel.elements * element_bytes(kernel.type));
+      parts.element = element_bytes(kernel.type);
+      parts.bytes = kernel.elements * parts.element;
+      parts.destination = kernel.out.offset;
+      parts.flip_result = flipper(kernel.out);
     } else if constexpr (std::is_same_v<Which, ChaseKernel>) {
-      launch_with(kernel.steps, 1);
+      parts.bytes = kernel.steps;
+    } else if constexpr (std::is_same_v<Which, ReadKernel>) {
+      parts.bytes = kernel.bytes;
     } else if constexpr (!std::is_same_v<Which, EmptyKernel>) {
-      launch_with(kernel.bytes, 1);
+      parts.bytes = kernel.bytes;
+      parts.destination = kernel.to.offset;
+    }
+    return parts;
+  }
+
+  template <class Which>
+  static Which part_of(Which kernel, [[maybe_unused]] std::size_t start,
+                       [[maybe_unused]] std::size_t bytes) {
+    if constexpr (std::is_same_v<Which, SquareKernel>) {
+      kernel.out.offset += start;
+      kernel.in.offset += start;
+      kernel.elements = bytes / element_bytes(kernel.type);
+    } else if constexpr (std::is_same_v<Which, CopyKernel>) {
+      kernel.to.offset += start;
+      kernel.from.offset += start;
+      kernel.bytes = bytes;
+    } else if constexpr (std::is_same_v<Which, WriteKernel>) {
+      kernel.to.offset += start;
+      kernel.first += static_cast<std::uint32_t>(start / 4) * kernel.step;
+      kernel.bytes = bytes;
+    } else if constexpr (std::is_same_v<Which, ReadKernel>) {
+      kernel.bytes = bytes;
+    } else if constexpr (std::is_same_v<Which, ChaseKernel>) {
+      kernel.steps = bytes;
+    }
+    return kernel;
+  }
+
+  [[nodiscard]] bool drops(const History& history) const {
+    return (has(Fault::drops_every_second) && history.count % 2 == 0) ||
+           (has(Fault::drops_every_tenth) && history.count % 10 == 0) ||
+           (has(Fault::drops_all_but_the_first) && history.in_batch > 1) ||
+           (has(Fault::stops_on_its_own_thread) && history.on_other_threads > 1 &&
+            std::this_thread::get_id() != maker_) ||
+           (has(Fault::stops_after_warm_up) && state_->warm_up_is_over) ||
+           (has(Fault::stops_midway) && state_->waits_since_warm_up >= 3);
+  }
+
+  const History& note(const Parts& parts) {
+    History& history = histories_.try_emplace(parts.command, parts.destination).first->second;
+    ++history.count;
+    ++history.in_batch;
+    history.on_other_threads += std::this_thread::get_id() == maker_ ? 0 : 1;
+    if (is_measured_ && parts.destination != history.first_destination &&
+        !state_->warm_up_is_over.exchange(true) && has(Fault::source_decays)) {
+      parts.flip_source();
+    }
+    return history;
+  }
+
+  static void run_head(const Parts& parts) {
+    parts.run(0, std::min(end_bytes, parts.bytes / 2), 0);
+  }
+
+  static void run_tail(const Parts& parts) {
+    const std::size_t start = (parts.bytes - std::min(end_bytes, parts.bytes / 2)) / 16 * 16;
+    parts.run(start, parts.bytes - start, 0);
+  }
+
+  void spoil(const Parts& parts) {
+    const History& history = note(parts);
+    if (state_->fault == Fault::all_writes_stop && parts.command == Command::upload &&
+        state_->warm_up_is_over) {
+      return;
+    }
+    // What is so small is a sum or a count, and not the case's data.
+    const bool is_value = parts.command != Command::kernel && parts.bytes <= 16;
+    const bool is_most = history.count % 10 != 1;
+    if (!is_measured_ || is_value || state_->only.value_or(parts.command) != parts.command) {
+      parts.run(0, parts.bytes, 0);
+    } else if (has(Fault::drops_tail) || has(Fault::lands_shifted)) {
+      parts.run(0, parts.bytes - parts.element, has(Fault::lands_shifted) ? parts.element : 0);
+    } else if (has(Fault::mostly_moves_the_head) && is_most) {
+      run_head(parts);
+    } else if (has(Fault::mostly_moves_the_tail) && is_most) {
+      run_tail(parts);
+    } else if (has(Fault::leaves_out_what_is_overwritten) || has(Fault::flips_a_bit_once)) {
+      hold_back(parts);
+    } else if (!drops(history)) {
+      parts.run(0, parts.bytes, 0);
+      if (has(Fault::flips_a_bit)) {
+        parts.flip_result();
+      }
     }
   }
 
-  void flip_on_device(DeviceAddress start, std::size_t size) {
-    if (has(Fault::flips_a_bit) && size > flipped_offset) {
-      std::array<std::byte, 1> byte{};
-      inner_->download(byte, start.plus(flipped_offset));
-      byte[0] ^= std::byte{1};
-      inner_->upload(start.plus(flipped_offset), byte);
+  // Until it is known whether it is the last of its batch.
+  void hold_back(const Parts& parts) {
+    const auto earlier = std::exchange(held_back_, parts);
+    if (earlier && has(Fault::flips_a_bit_once)) {
+      earlier->run(0, earlier->bytes, 0);
+    } else if (earlier) {
+      run_head(*earlier);
+      run_tail(*earlier);
     }
   }
 
   std::unique_ptr<Queue> inner_;
   FaultState* state_;
   bool is_measured_;
-  std::optional<std::byte> last_byte_;
-  int kernels_ = 0;
+  std::map<Command, History> histories_;
+  std::optional<Parts> held_back_;
   std::thread::id maker_ = std::this_thread::get_id();
-  int foreign_downloads_ = 0;
 };
 
+// The checker makes its queues right after its tally, or after its chunks, which alone are in huge
+// pages.
 class FaultyDevice final : public Device {
  public:
-  explicit FaultyDevice(Fault fault) : state_{.fault = fault} {}
+  FaultyDevice(std::unique_ptr<Device> inner, Fault fault, std::optional<Command> only)
+      : inner_(std::move(inner)), state_{.fault = fault, .only = only} {}
 
   Capabilities capabilities() override {
     Capabilities can = inner_->capabilities();
     can.benchmarks.insert({Benchmark::p2p, Benchmark::p2p_duplex});
     can.methods.insert(Method::kernel_write);
+    can.memories.insert(Memory::huge_pages);
     if (state_.fault != Fault::cannot_reach_peers) {
       can.features.insert(Feature::kernel_on_peer_memory);
+    }
+    if (state_.fault == Fault::poses_as_gpu) {
+      can.features.erase(Feature::uses_host_cpus);
     }
     return can;
   }
 
   MemoryLimits memory_limits() override {
-    return {.shares_host_memory = state_.fault != Fault::poses_as_gpu};
+    return state_.fault == Fault::poses_as_gpu ? MemoryLimits{} : inner_->memory_limits();
   }
 
   std::unique_ptr<HostBuffer> allocate_host(Memory kind, std::size_t bytes) override {
-    state_.next_queues_are_the_checkers = bytes % (256 * kib) == 0;
-    return inner_->allocate_host(kind, bytes);
+    state_.next_queues_are_the_checkers = kind == Memory::huge_pages;
+    return inner_->allocate_host(kind == Memory::huge_pages ? Memory::pinned : kind, bytes);
   }
 
   std::unique_ptr<DeviceBuffer> allocate_device(std::size_t bytes) override {
+    state_.next_queues_are_the_checkers = bytes == sizeof(patterns::Tally);
     return inner_->allocate_device(bytes);
   }
 
@@ -185,39 +315,15 @@ class FaultyDevice final : public Device {
   }
 
  private:
-  std::unique_ptr<Device> inner_ = open_host_device(std::nullopt);
+  std::unique_ptr<Device> inner_;
   FaultState state_;
-};
-
-class FaultyBackend final : public Backend {
- public:
-  explicit FaultyBackend(Fault fault) : fault_(fault) {}
-
-  Discovery discover() override { return {}; }
-
-  std::unique_ptr<Device> open(std::size_t index) override {
-    return std::make_unique<FaultyDevice>(index == 0 ? fault_ : Fault::none);
-  }
-
-  DeviceGroup open_group(const Job& job) override {
-    DeviceGroup group;
-    for (const std::size_t index : job.devices) {
-      group.devices.push_back(open(index));
-    }
-    for (std::size_t flow = 0; flow < job.flows.size(); ++flow) {
-      group.direct_flows.insert(flow);
-    }
-    return group;
-  }
-
- private:
-  Fault fault_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_faulty_backend(Fault fault) {
-  return std::make_unique<FaultyBackend>(fault);
+std::unique_ptr<Device> with_fault(std::unique_ptr<Device> device, Fault fault,
+                                   std::optional<Command> only) {
+  return std::make_unique<FaultyDevice>(std::move(device), fault, only);
 }
 
 }  // namespace gpubench::test

@@ -153,6 +153,10 @@ class Comparer {
       return;
     }
     common_cases_ += fresh == nullptr ? 0 : 1;
+    if (fresh != nullptr && fresh->is_starved) {
+      ++starved_cases_;
+      return;
+    }
     const Result& first = *row.results.front();
     ComparedCase compared{
         .device = row.baseline_device->device,
@@ -239,6 +243,11 @@ class Comparer {
       comparison_.notes.push_back(fmt::format("the baseline has no figure for {} of the new report",
                                               counted(unjudged, "result")));
     }
+    if (starved_cases_ > 0) {
+      comparison_.faults.push_back(
+          fmt::format("{} could not be compared: the new run's host gave it too little CPU time",
+                      counted(starved_cases_, "case")));
+    }
     if (!fresh.complete) {
       comparison_.faults.emplace_back("the new report is incomplete: its run did not finish");
     }
@@ -258,6 +267,7 @@ class Comparer {
   std::vector<BaselineRow> rows_;
   std::map<RowKey, std::size_t> index_by_key_;
   std::size_t templates_ = 0;
+  std::size_t starved_cases_ = 0;
   std::size_t common_cases_ = 0;
 };
 

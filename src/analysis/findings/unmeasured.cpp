@@ -37,12 +37,24 @@ bool lacks_second_device(const Result& result) {
          result.together_devices.size() < 2;
 }
 
-// A failed row has no figure, but it fails the run by itself and gives its own reason.
+// A failed or starved row has no figure, but it fails the run by itself and gives its own reason.
 bool was_tried(const Result& result) {
-  return result.status == Status::ok || result.status == Status::failed;
+  return result.status == Status::ok || result.status == Status::failed || result.is_starved;
 }
 
 }  // namespace
+
+std::optional<Finding> find_starved_cases(const Record& record) {
+  const auto first = std::ranges::find_if(record.results, &Result::is_starved);
+  if (first == record.results.end()) {
+    return std::nullopt;
+  }
+  const auto count = std::ranges::count_if(record.results, &Result::is_starved);
+  return Finding{
+      .code = Code::cpu_starved,
+      .message = fmt::format("{} could not be measured, and no device is to blame: {}",
+                             counted(static_cast<std::size_t>(count), "case"), first->reason)};
+}
 
 std::vector<Finding> find_unmeasured_devices(const Record& record) {
   auto hardware = hardware_by_device(record);

@@ -15,4 +15,7 @@ std::vector<Finding> find_unmeasured_devices(const Record& record);
 // An error for each device that skipped a case at every size, for lack of memory or of CPUs.
 std::vector<Finding> find_unmeasured_cases(const Record& record);
 
+// One for all that the host's lack of CPU time has left without a figure. It names no device.
+std::optional<Finding> find_starved_cases(const Record& record);
+
 }  // namespace gpubench

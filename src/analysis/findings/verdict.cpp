@@ -14,6 +14,10 @@ namespace {
 std::vector<std::string> shortfalls(const Result& result, const Expectation& expect,
                                     const Record& record) {
   const auto figures = figures_of(result);
+  if (result.is_starved) {
+    // That fails the run as a whole.
+    return {};
+  }
   if (!figures) {
     return {fmt::format("it has an expectation, but is {}", name_of(result.status))};
   }
@@ -59,7 +63,11 @@ std::vector<Finding> closing_findings(const Record& record) {
       }
     }
   }
-  const bool has_failed = verdict_of(record) == Verdict::machine_failed;
+  const auto starved = find_starved_cases(record);
+  if (starved) {
+    findings.push_back(*starved);
+  }
+  const bool has_failed = starved || verdict_of(record) == Verdict::machine_failed;
   if (has_status(record, Status::ok)) {
     std::ranges::move(find_unmeasured_devices(record), std::back_inserter(findings));
     // After a fault, healthy devices skip the jobs that they share with the faulty one, and must

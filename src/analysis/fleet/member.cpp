@@ -17,6 +17,7 @@ FleetMember::Row row_of(const Result& result, const Record& record) {
       .peer = result.peer ? &record.device(*result.peer) : nullptr,
       .case_name = result.name(),
       .status = result.status,
+      .is_starved = result.is_starved,
       .traffic_bytes = result.traffic(),
       .tolerance_percent = default_tolerance(result.work, device.kind),
       .needs_a_second_device = !result.work || needs_several_devices(*result.work)};

@@ -15,6 +15,7 @@ struct FleetMember {
     const DeviceInfo* peer = nullptr;
     std::string case_name;
     Status status{};
+    bool is_starved = false;
     // For a row that is not ok.
     std::string status_text;
     std::uint64_t traffic_bytes = 0;

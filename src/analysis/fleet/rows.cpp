@@ -138,8 +138,9 @@ class RowJudge {
     if (row.status == Status::failed) {
       findings_.outliers.push_back(outlier_of(member, row, OutlierKind::failed));
     } else if (row.status != Status::ok) {
-      // An unfinished run is named once, not for each case that it did not reach.
-      if (place.narrow->misses(row) && member.report.complete) {
+      // An unfinished or starved run is named once, and by its host, not for each case that it
+      // lacks.
+      if (place.narrow->misses(row) && member.report.complete && !row.is_starved) {
         findings_.outliers.push_back(outlier_of(member, row, OutlierKind::no_figure));
       }
     } else if (!group.can_judge()) {

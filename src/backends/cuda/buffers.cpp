@@ -31,12 +31,9 @@ class RegisteredBuffer final : public HostBuffer {
  public:
   explicit RegisteredBuffer(std::unique_ptr<HostBuffer> pages) : pages_(std::move(pages)) {
     const auto memory = pages_->bytes();
-    const cudaError_t status = cudaHostRegister(memory.data(), memory.size(),
-                                                cudaHostRegisterMapped | cudaHostRegisterPortable);
-    if (status == cudaErrorNotSupported) {
-      throw Unsupported("this GPU cannot register host memory");
-    }
-    check(status, fmt::format("registering {} of host memory", rounded_size(memory.size())));
+    check(cudaHostRegister(memory.data(), memory.size(),
+                           cudaHostRegisterMapped | cudaHostRegisterPortable),
+          fmt::format("registering {} of host memory", rounded_size(memory.size())));
     registration_.reset(memory.data());
   }
 

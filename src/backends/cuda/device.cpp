@@ -62,11 +62,14 @@ class Gpu final : public Device {
     Capabilities can = basic_capabilities();
     can.benchmarks.insert({Benchmark::p2p, Benchmark::p2p_duplex});
     can.methods.insert({Method::staged, Method::scalar, Method::kernel_write});
-    can.memories.insert(
-        {Memory::pinned, Memory::registered, Memory::write_combined, Memory::huge_pages});
+    can.memories.insert({Memory::pinned, Memory::write_combined});
+    if (attribute_of(gpu_.ordinal, cudaDevAttrHostRegisterSupported) != 0) {
+      can.memories.insert({Memory::registered, Memory::huge_pages});
+    }
     can.types.insert(ElementType::f64);
-    can.features = {device_clock, device_clock_for_pageable_memory, kernel_on_host_memory, overlap,
-                    uncached_loads};
+    can.features = {device_clock,          device_clock_for_pageable_memory,
+                    kernel_on_host_memory, overlap,
+                    uncached_loads,        portable_host_memory};
     if (reaches_its_peers_) {
       can.features.insert(kernel_on_peer_memory);
     }

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "kernels/cuda/memory.hpp"
+#include "kernels/cuda/patterns.hpp"
 #include "kernels/cuda/square.hpp"
 
 namespace gpubench::cuda {
@@ -32,6 +33,14 @@ cuda_kernels::SquareShape shape_of(Method method) {
     return SquareShape::tuned;
   }
   return method == Method::naive ? SquareShape::naive : SquareShape::scalar;
+}
+
+// A build that has no kernels for this GPU can still measure its copies.
+void check_optional_launch(cudaError_t status) {
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
+    throw Unsupported(describe(status), status);
+  }
+  check(status, "launching a kernel that fills or checks");
 }
 
 class StreamQueue final : public Queue {
@@ -82,6 +91,17 @@ class StreamQueue final : public Queue {
     check(status, "launching a kernel");
   }
 
+  void fill(const PatternRange& range) override {
+    check_optional_launch(
+        cuda_kernels::fill(GpuBuffer::at(range.start), range.bytes, range.recipe, stream()));
+  }
+
+  void compare(const PatternRange& range, DeviceBuffer& tally) override {
+    check_optional_launch(cuda_kernels::compare(GpuBuffer::at<patterns::Tally>({&tally}),
+                                                GpuBuffer::at(range.start), range.bytes,
+                                                range.recipe, stream()));
+  }
+
   // On Linux, CUDA starts queued work at once.
   void flush() override {}
 
@@ -126,7 +146,7 @@ class StreamQueue final : public Queue {
   }
 
   cudaError_t start(const WriteKernel& kernel) {
-    return cuda_kernels::write(GpuBuffer::at({kernel.to}), kernel.bytes, kernel.first, kernel.step,
+    return cuda_kernels::write(GpuBuffer::at(kernel.to), kernel.bytes, kernel.first, kernel.step,
                                stream());
   }
 

@@ -11,6 +11,7 @@
 #include "device/thread_pool.hpp"
 #include "kernels/host/memory.hpp"
 #include "kernels/host/square.hpp"
+#include "machine/cpus.hpp"
 
 namespace gpubench {
 namespace {
@@ -140,7 +141,7 @@ class CpuQueue final : public Queue {
 
   void run(const WriteKernel& kernel) {
     threads_.for_slices(kernel.bytes, [&](std::size_t begin, std::size_t end) {
-      host_kernels::write_ramp(CpuBuffer::at({kernel.to, begin}, end - begin),
+      host_kernels::write_ramp(CpuBuffer::at(kernel.to.plus(begin), end - begin),
                                kernel.first + (static_cast<std::uint32_t>(begin / 4) * kernel.step),
                                kernel.step);
     });
@@ -172,8 +173,12 @@ class CpuDevice final : public Device {
     can.methods.insert({Method::staged, Method::scalar});
     can.memories.insert({Memory::pinned, Memory::huge_pages});
     can.types.insert(ElementType::f64);
-    can.features = {kernel_on_host_memory, kernel_on_pageable_memory, overlap,
-                    overlap_of_pageable_memory, uncached_loads};
+    can.features = {kernel_on_host_memory,
+                    kernel_on_pageable_memory,
+                    overlap,
+                    overlap_of_pageable_memory,
+                    uncached_loads,
+                    uses_host_cpus};
     return can;
   }
 

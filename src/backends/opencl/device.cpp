@@ -95,7 +95,7 @@ class OpenClDevice final : public Device {
       can.memories.insert(Memory::huge_pages);
       can.features.insert({device_clock_for_pageable_memory, kernel_on_host_memory,
                            kernel_on_pageable_memory, kernel_on_peer_memory,
-                           overlap_of_pageable_memory, uncached_loads});
+                           overlap_of_pageable_memory, uncached_loads, uses_host_cpus});
     }
     return can;
   }

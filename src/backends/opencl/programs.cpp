@@ -5,21 +5,51 @@
 #include "common_source.hpp"
 #include "device/errors.hpp"
 #include "memory_source.hpp"
+#include "patterns_source.hpp"
 #include "square_source.hpp"
 
 namespace gpubench::opencl {
+namespace {
 
-cl::Program Programs::build(std::optional<ElementType> type) const {
+struct ProgramSource {
+  std::string text;
+  std::string options;
+};
+
+ProgramSource source_of(Program program) {
+  switch (program) {
+    case Program::memory:
+      return {.text = memory_source, .options = fmt::format("-DREAD_LOADS={}", read_loads)};
+    case Program::patterns:
+      return {.text = patterns_source};
+    case Program::square_f32:
+      return {.text = square_source, .options = "-DTYPE_f32"};
+    case Program::square_f64:
+      return {.text = square_source, .options = "-DTYPE_f64"};
+    case Program::square_c64:
+      break;
+  }
+  return {.text = square_source, .options = "-DTYPE_c64"};
+}
+
+}  // namespace
+
+Program square_program(ElementType type) {
+  if (type == ElementType::f32) {
+    return Program::square_f32;
+  }
+  return type == ElementType::f64 ? Program::square_f64 : Program::square_c64;
+}
+
+cl::Program Programs::build(Program which) const {
   if (query<cl_bool>(device_, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
     throw Unsupported("the device has no OpenCL compiler");
   }
   cl_int status = CL_SUCCESS;
-  cl::Program program(context_, std::string{common_source} + (type ? square_source : memory_source),
-                      false, &status);
+  const ProgramSource source = source_of(which);
+  cl::Program program(context_, common_source + source.text, false, &status);
   check(status, "loading the kernels");
-  const std::string options =
-      type ? fmt::format("-DTYPE_{}", name_of(*type)) : fmt::format("-DREAD_LOADS={}", read_loads);
-  status = program.build({device_}, options.c_str());
+  status = program.build({device_}, source.options.c_str());
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     std::string log;
     check(program.getBuildInfo(device_, CL_PROGRAM_BUILD_LOG, &log), "reading the build log");
@@ -29,14 +59,14 @@ cl::Program Programs::build(std::optional<ElementType> type) const {
   return program;
 }
 
-BuiltKernel Programs::make_kernel(const char* name, std::optional<ElementType> type) {
+BuiltKernel Programs::make_kernel(const char* name, Program program) {
   const std::scoped_lock lock(guard_);
-  if (!programs_.contains(type)) {
-    programs_.emplace(type, build(type));
+  if (!programs_.contains(program)) {
+    programs_.emplace(program, build(program));
   }
   cl_int status = CL_SUCCESS;
   BuiltKernel built{
-      .kernel = cl::Kernel(programs_.at(type), name, &status),
+      .kernel = cl::Kernel(programs_.at(program), name, &status),
       .largest_sides = query<std::vector<std::size_t>>(device_, CL_DEVICE_MAX_WORK_ITEM_SIZES)};
   check(status, "creating a kernel");
   check(built.kernel.getWorkGroupInfo(device_, CL_KERNEL_WORK_GROUP_SIZE, &built.largest_group),

@@ -60,6 +60,22 @@ class InOrderQueue final : public Queue {
     std::visit([this](const auto& which) { start(which); }, kernel);
   }
 
+  void fill(const PatternRange& range) override {
+    try {
+      start_on_pattern("fill_words", range);
+    } catch (const DeviceError& error) {
+      // These kernels need 64-bit integers, and copies can be measured without them.
+      if (error.native_code() == CL_BUILD_PROGRAM_FAILURE) {
+        throw Unsupported(error.what(), error.native_code());
+      }
+      throw;
+    }
+  }
+
+  void compare(const PatternRange& range, DeviceBuffer& tally) override {
+    start_on_pattern("compare_words", range, handle_of(&tally));
+  }
+
   void flush() override { check(queue_.flush(), "submitting work to the device"); }
 
   void wait() override {
@@ -110,12 +126,21 @@ class InOrderQueue final : public Queue {
     return nanoseconds;
   }
 
-  BuiltKernel& kernel_named(const char* name, std::optional<ElementType> type = std::nullopt) {
-    const std::pair key{std::string_view{name}, type};
+  BuiltKernel& kernel_named(const char* name, Program program = Program::memory) {
+    const std::pair key{std::string_view{name}, program};
     if (!kernels_.contains(key)) {
-      kernels_.emplace(key, programs_->make_kernel(name, type));
+      kernels_.emplace(key, programs_->make_kernel(name, program));
     }
     return kernels_.at(key);
+  }
+
+  void start_on_pattern(const char* name, const PatternRange& range, const auto&... first) {
+    BuiltKernel& built = kernel_named(name, Program::patterns);
+    const patterns::Recipe& recipe = range.recipe;
+    enqueue(built, range_for(built, range.bytes, sizeof(patterns::Word)), first...,
+            handle_of(range.start.buffer), cl_ulong{range.start.offset}, cl_ulong{range.bytes},
+            cl_ulong{recipe.seed}, cl_ulong{recipe.start}, static_cast<cl_uint>(recipe.kind),
+            static_cast<cl_uint>(recipe.is_squared), static_cast<cl_uint>(recipe.is_inverted));
   }
 
   void enqueue(BuiltKernel& built, const Range& range, const auto&... arguments) {
@@ -133,7 +158,8 @@ class InOrderQueue final : public Queue {
 
   void start(const SquareKernel& kernel) {
     const bool is_tuned = kernel.method == Method::tuned;
-    BuiltKernel& built = kernel_named(is_tuned ? "square_packets" : "square_elements", kernel.type);
+    BuiltKernel& built =
+        kernel_named(is_tuned ? "square_packets" : "square_elements", square_program(kernel.type));
     const std::size_t element = element_bytes(kernel.type);
     Range range = range_for(built, kernel.elements * element, is_tuned ? packet_bytes : element);
     if (kernel.method == Method::naive) {
@@ -169,8 +195,8 @@ class InOrderQueue final : public Queue {
 
   void start(const WriteKernel& kernel) {
     BuiltKernel& built = kernel_named("write_ramp");
-    enqueue(built, range_for(built, kernel.bytes, packet_bytes), handle_of(kernel.to),
-            cl_ulong{kernel.bytes}, kernel.first, kernel.step);
+    enqueue(built, range_for(built, kernel.bytes, packet_bytes), handle_of(kernel.to.buffer),
+            cl_ulong{kernel.to.offset}, cl_ulong{kernel.bytes}, kernel.first, kernel.step);
   }
 
   void start(const EmptyKernel& /*kernel*/) { enqueue(kernel_named("do_nothing"), {}); }
@@ -182,7 +208,7 @@ class InOrderQueue final : public Queue {
 
   cl::CommandQueue queue_;
   Programs* programs_;
-  std::map<std::pair<std::string_view, std::optional<ElementType>>, BuiltKernel> kernels_;
+  std::map<std::pair<std::string_view, Program>, BuiltKernel> kernels_;
   std::optional<Span> span_;
   std::size_t commands_ = 0;
   std::vector<cl::Event> checked_events_;

@@ -35,7 +35,7 @@ struct Translation {
   }
 
   launches::Launch operator()(const WriteKernel& kernel) const {
-    return launches::Write{.words = as<std::uint32_t>({kernel.to}),
+    return launches::Write{.words = as<std::uint32_t>(kernel.to),
                            .bytes = kernel.bytes,
                            .first = kernel.first,
                            .step = kernel.step};

@@ -72,6 +72,9 @@ class DirectiveDevice final : public Device {
   Capabilities capabilities() override {
     Capabilities can = basic_capabilities();
     can.types.insert(ElementType::f64);
+    if (info_.kind == DeviceKind::cpu) {
+      can.features.insert(Feature::uses_host_cpus);
+    }
     return can;
   }
 

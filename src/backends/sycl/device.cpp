@@ -145,7 +145,7 @@ class SyclDevice final : public Device {
       can.features.insert(device_clock);
     }
     if (hardware_.is_cpu) {
-      can.features.insert({device_clock_for_pageable_memory, uncached_loads});
+      can.features.insert({device_clock_for_pageable_memory, uncached_loads, uses_host_cpus});
     }
     return can;
   }

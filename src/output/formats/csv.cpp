@@ -37,10 +37,14 @@ Json flat_row(const std::string& host, const DeviceInfo& device, const Result& r
               const Json& shared) {
   Json row = result_row(host, device, result);
   row.erase("rounds");
-  // The `tool` column goes last, since scripts may rely on the positions of the others.
-  row.erase("tool");
+  // These go last, since scripts may rely on the positions of the others.
+  Json last;
+  for (const char* key : {"tool", "starved"}) {
+    last[key] = row[key];
+    row.erase(key);
+  }
   row.update(shared);
-  row["tool"] = Json(result.tool);
+  row.update(last);
   return row;
 }
 

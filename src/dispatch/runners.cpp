@@ -1,0 +1,150 @@
+#include "dispatch/runners.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace gpubench {
+namespace {
+
+// The device's number in a new runner's list. When a card vanishes the later ones move up, and
+// their figures must not go under its name.
+std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
+  const std::size_t old_place = device.index;
+  const auto is_alike = [&](const DeviceInfo& candidate, CardMatch least) {
+    return candidate.name == device.name && match_cards(device, candidate) >= least;
+  };
+  const auto& devices = discovery.devices;
+  const bool kept_its_place =
+      old_place < devices.size() && is_alike(devices[old_place], CardMatch::unknown);
+  // A CPU cannot be mistaken for another.
+  const CardMatch proof =
+      device.kind == DeviceKind::cpu ? CardMatch::unknown : CardMatch::same_address;
+  const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& candidate) {
+    return kept_its_place ? candidate.index == old_place : is_alike(candidate, proof);
+  });
+  if (found == devices.end()) {
+    throw RunnerFailure(fmt::format("{} has vanished since the run began: {}", device.id(),
+                                    discovery.reason().value_or("look for GPU errors in dmesg")));
+  }
+  if (found->problem) {
+    throw RunnerFailure(fmt::format("{}: {}", device.id(), found->problem->message()));
+  }
+  return found->index;
+}
+
+}  // namespace
+
+Runners::Runners(std::unique_ptr<RunnerClient> fresh_runner, const RunnerOptions& runner_options,
+                 RunLog& log, std::function<Outlook(const std::string& backend)> outlook_of)
+    : runner_options_(&runner_options),
+      log_(&log),
+      plan_(&log.last_plan()),
+      outlook_of_(std::move(outlook_of)),
+      runner_(std::move(fresh_runner)) {}
+
+std::vector<Outcome> Runners::measure(const PlannedJob& planned) {
+  Job job = planned.job;
+  std::vector<Readings> readings(job.devices.size());
+  try {
+    provide(planned.backend);
+    job.devices = numbers_of(planned.device_ids);
+    return runner_->measure(request_for(job), planned.device_ids, readings);
+  } catch (const RunnerFailure& failure) {
+    std::vector<Outcome> outcomes;
+    outcomes.reserve(job.flows.size());
+    for (const Flow& flow : job.flows) {
+      outcomes.push_back({.status = Status::failed,
+                          .reason = failure.what(),
+                          .readings = readings[flow.device],
+                          .peer_readings = flow.peer ? readings[*flow.peer] : Readings{}});
+    }
+    return outcomes;
+  }
+}
+
+std::optional<std::vector<Outcome>> Runners::measure_in_parallel(
+    std::span<const PlannedJob* const> jobs) {
+  try {
+    provide(jobs.front()->backend);
+  } catch (const RunnerFailure& failure) {
+    log_failure(failure.what());
+    return std::nullopt;
+  }
+  Job job{.is_independent = true};
+  std::vector<std::string> device_ids;
+  for (const PlannedJob* planned : jobs) {
+    job.flows.push_back({.device = device_ids.size(), .work = planned->job.flows.front().work});
+    device_ids.push_back(planned->device_ids.front());
+  }
+  return try_on_several(job, device_ids);
+}
+
+void Runners::finish() {
+  stop_runner(std::move(runner_), logging_failures());
+}
+
+OnExitFailure Runners::logging_failures() {
+  return [this](const RunnerClient& /*runner*/, const RunnerFailure& failure) {
+    log_failure(failure.what());
+  };
+}
+
+void Runners::provide(const std::string& backend) {
+  const auto needs_another = [&] {
+    return !runner_ || is_used_up_ || runner_->discovery().backend != backend;
+  };
+  // Twice if opening all devices at once brings the first down.
+  while (needs_another() || !outlook_) {
+    if (needs_another()) {
+      is_used_up_ = false;
+      runner_ = hand_over(std::move(runner_), backend, *runner_options_, logging_failures());
+    }
+    outlook_ = outlook_of_(backend);
+    if (outlook_->device_ids.size() > 1) {
+      try_on_several({}, outlook_->device_ids);
+    }
+  }
+}
+
+std::optional<std::vector<Outcome>> Runners::try_on_several(
+    Job job, const std::vector<std::string>& device_ids) {
+  if (goes_one_by_one_) {
+    return std::nullopt;
+  }
+  try {
+    job.devices = numbers_of(device_ids);
+  } catch (const RunnerFailure&) {
+    // The jobs of the card that is missing will say so.
+    return std::nullopt;
+  }
+  try {
+    std::vector<Readings> readings(device_ids.size());
+    return runner_->measure(request_for(job), device_ids, readings);
+  } catch (const RunnerFailure& failure) {
+    log_failure(fmt::format("{}; its devices are now taken one at a time", failure.what()));
+    kill();
+    goes_one_by_one_ = true;
+    return std::nullopt;
+  }
+}
+
+std::vector<std::size_t> Runners::numbers_of(std::span<const std::string> device_ids) const {
+  std::vector<std::size_t> numbers;
+  for (const std::string& id : device_ids) {
+    numbers.push_back(find_again(plan_->device(id), runner_->discovery()));
+  }
+  return numbers;
+}
+
+protocol::Request Runners::request_for(Job job) const {
+  return {.job = std::move(job),
+          .batch_seconds = plan_->batch_seconds,
+          .most_pinned_bytes = outlook_.value().most_pinned_bytes};
+}
+
+void Runners::log_failure(std::string message) {
+  log_->append(Finding{.code = Code::runner_failed, .message = std::move(message)});
+}
+
+}  // namespace gpubench

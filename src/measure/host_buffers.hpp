@@ -1,0 +1,52 @@
+#pragma once
+
+#include "device/device.hpp"
+#include "measure/buffer_pool.hpp"
+#include "measure/host.hpp"
+
+namespace gpubench {
+
+// Where a case wants its memory.
+struct Placement {
+  std::string numa;
+  std::vector<unsigned> nodes;
+
+  bool operator==(const Placement&) const = default;
+};
+
+// Buffers are made in whole units of this, so that cases of one size can pass theirs on although
+// they need different room for their slots.
+inline constexpr std::size_t allocation_unit = std::size_t{2} << 20U;
+
+// Gives cases their host buffers, which must not outlive their devices. Pinned and pageable ones
+// are kept for later cases.
+class HostBuffers {
+ public:
+  explicit HostBuffers(Host& host) : host_(&host) {}
+
+  // The first pinned buffer is made large enough for a case of this size, so that a sweep pins
+  // once.
+  void expect_pinned(std::size_t bytes) { expected_pinned_bytes_ = bytes; }
+
+  std::shared_ptr<HostBuffer> take(Device& device, Memory kind, const Placement& placement,
+                                   std::size_t bytes);
+  void free_unused() { pool_.free_unused(); }
+
+ private:
+  struct Key {
+    // Null if any device can use the buffer.
+    Device* device;
+    Memory kind;
+    Placement placement;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  [[nodiscard]] std::size_t generous_size(Device& device) const;
+
+  Host* host_;
+  std::size_t expected_pinned_bytes_ = 0;
+  BufferPool<HostBuffer, Key> pool_;
+};
+
+}  // namespace gpubench
