@@ -183,7 +183,7 @@ def nvbandwidth_contest(gpubench: str, device: str) -> Contest:
             Bar(f"{device} d2h/pinned/kernel/512MiB", "nvbandwidth device_to_host_memcpy_sm", 0.95),
             Bar(f"{device} duplex/pinned/api/512MiB, each way", BOTH_WAYS, 0.95),
             Bar(f"{device} chase/pinned/2MiB", "nvbandwidth host_device_latency_sm", 0.9, 1.1),
-            Bar("nvbandwidth spec, seconds", "nvbandwidth, seconds", at_most=0.5),
+            Bar("nvbandwidth spec, seconds", "nvbandwidth, seconds", at_most=0.45),
         ],
     )
 

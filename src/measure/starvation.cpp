@@ -21,8 +21,8 @@ const char* reason_for(Starvation cause) {
     case Starvation::crowded_out:
       break;
   }
-  return "the runner was kept off the CPU: other threads ran in its place; give the job CPUs of "
-         "its own, or measure when the host is idle";
+  return "the runner was kept off the CPU: other threads ran in its place; give the job more "
+         "CPUs, or measure when the host is idle";
 }
 
 }  // namespace
