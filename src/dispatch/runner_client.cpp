@@ -38,16 +38,28 @@ std::optional<std::string> library_missed(const RunnerProcess::End& end, std::st
 // Counts the time waited, but not that for which the job was suspended.
 class RunnerClient::WaitedTime {
  public:
+  explicit WaitedTime(const RunnerProcess& runner)
+      : runner_(&runner), waiting_before_(runner.seconds_waiting_for_a_cpu()) {}
+
   double seconds() {
     const double now = clock_.seconds();
-    total_ += std::min(now - std::exchange(last_look_, now), 2 * tick_seconds);
+    const double passed = std::min(now - std::exchange(last_look_, now), 2 * tick_seconds);
+    total_ += passed;
+    stopped_ += runner_->is_stopped() ? passed : 0;
     return total_;
   }
 
+  [[nodiscard]] bool was_runner_starved() const {
+    return 2 * (stopped_ + runner_->seconds_waiting_for_a_cpu() - waiting_before_) > total_;
+  }
+
  private:
+  const RunnerProcess* runner_;
+  double waiting_before_;
   Stopwatch clock_;
   double last_look_ = 0;
   double total_ = 0;
+  double stopped_ = 0;
 };
 
 std::filesystem::path RunnerOptions::runner_of(std::string_view backend) const {
@@ -60,7 +72,7 @@ RunnerClient::RunnerClient(std::string backend, const RunnerOptions& runner_opti
       process_(runner_options.runner_of(backend_),
                runner_options.needs_one_queue ? protocol::one_queue_flag : nullptr) {
   try {
-    WaitedTime waited;
+    WaitedTime waited(process_);
     discovery_ = protocol::decode_discovery(next_line("looking for devices", waited), backend_);
   } catch (const protocol::OtherVersion& error) {
     RunnerFailure refused = failure(error.what());
@@ -80,7 +92,7 @@ std::vector<Outcome> RunnerClient::measure(protocol::Request request,
   send_some();
   try {
     // One time-out for the whole case, however many messages come.
-    WaitedTime waited;
+    WaitedTime waited(process_);
     for (std::set<std::string> opening;;) {
       const std::string doing =
           opening.empty() ? "measuring" : fmt::format("opening {}", fmt::join(opening, ", "));
@@ -142,9 +154,14 @@ std::string RunnerClient::next_line(std::string_view doing, WaitedTime& waited) 
     }
     const double left = runner_options_->timeout_seconds - waited.seconds();
     if (left <= 0) {
-      throw failure(
-          fmt::format("timed out after {} s while {} (if it only needs longer, raise --timeout)",
-                      runner_options_->timeout_seconds, doing));
+      const bool is_starved = waited.was_runner_starved();
+      RunnerFailure late = failure(fmt::format(
+          "timed out after {} s while {}{}", runner_options_->timeout_seconds, doing,
+          is_starved ? ", and was stopped or kept off the CPU for most of that time; give "
+                       "the job more CPU time"
+                     : " (if it only needs longer, raise --timeout)"));
+      late.is_starved = is_starved;
+      throw RunnerFailure(late);
     }
     if (!unsent_.empty()) {
       send_some();
@@ -157,7 +174,7 @@ std::string RunnerClient::next_line(std::string_view doing, WaitedTime& waited) 
 }
 
 RunnerProcess::End RunnerClient::await_end() {
-  for (WaitedTime waited; waited.seconds() < runner_options_->timeout_seconds;) {
+  for (WaitedTime waited(process_); waited.seconds() < runner_options_->timeout_seconds;) {
     const bool had_input = read_for(exit_poll_seconds);
     unread_.clear();
     if (const auto end = process_.end(); end && !had_input) {

@@ -17,6 +17,8 @@ class RunnerFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 
   bool is_other_version = false;
+  // It timed out, but was kept off the CPU for most of that time.
+  bool is_starved = false;
   // The shared library without which it could not start, such as "libOpenCL.so.1".
   std::optional<std::string> missing_library;
 };

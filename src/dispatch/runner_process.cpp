@@ -13,6 +13,8 @@
 #include <thread>
 
 #include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "machine/cpus.hpp"
 #include "model/protocol.hpp"
 
 namespace gpubench {
@@ -74,6 +76,15 @@ RunnerProcess::~RunnerProcess() {
   while (waitpid(pid_, nullptr, WNOHANG) == 0 && waited.seconds() < seconds_to_die) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+bool RunnerProcess::is_stopped() const {
+  const auto state = SystemFiles("/").field(fmt::format("/proc/{}/status", pid_), "State");
+  return state && normalized(*state).starts_with('t');
+}
+
+double RunnerProcess::seconds_waiting_for_a_cpu() const {
+  return gpubench::seconds_waiting_for_a_cpu(std::to_string(pid_));
 }
 
 std::optional<RunnerProcess::End> RunnerProcess::end() const {

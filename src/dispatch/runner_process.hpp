@@ -27,6 +27,11 @@ class RunnerProcess : public Resource {
   // Waits a few seconds at most: a process stuck in a GPU's driver cannot be killed.
   ~RunnerProcess() override;
 
+  // Whether a signal or a debugger has stopped it.
+  [[nodiscard]] bool is_stopped() const;
+  // For how long its main thread has been ready to run without having a CPU.
+  [[nodiscard]] double seconds_waiting_for_a_cpu() const;
+
   [[nodiscard]] int socket() const { return socket_.number(); }
   // Its stdout and stderr together.
   [[nodiscard]] int output() const { return output_.number(); }

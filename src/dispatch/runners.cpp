@@ -51,11 +51,17 @@ std::vector<Outcome> Runners::measure(const PlannedJob& planned) {
     job.devices = numbers_of(planned.device_ids);
     return runner_->measure(request_for(job), planned.device_ids, readings);
   } catch (const RunnerFailure& failure) {
+    if (failure.is_starved) {
+      // An error even if a later round succeeds, since the card may have hung all the same.
+      log_->append(Finding{.code = Code::cpu_starved, .message = failure.what()});
+      kill();
+    }
     std::vector<Outcome> outcomes;
     outcomes.reserve(job.flows.size());
     for (const Flow& flow : job.flows) {
-      outcomes.push_back({.status = Status::failed,
+      outcomes.push_back({.status = failure.is_starved ? Status::skipped : Status::failed,
                           .reason = failure.what(),
+                          .is_starved = failure.is_starved,
                           .readings = readings[flow.device],
                           .peer_readings = flow.peer ? readings[*flow.peer] : Readings{}});
     }
@@ -120,7 +126,14 @@ std::optional<std::vector<Outcome>> Runners::try_on_several(
   }
   try {
     std::vector<Readings> readings(device_ids.size());
-    return runner_->measure(request_for(job), device_ids, readings);
+    auto outcomes = runner_->measure(request_for(job), device_ids, readings);
+    // One card's error can stick to the process, and fail the others' calls too.
+    if (std::ranges::count_if(outcomes, &Outcome::breaks_runner) > 1) {
+      throw RunnerFailure(fmt::format(
+          "the {} runner failed on several devices at once: {}", runner_->discovery().backend,
+          std::ranges::find_if(outcomes, &Outcome::breaks_runner)->reason));
+    }
+    return outcomes;
   } catch (const RunnerFailure& failure) {
     log_failure(fmt::format("{}; its devices are now taken one at a time", failure.what()));
     kill();

@@ -78,10 +78,10 @@ double seconds_running() {
   return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
 }
 
-double seconds_waiting_for_a_cpu() {
+double seconds_waiting_for_a_cpu(const std::string& task) {
   std::uint64_t running_ns = 0;
   std::uint64_t waiting_ns = 0;
-  std::ifstream("/proc/thread-self/schedstat") >> running_ns >> waiting_ns;
+  std::ifstream("/proc/" + task + "/schedstat") >> running_ns >> waiting_ns;
   return static_cast<double>(waiting_ns) / 1e9;
 }
 

@@ -29,8 +29,10 @@ std::vector<unsigned> cpus_of_this_thread();
 // How many threads the caller can keep running, by its CPUs and the process's quota.
 unsigned usable_cpus();
 
-// For how long the calling thread has run, and has been ready to run without having a CPU.
+// For how long the calling thread has run.
 double seconds_running();
-double seconds_waiting_for_a_cpu();
+// For how long that thread, or the main one of the process with that number, has been ready to run
+// without having a CPU.
+double seconds_waiting_for_a_cpu(const std::string& task = "thread-self");
 
 }  // namespace gpubench

@@ -14,10 +14,10 @@ namespace {
 constexpr std::size_t spots = 16;
 constexpr std::size_t spot_bytes = kib;
 // A GPU's next copy must clear what the check has pulled into the CPU's cache, which takes 80 us
-// for each MiB. A CPU goes through that cache itself.
+// for each MiB. A CPU goes through that cache itself, and checks about as fast as it copies.
 constexpr std::size_t most_cheap_host_bytes = 128 * kib;
 constexpr std::size_t most_cheap_download_bytes = mib;
-constexpr std::size_t most_cheap_bytes_of_a_cpu = 32 * mib;
+constexpr std::size_t most_cheap_bytes_of_a_cpu = 512 * mib;
 
 // So that a device reads the source from memory. Ordinary stores would leave a small one in the
 // caches of whichever cores filled it, for as long as chance has it.
@@ -128,7 +128,11 @@ void Checker::read(const Region& region, const Staging::ChunkWork& work) {
 void Checker::fill_from_host(const Region& region, const Pattern& pattern) {
   if (region.is_on_host()) {
     for_host_slices(region, [&](std::span<std::byte> bytes, std::size_t position) {
-      write_past_the_caches(pattern, bytes, position);
+      if (is_cpu_) {
+        pattern.write(bytes, position);
+      } else {
+        write_past_the_caches(pattern, bytes, position);
+      }
     });
   } else {
     staging_.upload(

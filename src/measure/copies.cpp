@@ -32,8 +32,9 @@ Enqueue transfer_by(Mover* mover, const Operand& to, const Operand& from, auto..
       mover->upload(to.plus(shift), from);
     });
   }
-  return repeated([=, to = to.region, from = from.address](std::size_t shift) {
-    mover->download(to.part(shift, to.bytes).host_bytes(), from, for_download...);
+  const auto room = std::get<HostBuffer*>(to.region.buffer)->bytes().subspan(to.region.offset);
+  return repeated([=, bytes = to.region.bytes, from = from.address](std::size_t shift) {
+    mover->download(room.subspan(shift, bytes), from, for_download...);
   });
 }
 

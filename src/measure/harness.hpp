@@ -16,7 +16,8 @@ class Harness {
   // The size of the largest case in pinned memory that is to come.
   void expect_pinned(std::size_t bytes) { host_buffers_.expect_pinned(bytes); }
 
-  // Returns an outcome for each flow. Whatever goes wrong is in the outcomes.
+  // Returns an outcome for each flow. Whatever goes wrong is in the outcomes; a job without flows
+  // has none, and throws.
   std::vector<Outcome> measure(const Job& job, Pace pace = {}, const OnProgress& on_progress = {});
 
  private:

@@ -40,13 +40,9 @@ OpenDevice& JobDevices::open(std::size_t place) {
 void JobDevices::open_all() {
   const std::size_t count = job_->devices.size();
   ThreadPool(static_cast<unsigned>(count)).run(count, [&](std::size_t place) {
-    try {
-      // The runtime makes host buffers of its own for each device.
-      host_->bind("near", job_->devices[place], true);
-      open(place);
-    } catch (const std::runtime_error&) {
-      report(place, Progress::Stage::measuring);
-    }
+    // The runtime makes host buffers of its own for each device.
+    host_->bind("near", job_->devices[place], true);
+    open(place);
   });
 }
 

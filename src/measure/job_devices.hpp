@@ -33,7 +33,7 @@ class JobDevices {
   JobDevices(const Job& job, Backend& backend, Host& host,
              std::map<std::size_t, OpenDevice>& open_devices, const OnProgress& on_progress);
 
-  // Side by side. One that fails is left for `access` to try again, and to tell of.
+  // Side by side. Throws what one of them throws.
   void open_all();
 
   // For one end of one flow. Each call gives another checker, since flows run on separate threads.

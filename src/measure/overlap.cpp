@@ -181,6 +181,7 @@ class Overlap {
       seconds += batch.span.end - batch.span.start;
     }
     result.operations_per_second = static_cast<double>(walls.size()) * operations / seconds;
+    lanes_[lane]->enter();
     lanes_[lane]->hold_against_singles(median(walls));
   }
 

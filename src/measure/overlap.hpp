@@ -17,7 +17,7 @@ class Lane : public Resource {
   // Called before and after a window.
   virtual void poison() = 0;
   virtual void check() = 0;
-  // Called on the lane's own thread.
+  // Puts the calling thread where the lane's work belongs.
   virtual void enter() = 0;
   virtual void run_untimed() = 0;
   // Null, and nothing is run, if no more batches can be proven in this window.

@@ -5,17 +5,17 @@
 namespace gpubench {
 namespace {
 
-// Null unless every round has it.
+// Null unless so many rounds have it.
 template <class Value>
 std::optional<Value> over_rounds(std::span<const Extras> rounds,
-                                 std::optional<Value> Extras::* member) {
+                                 std::optional<Value> Extras::* member, std::size_t fewest) {
   std::vector<double> values;
   for (const Extras& round : rounds) {
     if (const auto& value = round.*member) {
       values.push_back(static_cast<double>(*value));
     }
   }
-  if (values.empty() || values.size() < rounds.size()) {
+  if (values.empty() || values.size() < fewest) {
     return std::nullopt;
   }
   return static_cast<Value>(std::is_same_v<Value, bool> ? std::ranges::min(values)
@@ -25,11 +25,12 @@ std::optional<Value> over_rounds(std::span<const Extras> rounds,
 }  // namespace
 
 Extras combine_rounds(std::span<const Extras> rounds) {
-  Extras extras{.forward_gb_per_s = over_rounds(rounds, &Extras::forward_gb_per_s),
-                .reverse_gb_per_s = over_rounds(rounds, &Extras::reverse_gb_per_s),
-                .together_gb_per_s = over_rounds(rounds, &Extras::together_gb_per_s),
-                .direct_peer_access = over_rounds(rounds, &Extras::direct_peer_access),
-                .huge_pages_granted = over_rounds(rounds, &Extras::huge_pages_granted)};
+  const std::size_t all = rounds.size();
+  Extras extras{.forward_gb_per_s = over_rounds(rounds, &Extras::forward_gb_per_s, 1),
+                .reverse_gb_per_s = over_rounds(rounds, &Extras::reverse_gb_per_s, 1),
+                .together_gb_per_s = over_rounds(rounds, &Extras::together_gb_per_s, all),
+                .direct_peer_access = over_rounds(rounds, &Extras::direct_peer_access, all),
+                .huge_pages_granted = over_rounds(rounds, &Extras::huge_pages_granted, all)};
   for (const Extras& round : rounds) {
     extras.host_numa_nodes.insert(round.host_numa_nodes.begin(), round.host_numa_nodes.end());
   }

@@ -36,7 +36,7 @@ struct Extras {
 };
 
 // Over several rounds: a rate is their median, a yes must hold for all, and the nodes are those of
-// any. What one round lacks is null.
+// any. What one round lacks is null, but for the directions, which a round can lose by starvation.
 Extras combine_rounds(std::span<const Extras> rounds);
 
 // The state of one card around one case. A reading that was never reached is empty.

@@ -62,7 +62,7 @@ TEST_F(Showing, CsvHasOneHeaderAndTheLabelsOfAll) {
   EXPECT_THAT(
       split(run("show all --format csv").out, '\n'),
       ElementsAre(testing::EndsWith(",label_a,label_b,started,tool,starved"),
-                  ContainsRegex(",,'=1[+]1,2.*Z,,false$"), ContainsRegex(",2,,2.*Z,$"), ""));
+                  ContainsRegex(",,'=1[+]1,2.*Z,,false$"), ContainsRegex(",2,,2.*Z,,false$"), ""));
 }
 
 TEST_F(Showing, EveryFormatThatPeopleReadHasASweepsShape) {

@@ -53,6 +53,13 @@ TEST_F(GpusSideBySide, ACrashIsLaidOnTheOneGpuThatCausesItAgain) {
   EXPECT_THAT(column("status"), ElementsAre("ok", "ok", "failed"));
 }
 
+TEST_F(GpusSideBySide, AnErrorThatSticksToTheRunnerIsLaidOnlyOnItsGpu) {
+  EXPECT_EQ(run_on_three(R"({"launch": 1, "reply": "failed"}, {"device": 2, "reply": "failed"})")
+                .exit_code,
+            3);
+  EXPECT_THAT(column("status"), ElementsAre("ok", "ok", "failed"));
+}
+
 TEST_F(GpusSideBySide, AHangOnOpeningNamesTheCardAndFailsTheRunAlthoughAllThenWork) {
   const Ending ending = run_on_three(R"({"case": "open", "stuck_on": 1, "do": "hang"})");
   EXPECT_EQ(ending.exit_code, 3);

@@ -93,25 +93,38 @@ TEST_F(StarvedRuns, FailCompareAndFleetWithoutNamingAGpu) {
 }
 
 TEST_F(StarvedRuns, AreWhatARealRunnerGivesThatIsStoppedAgainAndAgain) {
-  folder.write("spec.json", R"({"devices": "host", "rounds": 1, "batch_seconds": 0.15,
-                                "benchmarks": [{"benchmark": "d2d", "size": "1MiB"}]})");
-  const pid_t process = start("run spec.json");
-  const std::string id = std::to_string(process);
-  const std::string children = "/proc/" + id + "/task/" + id + "/children";
-  const bool can_find_the_runner = SystemFiles("/").read(children).has_value();
-  auto ending = std::async(std::launch::async, [&] { return finish(process); });
-  while (ending.wait_for(10ms) == std::future_status::timeout) {
-    if (const auto runner = parse_unsigned(trim(SystemFiles("/").read(children).value_or("")))) {
-      kill(static_cast<pid_t>(*runner), SIGSTOP);
-      std::this_thread::sleep_for(50ms);
-      kill(static_cast<pid_t>(*runner), SIGCONT);
+  // The second pause is too short to make a sleeping thread late.
+  for (const auto pause : {50'000us, 900us}) {
+    std::filesystem::remove_all(folder.path("results"));
+    folder.write("spec.json", R"({"devices": "host", "rounds": 1, "batch_seconds": 0.15,
+                                  "benchmarks": [{"benchmark": "d2d", "size": "1MiB"}]})");
+    const pid_t process = start("run spec.json");
+    const std::string id = std::to_string(process);
+    const std::string children = "/proc/" + id + "/task/" + id + "/children";
+    const bool can_find_the_runner = SystemFiles("/").read(children).has_value();
+    auto ending = std::async(std::launch::async, [&] { return finish(process); });
+    while (ending.wait_for(pause / 5) == std::future_status::timeout) {
+      if (const auto runner = parse_unsigned(trim(SystemFiles("/").read(children).value_or("")))) {
+        kill(static_cast<pid_t>(*runner), SIGSTOP);
+        std::this_thread::sleep_for(pause);
+        kill(static_cast<pid_t>(*runner), SIGCONT);
+      }
     }
+    if (!can_find_the_runner) {
+      GTEST_SKIP() << "this kernel does not list a process's children";
+    }
+    EXPECT_EQ(ending.get().exit_code, 3);
+    EXPECT_THAT(column("reason"), Each(HasSubstr("stopped or frozen")));
+    expect_only_the_host_is_blamed(saved_report());
   }
-  if (!can_find_the_runner) {
-    GTEST_SKIP() << "this kernel does not list a process's children";
-  }
-  EXPECT_EQ(ending.get().exit_code, 3);
-  EXPECT_THAT(column("reason"), Each(HasSubstr("stopped or frozen")));
+}
+
+TEST_F(StarvedRuns, AreWhatATimeOutIsIfTheRunnerWasStoppedAndFailTheRunEvenOnce) {
+  use_gpus(R"("launch": 1, "do": "stop")");
+  const Ending ending = run("--benchmark d2d --timeout 1");
+  EXPECT_EQ(ending.exit_code, 3);
+  EXPECT_THAT(ending.err, HasSubstr("was stopped or kept off the CPU for most of that time"));
+  EXPECT_THAT(column("status"), ElementsAre("ok"));
   expect_only_the_host_is_blamed(saved_report());
 }
 

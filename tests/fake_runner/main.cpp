@@ -152,6 +152,8 @@ class FakeRunner {
     } else if (action == "exit") {
       std::cerr << rule.value("text", "") << '\n';
       _exit(rule.value("status", 0));
+    } else if (action == "stop") {
+      checked(raise(SIGSTOP), "stopping");
     } else if (action == "hang") {
       hang();
     } else if (action == "hang_with_helper") {

@@ -133,13 +133,13 @@ TEST_F(Reusing, FlowsAtOnceMustAllFitAlthoughNoneHasTouchedItsPages) {
               testing::HasSubstr("too little memory"));
 }
 
-TEST_F(Reusing, DevicesAreOpenedSideBySideAndOneThatFailsIsLeftToItsCase) {
+TEST_F(Reusing, DevicesAreOpenedSideBySideAndStayOpen) {
   ledger->all_opening.emplace(3);
-  EXPECT_THAT(harness.measure({.devices = {0, 9, 2}}), testing::IsEmpty());
+  EXPECT_THAT(harness.measure({.devices = {0, 1, 2}}), testing::IsEmpty());
   ledger->all_opening.reset();
   expect_measured({d2d(100)}, 2);
   EXPECT_EQ(ledger->opened, 3);
-  EXPECT_EQ(measure(d2d(100), 9).reason, "it has fallen off the bus");
+  EXPECT_THROW(harness.measure({.devices = {3, 9}}), DeviceError);
 }
 
 }  // namespace

@@ -98,5 +98,10 @@ TEST_F(Logging, AnotherProcessBuildsTheSameReportFromTheEntries) {
   EXPECT_EQ(to_json_text({.record = copy.record()}), to_json_text({.record = log.record()}));
 }
 
+TEST(ExtrasOverRounds, KeepTheDirectionsOfThoseThatHaveThemButNoPartialSum) {
+  const std::array rounds{Extras{.forward_gb_per_s = 20, .together_gb_per_s = 90}, Extras{}};
+  EXPECT_EQ(combine_rounds(rounds), Extras{.forward_gb_per_s = 20});
+}
+
 }  // namespace
 }  // namespace gpubench::test
