@@ -40,7 +40,7 @@ inline constexpr std::uint32_t ramp_step = 0x9E3779B1;
 
 template <class To, class From>
 GPUBENCH_HOST_AND_DEVICE To bits_as(From from) {
-  To to;
+  To to{};
   std::memcpy(&to, &from, sizeof to);
   return to;
 }

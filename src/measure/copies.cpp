@@ -26,7 +26,8 @@ void prove_chunk(const Pattern& pattern, std::span<std::byte> chunk, std::size_t
 
 // From or to the host, by a Queue or by Staging.
 template <class Mover>
-Enqueue transfer_by(Mover* mover, const Operand& to, const Operand& from, auto... for_download) {
+Enqueue transfer_by(Mover* mover, const Operand& to, const Operand& from,
+                    const auto&... for_download) {
   if (from.region.is_on_host()) {
     return repeated([mover, to = to.address, from = from.region.host_bytes()](std::size_t shift) {
       mover->upload(to.plus(shift), from);

@@ -20,8 +20,8 @@ struct Operand {
 // What the benchmarks put their Workload together with.
 class WorkloadBuilder {
  public:
-  WorkloadBuilder(Case case_to_build, const FlowContext& where)
-      : work(std::move(case_to_build)), context(where) {}
+  WorkloadBuilder(Case case_to_build, FlowContext where)
+      : work(std::move(case_to_build)), context(std::move(where)) {}
 
   // Each has room for the slots after so many bytes.
   Operand host_buffer(std::size_t bytes);

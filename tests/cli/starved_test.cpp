@@ -1,5 +1,7 @@
 // A host that gives the runner too little CPU time fails the run, and no GPU is blamed.
 
+#include <fmt/format.h>
+
 #include <csignal>
 #include <future>
 #include <thread>
@@ -74,7 +76,7 @@ TEST_F(StarvedRuns, FailCompareAndFleetWithoutNamingAGpu) {
   use_gpus(std::string{starved} + R"(, "launch": 4, "case": "d2d/api/1MiB")");
   const std::string exports = prelude;
   for (const std::string host : {"a", "b", "c", "d"}) {
-    prelude = exports + "export GPUBENCH_HOST_NAME=" + host + ";";
+    prelude = fmt::format("{}export GPUBENCH_HOST_NAME={};", exports, host);
     const Ending ending =
         run("--benchmark d2d --size 1MiB,2MiB --rounds 1 --output " + host + ".json");
     ASSERT_EQ(ending.exit_code, host == "d" ? 3 : 0) << ending.err;
@@ -99,8 +101,7 @@ TEST_F(StarvedRuns, AreWhatARealRunnerGivesThatIsStoppedAgainAndAgain) {
     folder.write("spec.json", R"({"devices": "host", "rounds": 1, "batch_seconds": 0.15,
                                   "benchmarks": [{"benchmark": "d2d", "size": "1MiB"}]})");
     const pid_t process = start("run spec.json");
-    const std::string id = std::to_string(process);
-    const std::string children = "/proc/" + id + "/task/" + id + "/children";
+    const std::string children = fmt::format("/proc/{0}/task/{0}/children", process);
     const bool can_find_the_runner = SystemFiles("/").read(children).has_value();
     auto ending = std::async(std::launch::async, [&] { return finish(process); });
     while (ending.wait_for(pause / 5) == std::future_status::timeout) {

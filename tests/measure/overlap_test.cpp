@@ -38,9 +38,22 @@ struct ScriptedLane final : Lane {
   int batches_left = 0;
 };
 
+// Says that the threads which call `lose` were crowded out for as long.
+struct CrowdedHost final : Host {
+  static double& lost() {
+    thread_local double seconds = 0;
+    return seconds;
+  }
+  static void lose(std::chrono::duration<double> time) {
+    std::this_thread::sleep_for(time);
+    lost() += time.count();
+  }
+  CpuTimes cpu_times() override { return {.waiting = lost()}; }
+};
+
 class Overlapping : public testing::Test {
  protected:
-  std::vector<LaneResult> sample(Host&& host = {}) {
+  std::vector<LaneResult> sample() {
     const ForLanes in_turn = [](const auto& step) {
       step(0);
       step(1);
@@ -48,6 +61,7 @@ class Overlapping : public testing::Test {
     return sample_together(std::array<Lane*, 2>{&first, &second}, in_turn, host, 0);
   }
 
+  CrowdedHost host;
   ScriptedLane first;
   ScriptedLane second;
 };
@@ -86,19 +100,6 @@ TEST_F(Overlapping, ALaneThatRunsOutOfSlotsGoesOnForTheOthersAndNoneIsCheckedBef
   EXPECT_EQ(checks, 2);
 }
 
-// Says that the threads which call `lose` were crowded out for as long.
-struct CrowdedHost final : Host {
-  static double& lost() {
-    thread_local double seconds = 0;
-    return seconds;
-  }
-  static void lose(std::chrono::duration<double> time) {
-    std::this_thread::sleep_for(time);
-    lost() += time.count();
-  }
-  CpuTimes cpu_times() override { return {.waiting = lost()}; }
-};
-
 TEST_F(Overlapping, APauseOfOneLaneVoidsTheOthersBatchesMeanwhileAndLeavesTheSumAlone) {
   std::atomic<bool> is_pausing = false;
   first.seconds = [&] { return is_pausing ? 1 : 2; };
@@ -110,7 +111,7 @@ TEST_F(Overlapping, APauseOfOneLaneVoidsTheOthersBatchesMeanwhileAndLeavesTheSum
     }
     return 2;
   };
-  for (const LaneResult& result : sample(CrowdedHost{})) {
+  for (const LaneResult& result : sample()) {
     EXPECT_THAT(result.samples,
                 testing::AllOf(testing::SizeIs(testing::Ge(5)), testing::Each(0.5)));
     // With the pause, six batches of four would give at most 60.
@@ -123,7 +124,7 @@ TEST_F(Overlapping, ALaneThatIsAlwaysStarvedLeavesAllWithoutAFigure) {
     CrowdedHost::lose(3ms);
     return 1;
   };
-  for (const LaneResult& result : sample(CrowdedHost{})) {
+  for (const LaneResult& result : sample()) {
     EXPECT_THAT(result.samples, testing::IsEmpty());
     EXPECT_THROW(result.throw_any_error(), Starved);
   }

@@ -47,7 +47,7 @@ class FaultyQueue final : public Queue {
            .destination = to.offset,
            .bytes = from.size(),
            .run =
-               [=, this](std::size_t start, std::size_t bytes, std::size_t shift) {
+               [to, from, this](std::size_t start, std::size_t bytes, std::size_t shift) {
                  inner_->upload(to.plus(start + shift), from.subspan(start, bytes));
                },
            .flip_result = flipper(to)});
@@ -58,11 +58,11 @@ class FaultyQueue final : public Queue {
            .destination = std::bit_cast<std::uintptr_t>(to.data()),
            .bytes = to.size(),
            .run =
-               [=, this](std::size_t start, std::size_t bytes, std::size_t shift) {
+               [to, from, this](std::size_t start, std::size_t bytes, std::size_t shift) {
                  inner_->download(to.subspan(start + shift, bytes), from.plus(start));
                },
            .flip_result =
-               [=, this] {
+               [to, this] {
                  inner_->wait();
                  to[flipped_offset] ^= std::byte{1};
                }});
@@ -73,7 +73,7 @@ class FaultyQueue final : public Queue {
            .destination = to.offset,
            .bytes = size,
            .run =
-               [=, this](std::size_t start, std::size_t bytes, std::size_t shift) {
+               [to, from, this](std::size_t start, std::size_t bytes, std::size_t shift) {
                  inner_->copy(to.plus(start + shift), from.plus(start), bytes);
                },
            .flip_result = flipper(to),
