@@ -70,7 +70,7 @@ RunnerClient::RunnerClient(std::string backend, const RunnerOptions& runner_opti
     : backend_(std::move(backend)),
       runner_options_(&runner_options),
       process_(runner_options.runner_of(backend_),
-               runner_options.needs_one_queue ? protocol::one_queue_flag : nullptr) {
+               runner_options.two_queues_suffice ? protocol::two_queues_flag : nullptr) {
   try {
     WaitedTime waited(process_);
     discovery_ = protocol::decode_discovery(next_line("looking for devices", waited), backend_);

@@ -28,8 +28,8 @@ struct RunnerOptions {
   std::filesystem::path runner_folder;
   // For a runner's start, for each case, and for its exit.
   double timeout_seconds = 0;
-  // No case uses several queues of a device at once.
-  bool needs_one_queue = false;
+  // No case uses more of one device at once.
+  bool two_queues_suffice = false;
   SignalWatch* signals = nullptr;
   // Called several times a second during a wait.
   std::function<void()> on_tick = [] {};

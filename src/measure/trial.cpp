@@ -78,10 +78,13 @@ void Trial::start() {
   for (const Contents& source : workload_.sources) {
     source.checker->fill(source.region, source.pattern);
   }
-  // This also faults fresh pages in, on many threads, far sooner than the first copy would.
+  // What a buffer holds from an earlier case is wrong already. But this faults fresh pages in, on
+  // many threads, far sooner than the first copy would. A GPU's pinned pages are all there.
   for (const Contents& destination : workload_.operation.destinations) {
-    destination.checker->fill(destination.region.part(0, destination.region.bytes + room_),
-                              destination.pattern.inverted());
+    if (!destination.region.is_pinned || timer_.cpu_use() == CpuUse::is_the_device) {
+      destination.checker->fill(destination.region.part(0, destination.region.bytes + room_),
+                                destination.pattern.inverted());
+    }
   }
   if (!is_plain_large_copy_) {
     timer_.run_unproven(std::max<std::size_t>(1, workload_.priming_operations));

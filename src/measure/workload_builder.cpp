@@ -1,12 +1,22 @@
 #include "measure/workload_builder.hpp"
 
 namespace gpubench {
+namespace {
+
+// A load's latency depends on how its buffer is mapped, which must not depend on earlier cases.
+bool needs_own_buffers(const Case& work) {
+  return work.benchmark == Benchmark::chase;
+}
+
+}  // namespace
 
 Operand WorkloadBuilder::host_buffer(std::size_t bytes) {
   const Memory kind = work.memory.value();
+  const std::size_t size = round_up(work.offset + bytes + context.room(), allocation_unit);
+  Device& device = *context.own.device;
   HostBuffer& buffer = *workload.host_buffers.emplace_back(
-      context.host_buffers->take(*context.own.device, kind, context.placement,
-                                 round_up(work.offset + bytes + context.room(), allocation_unit)));
+      needs_own_buffers(work) ? device.allocate_host(kind, size)
+                              : context.host_buffers->take(device, kind, context.placement, size));
   Operand operand{.checker = context.own.checker,
                   .region = {.buffer = &buffer,
                              .offset = work.offset,
@@ -22,9 +32,13 @@ Operand WorkloadBuilder::host_buffer(std::size_t bytes) {
 
 Operand WorkloadBuilder::device_buffer(const DeviceAccess& access, std::size_t bytes) {
   const std::size_t size = round_up(bytes + context.room(), allocation_unit);
-  workload.device_buffers.push_back(access.buffers->take(context.placement, size, [&] {
+  const auto allocate = [&] {
     return DeviceBuffers::Item{.buffer = access.device->allocate_device(size), .bytes = size};
-  }));
+  };
+  if (needs_own_buffers(work)) {
+    access.buffers->free_unused();
+  }
+  workload.device_buffers.push_back(access.buffers->take(context.placement, size, allocate));
   DeviceBuffer* const buffer = workload.device_buffers.back().get();
   const bool is_peers = access.checker == context.peer.checker;
   return {.checker = access.checker,

@@ -17,8 +17,8 @@ namespace gpubench::protocol {
 // The socket's number in the runner. It is not stdout, since runtimes print there.
 inline constexpr int descriptor = 3;
 
-// A runner's only argument, if all its cases will keep to one queue of a device.
-inline constexpr const char* one_queue_flag = "--one-queue";
+// A runner's only argument, if no case will use more than two queues of a device.
+inline constexpr const char* two_queues_flag = "--two-queues";
 
 class Error : public std::runtime_error {
  public:

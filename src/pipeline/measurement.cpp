@@ -13,9 +13,9 @@
 namespace gpubench {
 namespace {
 
-bool keeps_to_one_queue(const Entry& entry) {
+bool keeps_to_two_queues(const Entry& entry) {
   return std::ranges::none_of(expand(entry).cases, [](const Case& work) {
-    return overlaps_transfers(work) || has_peer(work) || work.method == Method::staged;
+    return has_peer(work) || work.method == Method::staged || work.method == Method::pipelined;
   });
 }
 
@@ -26,7 +26,7 @@ RunnerOptions runner_options_for(const Spec& spec, SignalWatch& signals, bool is
   RunnerOptions runner_options{
       .runner_folder = find_installation().runners,
       .timeout_seconds = spec.timeout_seconds,
-      .needs_one_queue = std::ranges::all_of(spec.entries, keeps_to_one_queue),
+      .two_queues_suffice = std::ranges::all_of(spec.entries, keeps_to_two_queues),
       .signals = &signals};
   if (is_verbose) {
     runner_options.on_output = [&console](std::string_view text) { console.pass_on(text); };

@@ -19,9 +19,9 @@ int main(int argc, char** argv) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread yet
     checked(setenv("PATH", "/usr/bin:/bin", 0), "setting PATH");
     if (contains(std::span{argv, static_cast<std::size_t>(argc)},
-                 std::string_view{protocol::one_queue_flag})) {
+                 std::string_view{protocol::two_queues_flag})) {
       // NVIDIA's driver gives a context eight hardware queues, and takes about 15 ms to make and
-      // free each. A case and its checker have use for two.
+      // free each. It needs one for each stream that is busy, and the checker's are idle then.
       // NOLINTNEXTLINE(concurrency-mt-unsafe)
       checked(setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0), "setting a variable");
     }

@@ -190,5 +190,16 @@ TEST_F(Running, ATerminalGetsProgressAndColourUnlessItSaysNo) {
   EXPECT_THAT(screen_after("--benchmark d2d"), Not(HasSubstr("\x1B")));
 }
 
+TEST_F(Running, ARunnerIsToldThatTwoQueuesSufficeOnlyIfTheyDo) {
+  use_fake_gpu();
+  for (const auto& [flags, arguments] : {std::pair{"--benchmark h2d,duplex", "1"},
+                                         {"--benchmark h2d --method staged --memory pageable", "0"},
+                                         {"--benchmark d2d,round_trip --method pipelined", "0"},
+                                         {"--benchmark d2d,p2p", "0"}}) {
+    EXPECT_EQ(run(flags).exit_code, 0);
+    EXPECT_EQ(folder.read("arguments.log"), arguments) << flags;
+  }
+}
+
 }  // namespace
 }  // namespace gpubench::test

@@ -245,7 +245,8 @@ class FakeRunner {
 }  // namespace
 }  // namespace gpubench::test
 
-int main(int /*argc*/, char** argv) {
+int main(int argc, char** argv) {
+  std::ofstream("arguments.log") << argc - 1;
   try {
     gpubench::test::FakeRunner(gpubench::split(*argv, '-').back()).serve();
     return 0;
