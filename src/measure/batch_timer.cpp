@@ -133,9 +133,8 @@ TimeSpent BatchTimer::time_a_single() {
 void BatchTimer::refuse(double wall_per_operation) const {
   throw WrongData(fmt::format(
       "between the ends of its repetitions: in a batch each took {:.3g} ms, but one that was "
-      "checked "
-      "in full takes {:.3g} ms, so most were cut short; check the driver, and whatever stands "
-      "between it and gpubench (LD_PRELOAD, a virtual GPU)",
+      "checked in full takes {:.3g} ms, so most were cut short; check the driver, and whatever "
+      "stands between it and gpubench (LD_PRELOAD, a virtual GPU)",
       wall_per_operation * 1e3, single_seconds_ * 1e3));
 }
 
