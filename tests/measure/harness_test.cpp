@@ -220,6 +220,15 @@ TEST(Harness, ProvesEveryRepetitionOfFlowsThatRunAtOnce) {
       HasSubstr("so most were cut short"));
 }
 
+// So small that no batch can be told from a single operation by its time.
+TEST(Harness, ProvesTheTailOfEveryRepetitionToo) {
+  Case work = d2d(2000);
+  const auto lost_tails = HasSubstr("did not leave their last 256 bytes");
+  EXPECT_THAT(measure_with(Fault::cuts_all_but_the_last, work).reason, lost_tails);
+  work.together = true;
+  EXPECT_THAT(measure_on(Fault::cuts_all_but_the_last, work, {1, 0}).at(1).reason, lost_tails);
+}
+
 TEST(Harness, TellsASourceThatHasDecayedFromABadCopy) {
   EXPECT_THAT(measure_with(Fault::source_decays, d2d(case_bytes)).reason,
               HasSubstr("its source, in the device's memory, is wrong too, at offset 1000"));

@@ -242,7 +242,8 @@ class FaultyQueue final : public Queue {
       run_head(parts);
     } else if (has(Fault::mostly_moves_the_tail) && is_most) {
       run_tail(parts);
-    } else if (has(Fault::leaves_out_what_is_overwritten) || has(Fault::flips_a_bit_once)) {
+    } else if (has(Fault::leaves_out_what_is_overwritten) || has(Fault::cuts_all_but_the_last) ||
+               has(Fault::flips_a_bit_once)) {
       hold_back(parts);
     } else if (!drops(history)) {
       parts.run(0, parts.bytes, 0);
@@ -259,7 +260,9 @@ class FaultyQueue final : public Queue {
       earlier->run(0, earlier->bytes, 0);
     } else if (earlier) {
       run_head(*earlier);
-      run_tail(*earlier);
+      if (!has(Fault::cuts_all_but_the_last)) {
+        run_tail(*earlier);
+      }
     }
   }
 
