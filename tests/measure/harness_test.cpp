@@ -221,12 +221,15 @@ TEST(Harness, ProvesEveryRepetitionOfFlowsThatRunAtOnce) {
 }
 
 // So small that no batch can be told from a single operation by its time.
-TEST(Harness, ProvesTheTailOfEveryRepetitionToo) {
-  Case work = d2d(2000);
-  const auto lost_tails = HasSubstr("did not leave their last 256 bytes");
-  EXPECT_THAT(measure_with(Fault::cuts_all_but_the_last, work).reason, lost_tails);
-  work.together = true;
-  EXPECT_THAT(measure_on(Fault::cuts_all_but_the_last, work, {1, 0}).at(1).reason, lost_tails);
+TEST(Harness, ProvesBothEndsOfTheRepetitions) {
+  for (const auto& [fault, reason] :
+       {std::pair{Fault::cuts_tails_but_the_last, "did not leave their last 256 bytes"},
+        {Fault::cuts_heads_but_the_last, "did not leave their first 256 bytes"}}) {
+    Case work = d2d(2000);
+    EXPECT_THAT(measure_with(fault, work).reason, HasSubstr(reason));
+    work.together = true;
+    EXPECT_THAT(measure_on(fault, work, {1, 0}).at(1).reason, HasSubstr(reason));
+  }
 }
 
 TEST(Harness, TellsASourceThatHasDecayedFromABadCopy) {

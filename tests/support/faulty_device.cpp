@@ -242,8 +242,8 @@ class FaultyQueue final : public Queue {
       run_head(parts);
     } else if (has(Fault::mostly_moves_the_tail) && is_most) {
       run_tail(parts);
-    } else if (has(Fault::leaves_out_what_is_overwritten) || has(Fault::cuts_all_but_the_last) ||
-               has(Fault::flips_a_bit_once)) {
+    } else if (has(Fault::leaves_out_what_is_overwritten) || has(Fault::cuts_tails_but_the_last) ||
+               has(Fault::cuts_heads_but_the_last) || has(Fault::flips_a_bit_once)) {
       hold_back(parts);
     } else if (!drops(history)) {
       parts.run(0, parts.bytes, 0);
@@ -259,8 +259,10 @@ class FaultyQueue final : public Queue {
     if (earlier && has(Fault::flips_a_bit_once)) {
       earlier->run(0, earlier->bytes, 0);
     } else if (earlier) {
-      run_head(*earlier);
-      if (!has(Fault::cuts_all_but_the_last)) {
+      if (!has(Fault::cuts_heads_but_the_last)) {
+        run_head(*earlier);
+      }
+      if (!has(Fault::cuts_tails_but_the_last)) {
         run_tail(*earlier);
       }
     }

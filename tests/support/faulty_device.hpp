@@ -15,8 +15,8 @@ enum class Fault : std::uint8_t {
   mostly_moves_the_head, mostly_moves_the_tail,
   // Moves only both ends of every operation but the last of a batch, which leaves the right data.
   leaves_out_what_is_overwritten,
-  // The same, but only the head.
-  cuts_all_but_the_last,
+  // The same, but only one end.
+  cuts_tails_but_the_last, cuts_heads_but_the_last,
   // Once, in the last operation of a batch in the middle of the samples.
   flips_a_bit_once,
   stops_after_warm_up,
@@ -39,11 +39,12 @@ enum class Fault : std::uint8_t {
 constexpr auto enum_names(Fault /*tag*/) {
   return names("none", "drops_tail", "lands_shifted", "flips_a_bit", "drops_every_second",
                "drops_every_tenth", "drops_all_but_the_first", "mostly_moves_the_head",
-               "mostly_moves_the_tail", "leaves_out_what_is_overwritten", "cuts_all_but_the_last",
-               "flips_a_bit_once", "stops_after_warm_up", "stops_midway", "all_writes_stop",
-               "stops_on_its_own_thread", "source_decays", "checker_sees_only_the_head",
-               "checker_never_runs", "has_no_checking_kernels", "poses_as_gpu", "reports_an_error",
-               "runs_out_of_memory_midway", "cannot_reach_peers");
+               "mostly_moves_the_tail", "leaves_out_what_is_overwritten", "cuts_tails_but_the_last",
+               "cuts_heads_but_the_last", "flips_a_bit_once", "stops_after_warm_up", "stops_midway",
+               "all_writes_stop", "stops_on_its_own_thread", "source_decays",
+               "checker_sees_only_the_head", "checker_never_runs", "has_no_checking_kernels",
+               "poses_as_gpu", "reports_an_error", "runs_out_of_memory_midway",
+               "cannot_reach_peers");
 }
 // clang-format on
 
