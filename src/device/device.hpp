@@ -77,6 +77,10 @@ class Device : public Resource {
   virtual std::unique_ptr<Queue> make_queue(Clock clock) = 0;
 };
 
+inline bool is_a_cpu(Device& device) {
+  return device.capabilities().features.contains(Feature::uses_host_cpus);
+}
+
 // The devices of a job, of which the two ends of each flow can use each other's buffers.
 struct DeviceGroup {
   // In the job's order.

@@ -48,9 +48,7 @@ Region words_of(const Region& region, std::size_t start, std::size_t most_bytes)
 }  // namespace
 
 Checker::Checker(Device& device, unsigned cpus)
-    : is_cpu_(device.capabilities().features.contains(Feature::uses_host_cpus)),
-      kernels_(device),
-      staging_(chunks_for_checking(device, cpus)) {}
+    : is_cpu_(is_a_cpu(device)), kernels_(device), staging_(chunks_for_checking(device, cpus)) {}
 
 void Checker::fill(const Region& region, const Pattern& pattern) {
   if (kernels_.suits(region, pattern)) {

@@ -15,8 +15,7 @@ constexpr double wake_up_seconds = 0.03;
 // A GPU's runtime spins while it waits, so a thread without a CPU of its own sees the end of its
 // work late, and a healthy GPU looks slow. A CPU device really is that slow.
 bool can_run_lanes(const FlowMeasurement& flow, std::size_t lanes, std::size_t cpus) {
-  return cpus >= lanes ||
-         flow.context.own.device->capabilities().features.contains(Feature::uses_host_cpus);
+  return cpus >= lanes || is_a_cpu(*flow.context.own.device);
 }
 
 }  // namespace

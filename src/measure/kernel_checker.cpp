@@ -18,7 +18,7 @@ constexpr std::size_t most_bytes_per_kernel = 2 * gib;
 
 KernelChecker::KernelChecker(Device& device)
     : device_(&device),
-      is_cpu_(device.capabilities().features.contains(Feature::uses_host_cpus)),
+      is_cpu_(is_a_cpu(device)),
       tally_(device.allocate_device(sizeof(patterns::Tally))),
       queue_(device.make_queue(Clock::host)) {}
 

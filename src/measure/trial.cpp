@@ -9,7 +9,7 @@ namespace {
 constexpr double shortest_operation_seconds = 150e-9;
 
 CpuUse cpu_use_of(const Case& work, Device& device) {
-  if (device.capabilities().features.contains(Feature::uses_host_cpus)) {
+  if (is_a_cpu(device)) {
     return CpuUse::is_the_device;
   }
   return work.method == Method::staged ? CpuUse::several_threads : CpuUse::one_thread;
