@@ -35,14 +35,12 @@ double estimated_seconds(const Case& work, DeviceKind kind, double batch_seconds
 
   const double operation =
       static_cast<double>(traffic_bytes(work)) / usual_bytes_per_second(work, kind);
-  const bool times_each_direction =
-      work.benchmark == Benchmark::duplex || work.benchmark == Benchmark::p2p_duplex;
   const bool is_cpu = kind == DeviceKind::cpu;
   // A CPU takes as long to check a sample's last operation as to do it.
   const double sampling = std::max(usual_batches * batch_seconds, fewest_operations * operation) +
                           (is_cpu ? fewest_operations * operation : 0);
   const Footprint buffers = footprint(work);
-  return (sampling * (times_each_direction ? 1.7 : 1)) +
+  return (sampling * (is_duplex(work) ? 1.7 : 1)) +
          (static_cast<double>(buffers.host_bytes) /
           (is_cpu ? cpu_bytes_per_second : host_bytes_per_second)) +
          (static_cast<double>(buffers.device_bytes) /

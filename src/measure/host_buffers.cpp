@@ -1,7 +1,5 @@
 #include "measure/host_buffers.hpp"
 
-#include "base/size.hpp"
-
 namespace gpubench {
 
 std::shared_ptr<HostBuffer> HostBuffers::take(Device& device, Memory kind,

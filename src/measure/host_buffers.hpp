@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/size.hpp"
 #include "device/device.hpp"
 #include "measure/buffer_pool.hpp"
 #include "measure/host.hpp"
@@ -16,7 +17,12 @@ struct Placement {
 
 // Buffers are made in whole units of this, so that cases of one size can pass theirs on although
 // they need different room for their slots.
-inline constexpr std::size_t allocation_unit = std::size_t{2} << 20U;
+inline constexpr std::size_t allocation_unit = 2 * mib;
+
+// What is allocated for so many bytes with that room after them.
+constexpr std::size_t allocation_bytes(std::size_t bytes, std::size_t room) {
+  return round_up(bytes + room, allocation_unit);
+}
 
 // Gives cases their host buffers, which must not outlive their devices. Pinned and pageable ones
 // are kept for later cases.

@@ -30,7 +30,7 @@ std::uint64_t require_memory(const Case& work, std::size_t room, const MemoryLim
           "what is free on the device is");
   require(work.bytes + work.offset, limits.largest_allocation, "in one allocation",
           "the device's largest is");
-  require(round_up(work.bytes + work.offset + room, allocation_unit), limits.largest_allocation,
+  require(allocation_bytes(work.bytes + work.offset, room), limits.largest_allocation,
           "in one allocation, with room to shift each repetition", "the device's largest is");
 
   const std::uint64_t on_devices = buffers.device_bytes * (has_peer(work) ? 2 : 1);

@@ -44,8 +44,7 @@ std::size_t slot_count(const Case& work, double batch_seconds, bool overlaps_oth
                             static_cast<double>(work.bytes);
   const std::size_t per_batch =
       std::bit_ceil(static_cast<std::size_t>(std::clamp(operations, fewest, most_per_batch)));
-  const bool has_windows =
-      overlaps_other_flows || benchmark == Benchmark::duplex || benchmark == Benchmark::p2p_duplex;
+  const bool has_windows = overlaps_other_flows || is_duplex(work);
   return has_windows ? std::min(most, batches_per_window * per_batch) : per_batch;
 }
 

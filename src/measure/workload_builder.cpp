@@ -12,7 +12,7 @@ bool needs_own_buffers(const Case& work) {
 
 Operand WorkloadBuilder::host_buffer(std::size_t bytes) {
   const Memory kind = work.memory.value();
-  const std::size_t size = round_up(work.offset + bytes + context.room(), allocation_unit);
+  const std::size_t size = allocation_bytes(work.offset + bytes, context.room());
   Device& device = *context.own.device;
   HostBuffer& buffer = *workload.host_buffers.emplace_back(
       needs_own_buffers(work) ? device.allocate_host(kind, size)
@@ -31,7 +31,7 @@ Operand WorkloadBuilder::host_buffer(std::size_t bytes) {
 }
 
 Operand WorkloadBuilder::device_buffer(const DeviceAccess& access, std::size_t bytes) {
-  const std::size_t size = round_up(bytes + context.room(), allocation_unit);
+  const std::size_t size = allocation_bytes(bytes, context.room());
   const auto allocate = [&] {
     return DeviceBuffers::Item{.buffer = access.device->allocate_device(size), .bytes = size};
   };

@@ -52,6 +52,10 @@ bool has_peer(const Case& work) {
   return work.benchmark == Benchmark::p2p || work.benchmark == Benchmark::p2p_duplex;
 }
 
+bool is_duplex(const Case& work) {
+  return work.benchmark == Benchmark::duplex || work.benchmark == Benchmark::p2p_duplex;
+}
+
 bool needs_several_devices(const Case& work) {
   return has_peer(work) || work.together;
 }

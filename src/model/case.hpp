@@ -86,6 +86,8 @@ std::uint64_t traffic_bytes(const Case& work);
 
 bool has_host_buffer(const Case& work);
 bool has_peer(const Case& work);
+// Whether it has two directions, which are also timed each by itself.
+bool is_duplex(const Case& work);
 // A peer copy, or work with `together`.
 bool needs_several_devices(const Case& work);
 bool crosses_a_link(const Case& work);
