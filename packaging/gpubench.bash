@@ -25,7 +25,7 @@ _gpubench() {
     words=$("$program" "$command" --help | grep -E '^ +-' | grep -oE -- '--[a-z-]+=?' | sort -u)
     ((COMP_CWORD > 1)) || words+=" --version"
   elif ((COMP_CWORD == 1)); then
-    words="check run list show compare fleet history offload import bandwidthtest"
+    words="check soak run list show compare fleet history offload import bandwidthtest"
   elif [[ $command == bandwidthtest || $previous == [=:] || ${COMP_WORDS[COMP_CWORD]} == : ||
     ${COMP_WORDS[COMP_CWORD]} == = && $previous != --* ]]; then
     words=""

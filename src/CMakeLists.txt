@@ -13,7 +13,7 @@ gpubench_optimise_lightly(gpubench_fmt)
 gpubench_library(model FOLDER model HOT
   SOURCES axes.cpp benchmarks.cpp card.cpp case.cpp code.cpp connection.cpp discovery.cpp facts.cpp
     finding.cpp limits.cpp network.cpp nvlink_wiring.cpp outcome.cpp protocol.cpp result.cpp
-    run_log.cpp serialization.cpp version.cpp
+    run_log.cpp serialization.cpp soak.cpp version.cpp
   PUBLIC gpubench_base)
 target_compile_definitions(gpubench_model PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
 
@@ -41,21 +41,21 @@ gpubench_library(spec FOLDER spec
 
 gpubench_library(dispatch FOLDER dispatch
   SOURCES check_plan.cpp estimate.cpp failure_tally.cpp handover.cpp hung_gpus.cpp
-    inventory.cpp layout.cpp plan_builder.cpp
+    inventory.cpp layout.cpp load_runners.cpp plan_builder.cpp
     planner.cpp report_size.cpp rounds.cpp runner_client.cpp runner_process.cpp runners.cpp
     turns.cpp unreached_gpus.cpp
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report HOT
   SOURCES base_names.cpp edited_figures.cpp fields.cpp file_writing.cpp folder.cpp json.cpp
-    read.cpp report_file.cpp
+    read.cpp report_file.cpp soak_json.cpp
   PUBLIC gpubench_machine)
 
 gpubench_library(analysis FOLDER analysis HOT
   SOURCES gate.cpp lost_gpus.cpp reference.cpp spec_key.cpp sweep.cpp timing.cpp tolerance.cpp
     check/collectives.cpp check/complaints.cpp check/coverage.cpp check/expected_gpus.cpp
     check/failures.cpp check/floors.cpp check/gpu_models.cpp check/judgement.cpp check/node.cpp
-    check/siblings.cpp check/state.cpp check/symptom.cpp
+    check/siblings.cpp check/soak_events.cpp check/state.cpp check/symptom.cpp
     compare/baseline.cpp compare/change.cpp compare/comparison.cpp
     compare/differences.cpp compare/matching.cpp compare/rows.cpp compare/student.cpp
     findings/card.cpp
@@ -67,7 +67,8 @@ gpubench_library(analysis FOLDER analysis HOT
     history/history.cpp history/present.cpp history/segments.cpp history/series.cpp
     history/trend.cpp
     network/evidence.cpp network/pairing.cpp network/ports.cpp network/survey.cpp
-    network/verdict.cpp offload/costs.cpp offload/prediction.cpp
+    network/verdict.cpp offload/costs.cpp offload/prediction.cpp soak/gpu_watch.cpp
+    soak/recorder.cpp
   PUBLIC gpubench_report
   PRIVATE gpubench::boost_math)
 gpubench_embed(gpubench_analysis "${CMAKE_CURRENT_SOURCE_DIR}/analysis/check/gpu_models.json"
@@ -78,12 +79,13 @@ gpubench_library(output FOLDER output
   SOURCES check.cpp compared_cases.cpp comparison.cpp complaints.cpp context.cpp fleet.cpp
     history.cpp matrix.cpp monitoring.cpp network.cpp
     numbers.cpp offload.cpp side_by_side.cpp
-    summary.cpp sweeps.cpp topology.cpp unreadable.cpp formats/csv.cpp formats/format.cpp
+    summary.cpp sweeps.cpp timeline.cpp topology.cpp unreadable.cpp
+    formats/csv.cpp formats/format.cpp
     formats/junit.cpp formats/markdown.cpp formats/prometheus.cpp
     formats/table.cpp formats/xml.cpp html/bars.cpp
     html/chart.cpp html/findings.cpp html/fleet_page.cpp html/heat_maps.cpp
     html/history_page.cpp html/markup.cpp html/page.cpp
-    html/sweeps.cpp html/time_chart.cpp html/verdicts.cpp
+    html/sweeps.cpp html/time_chart.cpp html/timelines.cpp html/verdicts.cpp
   PUBLIC gpubench_analysis
   PRIVATE gpubench::utfcpp)
 gpubench_embed(gpubench_output "${CMAKE_CURRENT_SOURCE_DIR}/output/html/style.css" style_sheet)
@@ -103,13 +105,14 @@ gpubench_library(shell FOLDER shell
   PUBLIC gpubench_output CLI11::CLI11)
 
 gpubench_library(pipeline FOLDER pipeline
-  SOURCES check_run.cpp dry_run.cpp measurement.cpp run.cpp run_monitor.cpp run_request.cpp
+  SOURCES check_run.cpp dry_run.cpp measurement.cpp report_saver.cpp run.cpp run_monitor.cpp
+    run_request.cpp soak_run.cpp
   PUBLIC gpubench_dispatch gpubench_shell)
 
 gpubench_library(cli FOLDER cli
   SOURCES bandwidth_test.cpp check.cpp command_line.cpp
     compare.cpp fleet.cpp gate_arguments.cpp history.cpp import.cpp list.cpp offload.cpp
-    run.cpp show.cpp shown_devices.cpp
+    run.cpp show.cpp shown_devices.cpp soak.cpp verdict_command.cpp
   PUBLIC gpubench_compat gpubench_pipeline)
 
 add_executable(gpubench_program cli/main.cpp)
@@ -148,6 +151,7 @@ gpubench_library(measure FOLDER measure TIMED
     harness.cpp host_buffers.cpp job_devices.cpp kernel_checker.cpp memory_check.cpp mismatch.cpp
     overlap.cpp pattern.cpp probes.cpp proof.cpp sampling.cpp slots.cpp squares.cpp starvation.cpp
     trial.cpp workload.cpp workload_builder.cpp
+    load/link_lane.cpp load/memory_lane.cpp load/node_load.cpp load/sizes.cpp load/verifier.cpp
   PUBLIC gpubench_device)
 
 gpubench_library(runner FOLDER runner

@@ -12,7 +12,7 @@ target_compile_definitions(gpubench_test_support PUBLIC SOURCE_DIR="${PROJECT_SO
 target_compile_options(gpubench_test_support PUBLIC -O0)
 
 # Apart, since it needs the runners' side.
-add_library(gpubench_faulty_device STATIC support/faulty_device.cpp)
+add_library(gpubench_faulty_device STATIC support/faulty_device.cpp support/tampered_backend.cpp)
 target_link_libraries(gpubench_faulty_device PUBLIC gpubench_device gpubench_test_support)
 
 # gpubench_tests(<name> SOURCES <file>... LIBRARIES <target>...)
@@ -32,7 +32,7 @@ gpubench_tests(unit
     analysis/comparison_test.cpp analysis/findings_test.cpp
     analysis/fleet_hosts_test.cpp
     analysis/fleet_test.cpp analysis/history_test.cpp analysis/links_test.cpp analysis/network_test.cpp
-    analysis/offload_test.cpp analysis/real_noise_test.cpp
+    analysis/offload_test.cpp analysis/real_noise_test.cpp analysis/soak_test.cpp
     analysis/sweep_test.cpp analysis/verdict_test.cpp
     compat/bandwidth_test_flags_test.cpp compat/bandwidth_test_log_test.cpp
     compat/hosts_test.cpp compat/nccl_tests_test.cpp compat/p2p_sample_test.cpp
@@ -77,8 +77,8 @@ add_dependencies(unit_tests gpubench-runner-host)
 target_compile_definitions(unit_tests PRIVATE RUNNER_DIR="${GPUBENCH_RUNNER_DIR}")
 
 # One suite for every back end, run on each kind of device that it can have.
-add_library(conformance OBJECT backends/device_test.cpp backends/measuring_test.cpp
-  backends/proving_test.cpp)
+add_library(conformance OBJECT backends/device_test.cpp backends/loading_test.cpp
+  backends/measuring_test.cpp backends/proving_test.cpp)
 target_link_libraries(conformance PUBLIC gpubench_faulty_device gpubench_runner)
 function(gpubench_conformance api kinds)
   gpubench_tests(${api} SOURCES backends/api_under_test.cpp ${ARGN}
@@ -121,7 +121,7 @@ if(GPUBENCH_HAVE_CUDA)
   gpubench_tests(simulated
     SOURCES simulated/check_test.cpp simulated/faults_test.cpp
       simulated/machines_test.cpp simulated/network_test.cpp simulated/peer_access_test.cpp
-      simulated/probe_test.cpp
+      simulated/probe_test.cpp simulated/soak_test.cpp
     LIBRARIES cuda_rules gpubench_backend_cuda sandbox simulated_cuda)
   add_dependencies(simulated_tests simulate)
   target_compile_definitions(simulated_tests PRIVATE SIMULATE_PATH="$<TARGET_FILE:simulate>"
@@ -135,8 +135,8 @@ gpubench_tests(cli
     cli/list_test.cpp cli/import_test.cpp cli/migrating_test.cpp
     cli/models_test.cpp cli/ordinary_files_test.cpp cli/output_file_test.cpp
     cli/real_runners_test.cpp cli/run_test.cpp cli/several_devices_test.cpp
-    cli/show_test.cpp cli/side_by_side_test.cpp cli/starved_test.cpp cli/wrong_pass_test.cpp
-    mpi/ranks_test.cpp
+    cli/show_test.cpp cli/side_by_side_test.cpp cli/soak_test.cpp cli/starved_test.cpp
+    cli/wrong_pass_test.cpp mpi/ranks_test.cpp
   LIBRARIES sandbox)
 add_dependencies(cli_tests fake_runner gpubench)
 target_compile_definitions(cli_tests PRIVATE

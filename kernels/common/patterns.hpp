@@ -42,6 +42,8 @@ struct Tally {
   std::uint32_t wrong_words = 0;
   std::uint32_t wrong_low_bits = 0;
   std::uint32_t wrong_high_bits = 0;
+
+  [[nodiscard]] Word wrong_bits() const { return wrong_low_bits | (Word{wrong_high_bits} << 32U); }
 };
 
 // From one 32-bit word of a ramp to the next.

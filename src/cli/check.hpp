@@ -2,25 +2,16 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "cli/verdict_command.hpp"
 #include "shell/console.hpp"
 
 namespace gpubench {
 
 struct CheckArguments {
   std::optional<std::string> report;
-  std::optional<std::string> gpus;
-  std::optional<std::string> like;
-  bool strict = false;
-  std::vector<std::string> ignored;
   std::string deadline = "30";
-  std::string if_busy = "fail";
-  std::vector<std::string> devices;
-  std::vector<std::string> labels;
-  std::string output = "none";
-  std::string format = "text";
-  bool verbose = false;
+  VerdictArguments verdict;
 };
 
 // Returns the exit code.

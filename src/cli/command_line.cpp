@@ -18,6 +18,7 @@
 #include "cli/offload.hpp"
 #include "cli/run.hpp"
 #include "cli/show.hpp"
+#include "cli/soak.hpp"
 #include "pipeline/run_flags.hpp"
 #include "shell/exit_code.hpp"
 
@@ -26,28 +27,42 @@ namespace {
 
 constexpr const char* reports_help = "Reports, or folders of them; - for stdin";
 
-void add_options(CLI::App& check, CheckArguments& arguments) {
-  add_optional(check, "REPORT", "", arguments.report,
-               "Judge a saved report or another tool's log, and measure nothing; - for stdin");
-  add_optional(check, "--gpus", "N", arguments.gpus, "The node must have so many");
-  add_optional(check, "--like", "REPORT", arguments.like, "It must match that healthy node");
-  check.add_flag("--strict", arguments.strict,
-                 "A quiet bare-metal host's floors; warnings fail too");
-  add_repeatable(check, "ignore", "CODE", arguments.ignored, ignore_help);
-  check.add_option("--deadline", arguments.deadline, "For the whole command (30)")
-      ->type_name("SECONDS");
-  check
+void add_verdict_options(CLI::App& command, VerdictArguments& arguments) {
+  add_optional(command, "--gpus", "N", arguments.gpus, "The node must have so many");
+  add_optional(command, "--like", "REPORT", arguments.like, "It must match that healthy node");
+  command.add_flag("--strict", arguments.strict,
+                   "A quiet bare-metal host's floors; warnings fail too");
+  add_repeatable(command, "ignore", "CODE", arguments.ignored, ignore_help);
+  command
       .add_option("--if-busy", arguments.if_busy,
                   "fail or skip a GPU that another process uses (fail)")
       ->type_name("WORD");
-  add_repeatable(check, "device", "SELECTOR", arguments.devices,
+  add_repeatable(command, "device", "SELECTOR", arguments.devices,
                  "As in run (every GPU, each once)");
-  add_repeatable(check, "label", "KEY=VALUE", arguments.labels, "Recorded in the report");
-  check
-      .add_option("--output", arguments.output, "Save the report: a .json file or a folder (none)")
+  add_repeatable(command, "label", "KEY=VALUE", arguments.labels, "Recorded in the report");
+  command
+      .add_option(
+          "--output", arguments.output,
+          fmt::format("Save the report: a .json file, a folder or none ({})", arguments.output))
       ->type_name("PATH");
-  add_format(check, arguments.format, "text, json, markdown, junit, html, prometheus or nagios");
-  check.add_flag("--verbose", arguments.verbose, verbose_help);
+  add_format(command, arguments.format, "text, json, markdown, junit, html, prometheus or nagios");
+  command.add_flag("--verbose", arguments.verbose, verbose_help);
+}
+
+void add_options(CLI::App& check, CheckArguments& arguments) {
+  add_optional(check, "REPORT", "", arguments.report,
+               "Judge a saved report or another tool's log, and measure nothing; - for stdin");
+  check.add_option("--deadline", arguments.deadline, "For the whole command (30)")
+      ->type_name("SECONDS");
+  add_verdict_options(check, arguments.verdict);
+}
+
+void add_options(CLI::App& soak, SoakArguments& arguments) {
+  soak.add_option("--duration", arguments.duration, "The time under load: 90s, 30m or 8h (10m)")
+      ->type_name("TIME");
+  add_optional(soak, "--size", "SIZE", arguments.size,
+               "How much of each GPU's memory to walk over (most of what is free)");
+  add_verdict_options(soak, arguments.verdict);
 }
 
 void add_options(CLI::App& list, ListArguments& arguments) {
@@ -202,6 +217,7 @@ int execute(std::vector<std::string> arguments, Console& console) {
   app.require_subcommand(1);
   Commands commands(app);
   commands.add("check", "Say in seconds whether jobs may run on this node", check_command);
+  commands.add("soak", "Say whether this node stays healthy under load", soak_command);
   commands.add("run", "Measure, print a table and save a report (the default)", run_command);
   commands.add("list", "Show the devices, benchmarks and specs, or the topology", list_command);
   commands.add("show", "Print saved reports, or make a page of charts from them", show_command);
@@ -218,7 +234,7 @@ int execute(std::vector<std::string> arguments, Console& console) {
   const std::string name = arguments.front();
   program.examples = help_footer(name);
   const bool is_for_nagios =
-      name == "check" && std::ranges::any_of(arguments, [](const auto& word) {
+      (name == "check" || name == "soak") && std::ranges::any_of(arguments, [](const auto& word) {
         return contains(names("nagios", "--format=nagios"), normalized(word));
       });
   try {

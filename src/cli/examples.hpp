@@ -14,6 +14,7 @@ struct Examples {
 
 inline constexpr std::string_view general_examples = R"(
   gpubench check                   may jobs run on this node?
+  gpubench soak --duration 30m     does it stay healthy under load?
   gpubench                         the default spec on every GPU
   gpubench run quick --device cuda:0
   gpubench show results --format html > report.html
@@ -27,6 +28,11 @@ inline constexpr auto command_examples = std::to_array<Examples>({
   gpubench check --gpus 8 --if-busy skip
   gpubench check --like healthy.json --output results
   gpubench check saved.json --format json)"},
+    {"soak", R"(
+  gpubench soak --duration 30m
+  gpubench soak --duration 8h --gpus 8 --output burn-in.json
+  gpubench soak --duration 90s --device cuda:3 --size 8GiB
+  gpubench show burn-in.json       its timeline)"},
     {"run", R"(
   gpubench run                     the default spec on every GPU
   gpubench run quick --device cuda:0

@@ -80,17 +80,10 @@ int real_run(const RunRequest& request, const RunnerOptions& runner_options, Con
     }
   }
 
-  const auto signal = runner_options.signals->release();
-  try {
-    console.print(render_run(check, request, with_verdict, console.stdout_has_colour()));
-  } catch (const std::system_error&) {
-    // After a hang-up there is no terminal, and the signal is what the exit code must tell.
-    if (!signal) {
-      throw;
-    }
-  }
-  if (signal) {
-    return exit_code::of_signal(*signal);
+  if (const auto of_signal =
+          print_and_end(render_run(check, request, with_verdict, console.stdout_has_colour()),
+                        *runner_options.signals, console)) {
+    return *of_signal;
   }
   return std::max(was_saved ? exit_code_of(report.record) : exit_code::machine_failed,
                   fails ? exit_code_of(check.judgement) : exit_code::success);

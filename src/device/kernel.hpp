@@ -39,6 +39,8 @@ struct CopyKernel {
   bool crosses_link = false;
   // Only on a device that has the bulk copy engine. Both offsets are then multiples of 16.
   bool is_bulk = false;
+  // Across a link, CUDA starts no more blocks of threads than this, unless it is 0.
+  unsigned most_blocks = 0;
 };
 
 // Adds the buffer's 32-bit words, the last padded with zeros, to the 32-bit word in `sum`.

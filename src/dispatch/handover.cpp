@@ -1,6 +1,8 @@
 #include "dispatch/handover.hpp"
 
+#include <fmt/format.h>
 #include "model/apis.hpp"
+#include "model/card.hpp"
 
 namespace gpubench {
 namespace {
@@ -47,6 +49,30 @@ std::unique_ptr<RunnerClient> hand_over(std::unique_ptr<RunnerClient> previous,
   }
   stop_runner(std::move(next), on_failure);
   return std::make_unique<RunnerClient>(backend, runner_options);
+}
+
+std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
+  const std::size_t old_place = device.index;
+  const auto is_alike = [&](const DeviceInfo& candidate, CardMatch least) {
+    return candidate.name == device.name && match_cards(device, candidate) >= least;
+  };
+  const auto& devices = discovery.devices;
+  const bool kept_its_place =
+      old_place < devices.size() && is_alike(devices[old_place], CardMatch::unknown);
+  // A CPU cannot be mistaken for another.
+  const CardMatch proof =
+      device.kind == DeviceKind::cpu ? CardMatch::unknown : CardMatch::same_address;
+  const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& candidate) {
+    return kept_its_place ? candidate.index == old_place : is_alike(candidate, proof);
+  });
+  if (found == devices.end()) {
+    throw RunnerFailure(fmt::format("{} has vanished since the run began: {}", device.id(),
+                                    discovery.reason().value_or("look for GPU errors in dmesg")));
+  }
+  if (found->problem) {
+    throw RunnerFailure(fmt::format("{}: {}", device.id(), found->problem->message()));
+  }
+  return found->index;
 }
 
 }  // namespace gpubench

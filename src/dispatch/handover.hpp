@@ -16,4 +16,8 @@ std::unique_ptr<RunnerClient> hand_over(std::unique_ptr<RunnerClient> previous,
                                         const RunnerOptions& runner_options,
                                         const OnExitFailure& on_failure);
 
+// The device's number in a new runner's list. When a card vanishes the later ones move up, and
+// their figures must not go under its name. Throws RunnerFailure.
+std::size_t find_again(const DeviceInfo& device, const Discovery& discovery);
+
 }  // namespace gpubench

@@ -130,12 +130,28 @@ protocol::Readiness RunnerClient::prepare(protocol::Preparation preparation) {
   return ask({.preparation = preparation}, "starting NCCL").readiness;
 }
 
+void RunnerClient::begin_lap(LapJob job) {
+  lap_request_ = {.lap = std::move(job)};
+  send_request(lap_request_);
+}
+
+Lap RunnerClient::end_lap() {
+  return await_reply(
+             lap_request_, "loading the GPUs",
+             serial_ == 1 ? runner_options_->start_timeout() : runner_options_->timeout_seconds)
+      .lap;
+}
+
 protocol::Reply RunnerClient::ask(protocol::Request request, std::string_view doing) {
   send_request(request);
+  return await_reply(request, doing, runner_options_->timeout_seconds);
+}
+
+protocol::Reply RunnerClient::await_reply(const protocol::Request& request, std::string_view doing,
+                                          double timeout_seconds) {
   try {
     for (WaitedTime waited(process_);;) {
-      auto answer = protocol::decode_answer(
-          next_line(doing, waited, runner_options_->timeout_seconds), request);
+      auto answer = protocol::decode_answer(next_line(doing, waited, timeout_seconds), request);
       if (auto* const reply = std::get_if<protocol::Reply>(&answer)) {
         return std::move(*reply);
       }
@@ -196,12 +212,14 @@ std::string RunnerClient::next_line(std::string_view doing, WaitedTime& waited,
     const double left = timeout_seconds - waited.seconds();
     if (left <= 0) {
       const bool is_starved = waited.was_runner_starved();
+      const char* const flag = runner_options_->timeout_flag;
+      const std::string hint =
+          flag == nullptr ? "" : fmt::format(" (if it only needs longer, raise {})", flag);
       RunnerFailure late = failure(fmt::format(
           "timed out after {:.4g} s while {}{}", timeout_seconds, doing,
           is_starved ? ", and was stopped or kept off the CPU for most of that time; give "
                        "the job more CPU time"
-                     : fmt::format(" (if it only needs longer, raise {})",
-                                   runner_options_->timeout_flag)));
+                     : hint));
       late.is_starved = is_starved;
       throw RunnerFailure(late);
     }

@@ -31,7 +31,7 @@ struct RunnerOptions {
   std::filesystem::path runner_folder;
   // For a runner's start, for each case, and for its exit.
   double timeout_seconds = 0;
-  // The flag that sets it, for messages.
+  // The flag that sets it, for messages; null if there is none.
   const char* timeout_flag = "--timeout";
   // If set, for the start instead, and for opening all devices. A driver that is not kept loaded
   // can take seconds for each card.
@@ -73,6 +73,9 @@ class RunnerClient {
   // Of the devices with those numbers, since the discovery or the last call.
   std::vector<Facts> read_errors(std::vector<std::size_t> devices);
   protocol::Readiness prepare(protocol::Preparation preparation);
+  // Apart, so that several runners can work at once. The first has the time of a start.
+  void begin_lap(LapJob job);
+  Lap end_lap();
   // Lets the runner release its devices and exit. `finish` also waits for that.
   void dismiss();
   void finish();
@@ -81,6 +84,8 @@ class RunnerClient {
   class WaitedTime;
 
   protocol::Reply ask(protocol::Request request, std::string_view doing);
+  protocol::Reply await_reply(const protocol::Request& request, std::string_view doing,
+                              double timeout_seconds);
   void send_request(protocol::Request& request);
   std::string next_line(std::string_view doing, WaitedTime& waited, double timeout_seconds);
   void send_some();
@@ -97,6 +102,7 @@ class RunnerClient {
   bool socket_is_open_ = true;
   bool output_is_open_ = true;
   std::uint64_t serial_ = 0;
+  protocol::Request lap_request_;
   Discovery discovery_;
 };
 

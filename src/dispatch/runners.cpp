@@ -13,32 +13,6 @@ namespace {
 // the only one that does not answer.
 constexpr double collective_share_of_timeout = 0.7;
 
-// The device's number in a new runner's list. When a card vanishes the later ones move up, and
-// their figures must not go under its name.
-std::size_t find_again(const DeviceInfo& device, const Discovery& discovery) {
-  const std::size_t old_place = device.index;
-  const auto is_alike = [&](const DeviceInfo& candidate, CardMatch least) {
-    return candidate.name == device.name && match_cards(device, candidate) >= least;
-  };
-  const auto& devices = discovery.devices;
-  const bool kept_its_place =
-      old_place < devices.size() && is_alike(devices[old_place], CardMatch::unknown);
-  // A CPU cannot be mistaken for another.
-  const CardMatch proof =
-      device.kind == DeviceKind::cpu ? CardMatch::unknown : CardMatch::same_address;
-  const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& candidate) {
-    return kept_its_place ? candidate.index == old_place : is_alike(candidate, proof);
-  });
-  if (found == devices.end()) {
-    throw RunnerFailure(fmt::format("{} has vanished since the run began: {}", device.id(),
-                                    discovery.reason().value_or("look for GPU errors in dmesg")));
-  }
-  if (found->problem) {
-    throw RunnerFailure(fmt::format("{}: {}", device.id(), found->problem->message()));
-  }
-  return found->index;
-}
-
 }  // namespace
 
 Runners::Runners(std::unique_ptr<RunnerClient> fresh_runner, const RunnerOptions& runner_options,

@@ -16,6 +16,13 @@ constexpr std::size_t most_bytes_per_kernel = 2 * gib;
 
 }  // namespace
 
+void require_kernels(const patterns::Tally& tally, std::uint32_t started) {
+  if (tally.kernels != started) {
+    throw WrongData(fmt::format("from the kernel that checks it: {} were started, and {} ended",
+                                started, tally.kernels));
+  }
+}
+
 KernelChecker::KernelChecker(Device& device)
     : device_(&device),
       is_cpu_(is_a_cpu(device)),
@@ -71,12 +78,8 @@ KernelChecker::Differences KernelChecker::compare(const Region& region, const Pa
     ++kernels;
   });
   const patterns::Tally tally = read_tally();
-  if (tally.kernels != kernels) {
-    throw WrongData(fmt::format("from the kernel that checks it: {} were started, and {} ended",
-                                kernels, tally.kernels));
-  }
-  return {.words = tally.wrong_words,
-          .bits = tally.wrong_low_bits | (std::uint64_t{tally.wrong_high_bits} << 32U)};
+  require_kernels(tally, kernels);
+  return {.words = tally.wrong_words, .bits = tally.wrong_bits()};
 }
 
 void KernelChecker::make_a_round_trip() {

@@ -5,6 +5,9 @@
 
 namespace gpubench {
 
+// Throws WrongData unless so many comparing kernels have added to the tally.
+void require_kernels(const patterns::Tally& tally, std::uint32_t started);
+
 // Fills and compares by a device's own kernels, which cost the host no CPU. Pinned host memory
 // passes through a buffer on the device, since a link is faster than a few cores.
 class KernelChecker {

@@ -68,6 +68,12 @@ Pattern Pattern::source_of(const Case& work, unsigned which) {
   return result;
 }
 
+Pattern Pattern::numbered(std::uint64_t number) {
+  Pattern result;
+  result.recipe_.seed = patterns::scramble(number);
+  return result;
+}
+
 Pattern Pattern::links_of(const Chain& chain) {
   Pattern result;
   result.chain_ = chain;

@@ -20,6 +20,8 @@ class Pattern {
   // Differs from case to case. With an element type these are numbers whose squares every IEEE 754
   // device must get right to the bit; without, every bit varies.
   static Pattern source_of(const Case& work, unsigned which = 0);
+  // Every bit varies, and differs from number to number.
+  static Pattern numbered(std::uint64_t number);
   // Every chase_stride bytes, the 64-bit word at which the next link lies.
   static Pattern links_of(const Chain& chain);
 

@@ -166,6 +166,12 @@ constexpr auto code_table = [] {
        "its switches"},
       {power_limit_low, "power_limit_low", warning, fault,
        "see nvidia-smi -q -d POWER, and check the card's power cables"},
+      {rate_sagged, "rate_sagged", warning, fault,
+       "look at the heat, the clocks and the errors of that time in gpubench show; for a link, "
+       "also "
+       "at other load on the host"},
+      {rate_stalled, "rate_stalled", warning, fault,
+       "look for Xid and AER messages of that time in dmesg"},
   });
 }();
 

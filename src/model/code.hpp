@@ -123,6 +123,9 @@ enum class Code : std::uint8_t {
   behind_siblings,
   slow_together,
   power_limit_low,
+  // And only of a soak.
+  rate_sagged,
+  rate_stalled,
 };
 
 struct CodeTraits {

@@ -20,6 +20,12 @@ inline constexpr const char* ecc_corrected = "ecc_corrected";
 inline constexpr const char* ecc_uncorrected = "ecc_uncorrected";
 }  // namespace counter
 
+inline void add_errors(ErrorCounts& total, const ErrorCounts& more) {
+  for (const auto& [name, count] : more) {
+    total[name] += count;
+  }
+}
+
 // Of the counters that both readings have. One that fell was reset, and its rise is not known.
 inline ErrorCounts errors_between(const ErrorCounts& before, const ErrorCounts& after) {
   ErrorCounts rises;

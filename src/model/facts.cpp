@@ -34,9 +34,7 @@ void absorb_errors(Facts& facts, const Facts& reading) {
     }
   }
   if (facts.errors_during_run && reading.errors_during_run) {
-    for (const auto& [name, count] : *reading.errors_during_run) {
-      (*facts.errors_during_run)[name] += count;
-    }
+    add_errors(*facts.errors_during_run, *reading.errors_during_run);
   }
   if (facts.xids && reading.xids) {
     facts.xids->insert(reading.xids->begin(), reading.xids->end());

@@ -10,20 +10,27 @@ namespace gpubench::protocol {
 
 // NOLINTBEGIN(misc-use-internal-linkage): nlohmann finds these in the types' namespace
 GPUBENCH_DEFINE_JSON(Request, serial, job, batch_seconds, most_pinned_bytes, reads_errors,
-                     preparation, collective_timeout_seconds)
+                     preparation, lap, collective_timeout_seconds)
 GPUBENCH_DEFINE_JSON(Readiness, refusal, communicator_id)
-GPUBENCH_DEFINE_JSON(Reply, serial, outcomes, errors, readiness)
+GPUBENCH_DEFINE_JSON(Reply, serial, outcomes, errors, readiness, lap)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
-bool makes_sense(const Outcome& outcome, const Flow& flow) {
+bool fits_its_flow(const Outcome& outcome, const Flow& flow) {
   if (outcome.status != Status::ok) {
     return !outcome.reason.empty();
   }
   const bool has_data = flow.work.bytes > 0;
   return (has_data ? outcome.verified == true : !outcome.verified) && !outcome.samples.empty() &&
          std::ranges::all_of(outcome.samples, [](double seconds) { return seconds > 0; });
+}
+
+// One that took no time and had no failure would be asked for without end.
+bool makes_sense(const Lap& lap, const LapJob& job) {
+  const bool has_failure =
+      std::ranges::any_of(lap.gpus, [](const GpuLap& gpu) { return !gpu.failures.empty(); });
+  return lap.gpus.size() == job.devices.size() && (lap.seconds >= job.seconds || has_failure);
 }
 
 [[noreturn]] void refuse(std::string_view line) {
@@ -99,8 +106,9 @@ std::variant<Progress, Reply> decode_answer(std::string_view line, const Request
     if (reply.serial != request.serial) {
       throw Error("answered for another case");
     }
-    if (!std::ranges::equal(reply.outcomes, request.job.flows, makes_sense) ||
-        reply.errors.size() != (request.reads_errors ? request.job.devices.size() : 0)) {
+    if (!std::ranges::equal(reply.outcomes, request.job.flows, fits_its_flow) ||
+        reply.errors.size() != (request.reads_errors ? request.job.devices.size() : 0) ||
+        !makes_sense(reply.lap, request.lap.value_or(LapJob{}))) {
       refuse(line);
     }
     return reply;

@@ -7,6 +7,7 @@
 
 #include "model/discovery.hpp"
 #include "model/job.hpp"
+#include "model/lap.hpp"
 #include "model/outcome.hpp"
 
 // A runner and the front end exchange lines of JSON over a socket. The runner speaks first, with
@@ -53,8 +54,9 @@ struct Request {
   // Instead of opening the job's devices, the runner reads the errors that they have had since its
   // discovery, or since the last such request.
   bool reads_errors = false;
-  // In place of a job.
+  // Either is in place of a job.
   std::optional<Preparation> preparation;
+  std::optional<LapJob> lap;
   // When the runner is to give up a collective that has not ended.
   double collective_timeout_seconds = 0;
 };
@@ -67,6 +69,8 @@ struct Reply {
   std::vector<Facts> errors;
   // Of a preparation.
   Readiness readiness;
+  // Without GPUs unless a lap was asked for.
+  Lap lap;
 };
 
 // Each ends in a newline.

@@ -7,6 +7,7 @@
 #include "model/discovery.hpp"
 #include "model/finding.hpp"
 #include "model/result.hpp"
+#include "model/soak.hpp"
 
 namespace gpubench {
 
@@ -20,6 +21,7 @@ struct Record {
   std::vector<Finding> findings;
   std::optional<NcclSetup> nccl;
   std::optional<NetworkRun> network;
+  std::optional<Soak> soak;
 
   [[nodiscard]] std::string card_key(const DeviceInfo& device) const {
     return gpubench::card_key(devices, device);

@@ -28,6 +28,10 @@ void to_json(Json& json, const Job& value);
 void from_json(const Json& json, Job& value);
 void to_json(Json& json, const Finding& value);
 void from_json(const Json& json, Finding& value);
+void to_json(Json& json, const LapJob& value);
+void from_json(const Json& json, LapJob& value);
+void to_json(Json& json, const Lap& value);
+void from_json(const Json& json, Lap& value);
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 Json log_entry_to_json(const LogEntry& entry);

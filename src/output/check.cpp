@@ -7,11 +7,13 @@
 #include <iterator>
 
 #include "base/json.hpp"
+#include "base/time.hpp"
 #include "output/complaints.hpp"
 #include "output/context.hpp"
 #include "output/formats/table.hpp"
 #include "output/numbers.hpp"
 #include "output/summary.hpp"
+#include "output/timeline.hpp"
 #include "report/json.hpp"
 
 namespace gpubench {
@@ -62,7 +64,9 @@ std::string what_passed(const CheckView& view) {
   if (judgement.busy_gpus > 0) {
     parts.push_back(counted(judgement.busy_gpus, "busy GPU") + " not checked");
   }
-  if (const auto seconds = view.report->elapsed_seconds) {
+  if (const auto& soak = view.report->record.soak; soak && soak->loaded_seconds > 0) {
+    parts.push_back(span_text(soak->loaded_seconds) + " under load");
+  } else if (const auto seconds = view.report->elapsed_seconds) {
     parts.push_back(fmt::format("{:.1f} s", *seconds));
   }
   return fmt::to_string(fmt::join(parts, ", "));
@@ -80,10 +84,7 @@ std::string ranges_of(const Report& report) {
   }
   std::vector<std::string> ranges;
   for (const auto& [benchmark, all] : rates) {
-    const std::string least = figure_text(*all.begin());
-    const std::string most = figure_text(*all.rbegin());
-    ranges.push_back(fmt::format("{} {}{}{}", name_of(benchmark), least,
-                                 most == least ? "" : " to " + most,
+    ranges.push_back(fmt::format("{} {}{}", name_of(benchmark), range_text(all),
                                  is_collective({.benchmark = benchmark}) ? " on the bus" : ""));
   }
   return ranges.empty() ? "" : fmt::format("GB/s: {}\n", fmt::join(ranges, ", "));
@@ -173,6 +174,9 @@ std::string CheckView::text() const {
     text += to_table(section, false);
   }
   text += ranges_of(*report);
+  if (const auto& soak = report->record.soak) {
+    text += soak_line(*soak) + '\n';
+  }
   for (const std::string& note : judgement.notes) {
     text += fmt::format("note: {}\n", printable(note));
   }

@@ -14,6 +14,12 @@ std::string figure_text(double value) {
   return fmt::format("{:.{}f}", value, std::clamp(4 - whole_digits, 0, 9));
 }
 
+std::string range_text(const std::set<double>& values) {
+  const std::string least = figure_text(*values.begin());
+  const std::string most = figure_text(*values.rbegin());
+  return most == least ? least : least + " to " + most;
+}
+
 std::string duration_text(double seconds) {
   constexpr auto units = names("s", "ms", "us", "ns");
   std::size_t unit = 0;

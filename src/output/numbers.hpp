@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <set>
 #include "base/json_fwd.hpp"
 
 namespace gpubench {
@@ -11,6 +12,8 @@ namespace gpubench {
 // Four significant digits, and never an exponent.
 std::string figure_text(double value);
 
+// "54.90 to 55.30", or one figure if they agree. There must be a value.
+std::string range_text(const std::set<double>& values);
 // "5.750 ms"
 std::string duration_text(double seconds);
 

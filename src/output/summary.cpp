@@ -11,6 +11,7 @@
 #include "output/numbers.hpp"
 #include "output/side_by_side.hpp"
 #include "output/sweeps.hpp"
+#include "output/timeline.hpp"
 #include "report/json.hpp"
 
 namespace gpubench {
@@ -163,6 +164,7 @@ Document summarize(const Report& report) {
     facts.push_back(fmt::format("label {}: {}", key, value));
   }
   add_notes(document, "Host", facts);
+  std::ranges::move(timeline_sections(report), std::back_inserter(document.sections));
   std::ranges::move(result_sections(report, report.record.findings),
                     std::back_inserter(document.sections));
   return document;

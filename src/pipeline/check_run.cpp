@@ -18,7 +18,7 @@ namespace {
 
 // A copy of 64 MiB fills any link, and a wait is half a percent of such a batch.
 constexpr const char* check_spec = R"({
-  "name": "check", "devices": "gpu", "rounds": 1, "batch_seconds": 0.002, "parallel": true,
+  "devices": "gpu", "rounds": 1, "batch_seconds": 0.002, "parallel": true,
   "check": true,
   "benchmarks": [
     {"benchmark": ["h2d", "d2h", "duplex"], "size": "64MiB"},
@@ -42,6 +42,7 @@ constexpr double seconds_between_standings = 0.1;
 
 Spec spec_for(const CheckRun& request) {
   Spec spec = apply_overrides(parse_spec(check_spec, "check"), {.devices = request.devices});
+  spec.name = request.name;
   spec.timeout_seconds = std::clamp(share_for_a_case * request.deadline.seconds,
                                     least_timeout_seconds, spec.timeout_seconds);
   return spec;
@@ -49,10 +50,12 @@ Spec spec_for(const CheckRun& request) {
 
 class NodeCheck {
  public:
-  NodeCheck(const CheckRun& request, Console& console, const OnStanding& on_standing)
+  NodeCheck(const CheckRun& request, SignalWatch& signals, Console& console,
+            const OnStanding& on_standing)
       : request_(&request),
         console_(&console),
         on_standing_(&on_standing),
+        signals_(&signals),
         spec_(spec_for(request)),
         run_(begin_run(spec_, request.labels)) {}
 
@@ -93,8 +96,8 @@ class NodeCheck {
   }
 
   RunnerOptions runner_options() {
-    RunnerOptions options = runner_options_for(spec_, signals_, request_->is_verbose, *console_);
-    options.timeout_flag = "--deadline";
+    RunnerOptions options = runner_options_for(spec_, *signals_, request_->is_verbose, *console_);
+    options.timeout_flag = request_->deadline_flag;
     options.start_timeout_seconds =
         std::max(least_timeout_seconds, share_for_a_start * request_->deadline.seconds);
     options.seconds_to_die = 1;
@@ -115,7 +118,7 @@ class NodeCheck {
         throw std::runtime_error("another check has had this host for half of the deadline");
       }
       has_waited_ = true;
-      signals_.throw_if_received();
+      signals_->throw_if_received();
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
   }
@@ -130,7 +133,7 @@ class NodeCheck {
     };
     run_rounds(run_.log.last_plan().jobs, run_.log, std::move(runner), options,
                {.on_step = on_step, .on_result = [](const Result& /*result*/) {}});
-    signals_.throw_if_received();
+    signals_->throw_if_received();
   }
 
   void save(ReportFile& file) {
@@ -176,7 +179,7 @@ class NodeCheck {
   const CheckRun* request_;
   Console* console_;
   const OnStanding* on_standing_;
-  SignalWatch signals_;
+  SignalWatch* signals_;
   Spec spec_;
   Run run_;
 
@@ -191,8 +194,9 @@ class NodeCheck {
 
 }  // namespace
 
-Report measure_for_check(const CheckRun& request, Console& console, const OnStanding& on_standing) {
-  return NodeCheck(request, console, on_standing).run();
+Report measure_for_check(const CheckRun& request, SignalWatch& signals, Console& console,
+                         const OnStanding& on_standing) {
+  return NodeCheck(request, signals, console, on_standing).run();
 }
 
 Report unjudged_report(const std::string& why) {

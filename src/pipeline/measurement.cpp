@@ -65,15 +65,22 @@ void log_diagnoses(Run& run) {
       missing_diagnoses(run.log.record(), run.head.elapsed_seconds.value_or(0)));
 }
 
-void record_early_end(RunLog& log, const std::function<void()>& steps) {
+std::optional<Finding> early_end_of(const std::function<void()>& steps) {
   try {
     steps();
   } catch (const Interrupted& interruption) {
-    log.append(Finding{.code = Code::interrupted, .message = interruption.what()});
+    return Finding{.code = Code::interrupted, .message = interruption.what()};
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
-    log.append(Finding{.code = Code::run_failed, .message = error.what()});
+    return Finding{.code = Code::run_failed, .message = error.what()};
+  }
+  return std::nullopt;
+}
+
+void record_early_end(RunLog& log, const std::function<void()>& steps) {
+  if (auto ending = early_end_of(steps)) {
+    log.append(std::move(*ending));
   }
 }
 
@@ -96,6 +103,19 @@ void tell_warnings(const Record& record, Console& console) {
       console.tell(finding.severity, finding.message);
     }
   }
+}
+
+std::optional<int> print_and_end(std::string_view text, SignalWatch& signals, Console& console) {
+  const auto signal = signals.release();
+  try {
+    console.print(text);
+  } catch (const std::system_error&) {
+    // After a hang-up there is no terminal, and the signal is what the exit code must tell.
+    if (!signal) {
+      throw;
+    }
+  }
+  return signal ? std::optional{exit_code::of_signal(*signal)} : std::nullopt;
 }
 
 int exit_code_of(const Record& record) {

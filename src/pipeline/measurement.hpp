@@ -25,7 +25,9 @@ void conclude(Run& run);
 // Logs the findings about the cards and the figures, however the run has ended.
 void log_diagnoses(Run& run);
 
-// Runs `steps`, and logs a finding for whatever ends them early, except an InputError.
+// Runs `steps`, and gives a finding for whatever ends them early, except an InputError.
+std::optional<Finding> early_end_of(const std::function<void()>& steps);
+// The same, and logs it.
 void record_early_end(RunLog& log, const std::function<void()>& steps);
 
 // Finds the devices, plans, measures and concludes. Throws InputError for a plan that is refused;
@@ -34,6 +36,10 @@ void measure_spec(const Spec& spec, RunnerOptions runner_options, RunMonitor& mo
 
 // Those about the cards and the figures, which nobody would see in output that goes to a program.
 void tell_warnings(const Record& record, Console& console);
+
+// Lets signals act again, and prints a run's answer. Returns the exit code if one has ended the
+// run.
+std::optional<int> print_and_end(std::string_view text, SignalWatch& signals, Console& console);
 
 int exit_code_of(const Record& record);
 int exit_code_of(const Judgement& judgement);

@@ -5,8 +5,8 @@
 
 #include "base/stopwatch.hpp"
 #include "dispatch/rounds.hpp"
+#include "pipeline/report_saver.hpp"
 #include "pipeline/run.hpp"
-#include "report/report_file.hpp"
 #include "shell/console.hpp"
 
 namespace gpubench {
@@ -18,7 +18,7 @@ class RunMonitor {
   // Of a run that another process has begun, it does not tell the findings again.
   RunMonitor(Run& run, std::optional<ReportFile> file, Console& console)
       : run_(&run),
-        file_(std::move(file)),
+        saver_(std::move(file), console),
         console_(&console),
         earlier_seconds_(run.head.elapsed_seconds.value_or(0)),
         findings_told_(run.log.record().findings.size()) {}
@@ -32,15 +32,17 @@ class RunMonitor {
 
   // Saves for the last time, and returns false if that failed. `fallback_note` ends the error.
   bool finish(std::string_view fallback_note = "the results are on stdout");
-  [[nodiscard]] std::optional<std::filesystem::path> saved_path() const;
+  [[nodiscard]] std::optional<std::filesystem::path> saved_path() const {
+    return saver_.saved_path();
+  }
 
  private:
   void tell_new_findings();
-  void save_and_warn();
   void save();
+  void note_time();
 
   Run* run_;
-  std::optional<ReportFile> file_;
+  ReportSaver saver_;
   Console* console_;
   // Of a report that another process has begun.
   double earlier_seconds_;
@@ -54,9 +56,6 @@ class RunMonitor {
   double expected_end_ = 0;
 
   bool has_unsaved_results_ = false;
-  bool has_told_size_ = false;
-  double next_save_ = 0;
-  std::optional<std::string> save_error_;
 };
 
 }  // namespace gpubench

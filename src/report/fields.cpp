@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/json.hpp"
+#include "base/time.hpp"
 
 namespace gpubench {
 namespace {
@@ -17,6 +18,12 @@ bool is_plain_key(std::string_view key) {
 }
 
 }  // namespace
+
+std::string folded(std::string_view name) {
+  std::string result = normalized(name);
+  std::erase(result, ' ');
+  return result;
+}
 
 Fields::Fields(const JsonDocument& document, const Json& object, std::string place,
                std::string_view remedy)
@@ -39,6 +46,20 @@ const Json* Fields::find(std::string_view key) const {
   }
   const auto spelling = spelling_of(key, *object_);
   return spelling && !object_->at(*spelling).is_null() ? &object_->at(*spelling) : nullptr;
+}
+
+std::optional<std::string> Fields::optional_name(std::string_view key) const {
+  const auto name = optional<std::string>(key);
+  return name ? std::optional{folded(*name)} : std::nullopt;
+}
+
+std::optional<std::time_t> Fields::optional_time(std::string_view key) const {
+  const auto text = optional<std::string>(key);
+  const auto time = text ? parse_time(*text) : std::nullopt;
+  if (text && !time) {
+    fail(key, "a time like 2026-12-25T10:00:00Z is needed");
+  }
+  return time;
 }
 
 Fields Fields::object(std::string_view key) const {

@@ -6,11 +6,15 @@
 #include <string>
 #include <vector>
 
+#include <ctime>
 #include "base/json.hpp"
 #include "base/json_document.hpp"
 #include "base/names.hpp"
 
 namespace gpubench {
+
+// A device's id, a finding's code or a case's name, as names are compared.
+std::string folded(std::string_view name);
 
 // One object of a report that is being read. A key that is absent counts as null, and a value of
 // the wrong kind is an InputError that gives its place.
@@ -52,6 +56,10 @@ class Fields {
   [[nodiscard]] T or_empty(std::string_view key) const {
     return optional<T>(key).value_or(T{});
   }
+
+  // Folded.
+  [[nodiscard]] std::optional<std::string> optional_name(std::string_view key) const;
+  [[nodiscard]] std::optional<std::time_t> optional_time(std::string_view key) const;
 
   [[nodiscard]] Fields object(std::string_view key) const;
   [[nodiscard]] std::vector<Fields> objects(std::string_view key) const;

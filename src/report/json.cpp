@@ -1,16 +1,17 @@
 #include "report/json.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <utility>
 
 #include "base/json.hpp"
+#include "base/time.hpp"
 #include "model/axes.hpp"
 #include "model/limits.hpp"
 #include "model/serialization.hpp"
 #include "model/version.hpp"
 #include "report/base_names.hpp"
+#include "report/soak_json.hpp"
 
 namespace gpubench {
 namespace {
@@ -125,7 +126,7 @@ std::optional<std::string> start_text(const Report& report) {
   if (!report.started) {
     return std::nullopt;
   }
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(*report.started));
+  return time_text(*report.started);
 }
 
 Json result_row(const std::string& host, const Record& record, const Result& result) {
@@ -185,7 +186,9 @@ std::string to_json_text(const Report& report) {
             {"backends", list_of(record.backends)},
             {"devices", list_of(record.devices)},
             {"results", Json::array()},
-            {"findings", list_of(record.findings)}};
+            {"findings", list_of(record.findings)},
+            {"soak", record.soak ? soak_json(*record.soak, publishable) : Json(nullptr)},
+            {"timeline", record.soak ? timeline_json(*record.soak) : Json(nullptr)}};
   for (const Result& result : record.results) {
     json["results"].push_back(result_row(report.host.name, record, result));
   }

@@ -7,12 +7,12 @@
 
 #include "base/json.hpp"
 #include "base/text_file.hpp"
-#include "base/time.hpp"
 #include "model/axes.hpp"
 #include "model/version.hpp"
 #include "report/edited_figures.hpp"
 #include "report/fields.hpp"
 #include "report/json.hpp"
+#include "report/soak_json.hpp"
 
 namespace gpubench {
 namespace {
@@ -21,18 +21,6 @@ namespace {
 constexpr double shortest_seconds = 1e-15;
 constexpr double longest_seconds = 1e9;
 constexpr std::size_t most_devices = 1024;
-
-// A device's id, a finding's code or a case's name, as names are compared.
-std::string folded(std::string_view name) {
-  std::string result = normalized(name);
-  std::erase(result, ' ');
-  return result;
-}
-
-std::optional<std::string> folded_at(const Fields& fields, std::string_view key) {
-  const auto name = fields.optional<std::string>(key);
-  return name ? std::optional{folded(*name)} : std::nullopt;
-}
 
 void require_known_format(const JsonDocument& document) {
   const Json& root = document.root();
@@ -43,15 +31,6 @@ void require_known_format(const JsonDocument& document) {
   if (version > report_format_version) {
     document.fail("format_version", newer_format_message(std::to_string(version)));
   }
-}
-
-std::optional<std::time_t> read_start(const Fields& report) {
-  const auto text = report.optional<std::string>("started");
-  const auto time = text ? parse_time(*text) : std::nullopt;
-  if (text && !time) {
-    report.fail("started", "a time like 2026-12-25T10:00:00Z is needed");
-  }
-  return time;
 }
 
 HostInfo read_host(const Fields& host) {
@@ -109,7 +88,7 @@ DeviceInfo read_device(const Fields& fields) {
           .name = fields.or_empty<std::string>("name"),
           .driver = fields.optional<std::string>("driver"),
           .uuid = fields.optional<std::string>("uuid"),
-          .pci = folded_at(fields, "pci"),
+          .pci = fields.optional_name("pci"),
           .memory_bytes = fields.optional<std::uint64_t>("memory_bytes"),
           .cache_bytes = fields.optional<std::uint64_t>("cache_bytes"),
           .facts = read_facts(fields)};
@@ -222,7 +201,7 @@ void read_figures(const Fields& row, Result& result) {
 Result read_result(const Fields& row, CaseReader& cases) {
   const auto name = row.required<std::string>("case");
   Result result{.device = folded(row.required<std::string>("device")),
-                .peer = folded_at(row, "peer"),
+                .peer = row.optional_name("peer"),
                 .peer_host = row.optional<std::string>("peer_host"),
                 .work = cases.read(row, name),
                 .status = row.required<Status>("status"),
@@ -256,7 +235,7 @@ Result read_result(const Fields& row, CaseReader& cases) {
 Finding read_finding(const Fields& fields) {
   return {.code = FindingCode::named(folded(fields.required<std::string>("code"))),
           .severity = fields.required<Severity>("severity"),
-          .device = folded_at(fields, "device"),
+          .device = fields.optional_name("device"),
           .case_name = fields.optional<std::string>("case"),
           .message = fields.or_empty<std::string>("message"),
           .evidence = fields.optional<std::string>("evidence"),
@@ -268,8 +247,8 @@ NetworkRun read_network(const Fields& network) {
                  .hosts = network.required<std::uint64_t>("hosts")};
   for (const Fields& port : network.objects("ports")) {
     run.ports.push_back({.name = port.required<std::string>("name"),
-                         .state = folded_at(port, "state"),
-                         .link_layer = folded_at(port, "link_layer"),
+                         .state = port.optional_name("state"),
+                         .link_layer = port.optional_name("link_layer"),
                          .gbit_per_s = port.optional<double>("gbit_per_s")});
   }
   return run;
@@ -322,6 +301,7 @@ Record read_record(const Fields& report) {
       name = names_by_folded.at(folded(*name));
     }
   }
+  record.soak = read_soak(report, record);
   if (auto edited = find_edited_figures(rows, record);
       edited && !record.has_finding(Code::figure_edited)) {
     record.findings.push_back(std::move(*edited));
@@ -342,7 +322,7 @@ Report parse_report(std::string text, const std::string& file) {
   const Json spec = saved_spec == nullptr ? Json(nullptr) : *saved_spec;
   const bool is_named = spec.contains("name") && spec.at("name").is_string();
   return {.version = report.or_empty<std::string>("gpubench_version"),
-          .started = read_start(report),
+          .started = report.optional_time("started"),
           .elapsed_seconds = report.optional<double>("elapsed_seconds"),
           .complete = report.required<bool>("complete"),
           .labels = report.or_empty<Labels>("labels"),

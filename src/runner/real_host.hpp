@@ -22,7 +22,7 @@ class RealHost : public Host {
   // With those devices, and the NUMA nodes.
   [[nodiscard]] Discovery with_facts(Discovery discovery) const;
 
-  // Since the discovery, or the last call. No other thread may use the host meanwhile.
+  // Since the discovery, or the last call. No other thread may read a device meanwhile.
   Facts read_errors(std::size_t device) { return probe_.read_errors(devices_.at(device)); }
 
   [[nodiscard]] std::vector<unsigned> numa_nodes() const override;

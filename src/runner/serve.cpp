@@ -24,11 +24,12 @@ Pace pace_of(const protocol::Request& request) {
 }
 
 void answer_requests(int socket, Backend& backend, Discovery discovery, RealHost& host,
-                     const MeasureRequest& measure) {
+                     const MeasureRequest& measure, const RunLap& run_lap) {
   write_all(socket, protocol::encode(host.with_facts(std::move(discovery))));
   const OnProgress send_progress = [&](const Progress& progress) {
     write_all(socket, protocol::encode(progress));
   };
+  NodeLoad load(backend, host, [&](std::size_t device) { return host.read_errors(device); });
   std::string input;
   while (read_some(socket, input)) {
     while (const auto line = take_line(input)) {
@@ -40,6 +41,8 @@ void answer_requests(int socket, Backend& backend, Discovery discovery, RealHost
         }
       } else if (request.preparation) {
         reply.readiness = prepare(backend, *request.preparation);
+      } else if (request.lap) {
+        reply.lap = run_lap(load, *request.lap);
       } else {
         reply.outcomes = measure(request, send_progress);
       }

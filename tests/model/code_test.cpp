@@ -11,7 +11,8 @@ namespace {
 // The names in the first column of each table whose heading begins with "code".
 std::set<std::string> codes_in_the_manual() {
   std::set<std::string> found;
-  for (const std::string page : {"findings.md", "commands.md", "check.md", "network.md"}) {
+  for (const std::string page :
+       {"findings.md", "commands.md", "check.md", "network.md", "soak.md"}) {
     bool is_in_table = false;
     for (const std::string& line : split(read_text_file(SOURCE_DIR "/docs/" + page), '\n')) {
       is_in_table = line.starts_with("| code |") || (is_in_table && line.starts_with('|'));

@@ -22,7 +22,7 @@ def errors(schema, document):
 
 
 def saved_reports():
-    paths = [*ROOT.glob("results/reference/*.json"), ROOT / "tests/data/format-1-report.json"]
+    paths = [*ROOT.glob("results/reference/*.json"), *ROOT.glob("tests/data/format-1-*report.json")]
     return [json.loads(path.read_text()) for path in paths]
 
 
@@ -66,6 +66,13 @@ class Schemas(unittest.TestCase):
         for name in "backend", "device", "result", "finding":
             known = REPORT["definitions"][name]["properties"]
             self.assertEqual(report[name + "s"][0].keys(), known.keys())
+
+    def test_know_every_key_of_a_soak(self):
+        report = json.loads((ROOT / "tests/data/format-1-soak-report.json").read_text())
+        soak = report["soak"]
+        written = {"soak": soak, "event": soak["events"][0], "interval": report["timeline"][0]}
+        for name, value in written.items():
+            self.assertEqual(value.keys(), REPORT["definitions"][name]["properties"].keys())
 
     def test_know_every_name_that_gpubench_does(self):
         def valid_names(entry):

@@ -2,13 +2,12 @@
 
 #include <utility>
 
+#include "base/time.hpp"
 #include "simulator/look_up.hpp"
 #include "simulator/machine.hpp"
 
 namespace gpubench::simulator {
 namespace {
-
-using Fault = void (*)(Machine&, Gpu&);
 
 void require(bool holds, std::string_view part) {
   if (!holds) {
@@ -55,7 +54,7 @@ void set(Machine& /*machine*/, Gpu& gpu) {
   gpu.*Flag = true;
 }
 
-constexpr auto faults = std::to_array<std::pair<std::string_view, Fault>>({
+constexpr auto faults = std::to_array<std::pair<std::string_view, Breakage>>({
     {"x8",
      [](Machine& /*machine*/, Gpu& gpu) {
        require(gpu.link.width > 8, "link wider than x8");
@@ -71,6 +70,12 @@ constexpr auto faults = std::to_array<std::pair<std::string_view, Fault>>({
     {"slow_beside_others", set<&Gpu::is_slow_beside_others>},
     {"replays", set<&Gpu::has_replays>},
     {"bit_flip", set<&Gpu::flips_a_bit>},
+    {"rare_bit_flip", set<&Gpu::flips_a_bit_rarely>},
+    {"bit_flip_to_peers", set<&Gpu::flips_bits_to_peers>},
+    {"slower", [](Machine& /*machine*/, Gpu& gpu) { gpu.speed *= 0.8; }},
+    {"stall", set<&Gpu::stalls>},
+    {"error", set<&Gpu::fails>},
+    {"crash", set<&Gpu::crashes>},
     {"throttled", set<&Gpu::is_throttled>},
     {"lost", lose},
     {"missing",
@@ -107,14 +112,27 @@ Machine parse_machine(std::string_view description) {
   const auto words = split(description, ' ');
   Machine machine = healthy_machine(words.front());
   for (const std::string& word : std::span{words}.subspan(1)) {
-    const auto parts = split(word, ':');
-    const Fault fault = look_up(faults, "fault", parts.front());
+    const auto fault_and_time = split(word, '+');
+    const auto parts = split(fault_and_time.front(), ':');
+    const Breakage fault = look_up(faults, "fault", parts.front());
     const auto place = parts.size() == 2 ? parse_unsigned(parts.back()) : std::nullopt;
     if (!place || *place >= machine.gpus.size()) {
       throw InputError(fmt::format("{} needs a GPU from 0 to {}, as in {}:0", in_quotes(word),
                                    machine.gpus.size() - 1, parts.front()));
     }
-    fault(machine, machine.gpus[*place]);
+    if (fault_and_time.size() == 1) {
+      fault(machine, machine.gpus[*place]);
+      continue;
+    }
+    // Tried at once, so that one which does not fit is refused now.
+    Machine later = machine;
+    fault(later, later.gpus[*place]);
+    const auto seconds = parse_span(fault_and_time.back());
+    if (!seconds || later.gpus.size() != machine.gpus.size()) {
+      throw InputError(
+          fmt::format("{} cannot begin late; write it like slower:3+40s", in_quotes(word)));
+    }
+    machine.late_faults.push_back({.begin = fault, .gpu = *place, .seconds = *seconds});
   }
   return machine;
 }

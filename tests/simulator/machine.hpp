@@ -70,7 +70,16 @@ struct Gpu {
   bool lists_mps_clients = true;
 
   bool is_throttled = false;
+  // The share of its usual speed that all its work has.
+  double speed = 1;
   bool flips_a_bit = false;
+  bool flips_a_bit_rarely = false;
+  bool flips_bits_to_peers = false;
+  // Its next large write takes seconds.
+  bool stalls = false;
+  // Its large work ends with an error, or ends the process.
+  bool fails = false;
+  bool crashes = false;
   bool has_replays = false;
   bool is_slow_to_peers = false;
   bool is_slow_beside_others = false;
@@ -97,7 +106,18 @@ struct Gpu {
   [[nodiscard]] unsigned nvlinks_to(int end) const;
 };
 
+struct Machine;
+using Breakage = void (*)(Machine&, Gpu&);
+
+// One that begins when a process has kept the machine under a soak's load for so long.
+struct LateFault {
+  Breakage begin = nullptr;
+  std::size_t gpu = 0;
+  double seconds = 0;
+};
+
 struct Machine {
+  std::vector<LateFault> late_faults;
   std::vector<Gpu> gpus;
   std::vector<PcieSwitch> switches;
   unsigned numa_nodes = 1;

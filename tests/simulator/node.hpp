@@ -138,7 +138,8 @@ class Node : public Resource {
   // During a capture, other calls must not wait or allocate.
   void require_no_capture() const;
 
-  const Machine machine;
+  // It changes only between the laps of a soak, and when a GPU has had its stall.
+  Machine machine;
   // Places in the machine's list, by CUDA's numbers.
   const std::vector<std::size_t> visible_gpus;
   const std::uint64_t host_number;
@@ -149,6 +150,8 @@ class Node : public Resource {
   Handles<CUgraph_st> graphs;
   // The large operations that each GPU has taken part in, from which its faults make errors.
   std::map<std::size_t, unsigned> operations_by_gpu;
+  // The large copies into each GPU that flips a bit rarely.
+  std::map<std::size_t, unsigned> copies_by_gpu;
   // Those whose Xid events are awaited.
   std::set<std::size_t> watched_gpus;
   // The size of each range of pageable memory that has been advised to stay there.

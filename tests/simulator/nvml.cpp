@@ -44,7 +44,7 @@ int status_of_link(const Gpu* gpu, unsigned link, bool must_be_up) {
 }
 
 std::size_t place_of(const Gpu* gpu) {
-  return static_cast<std::size_t>(std::distance(node().machine.gpus.data(), gpu));
+  return static_cast<std::size_t>(gpu - node().machine.gpus.data());
 }
 
 // Only load brings errors out.

@@ -123,6 +123,40 @@ std::vector<Outcome> measure_shrunk(Harness& harness, SimulatedHost& machine,
   return outcomes;
 }
 
+// Each load takes one step with small buffers, which stands for the whole lap.
+Lap run_shrunk_lap(NodeLoad& load, const LapJob& asked, double seconds_before) {
+  constexpr std::uint64_t bytes = 256 * kib;
+  constexpr double scale = 4096;
+  Machine& machine = node().machine;
+  std::erase_if(machine.late_faults, [&](const LateFault& fault) {
+    const bool is_due = fault.seconds <= seconds_before;
+    if (is_due) {
+      fault.begin(machine, machine.gpus.at(fault.gpu));
+    }
+    return is_due;
+  });
+  Job host_links{.devices = asked.devices};
+  for (std::size_t place = 0; place < asked.devices.size(); ++place) {
+    host_links.flows.push_back(
+        {.device = place, .work = {.benchmark = Benchmark::duplex, .memory = Memory::pinned}});
+  }
+  // The links' traffic takes the rest.
+  const double memory_share = asked.pairs.empty() ? 0.9 : 0.6;
+  node().timing.begin_job(routes_of(host_links), scale, memory_share);
+  Lap lap = load.run({.devices = asked.devices, .pairs = asked.pairs, .bytes = bytes});
+  for (GpuLap& gpu : lap.gpus) {
+    lap.seconds = gpu.bytes > 0 ? asked.seconds : 0;
+    gpu.bytes *= static_cast<std::uint64_t>(scale);
+    for (auto& rate : gpu.rates.values) {
+      if (rate) {
+        rate->gb_per_s *= scale;
+        rate->own_gb_per_s *= scale;
+      }
+    }
+  }
+  return lap;
+}
+
 void serve_simulated() {
   const std::unique_ptr<Backend> backend = make_backend();
   Discovery discovery = backend->discover();
@@ -133,10 +167,14 @@ void serve_simulated() {
        .remedy = "its figures come from a model, and say nothing of any hardware"});
   SimulatedHost machine(discovery.devices, load_topology());
   Harness harness(*backend, machine);
-  answer_requests(protocol::descriptor, *backend, std::move(discovery), machine,
-                  [&](const protocol::Request& request, const OnProgress& on_progress) {
-                    return measure_shrunk(harness, machine, request, on_progress);
-                  });
+  answer_requests(
+      protocol::descriptor, *backend, std::move(discovery), machine,
+      [&](const protocol::Request& request, const OnProgress& on_progress) {
+        return measure_shrunk(harness, machine, request, on_progress);
+      },
+      [seconds = 0.0](NodeLoad& load, const LapJob& job) mutable {
+        return run_shrunk_lap(load, job, std::exchange(seconds, seconds + job.seconds));
+      });
 }
 
 }  // namespace

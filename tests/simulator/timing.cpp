@@ -18,8 +18,9 @@ bool is_between_gpus(const Route& route) {
 
 }  // namespace
 
-void Timing::begin_job(std::span<const Route> flows, double scale) {
+void Timing::begin_job(std::span<const Route> flows, double scale, double memory_share) {
   scale_ = scale;
+  memory_share_ = memory_share;
   peer_flows_ = static_cast<std::size_t>(std::ranges::count_if(flows, is_between_gpus));
   users_.clear();
   for (const Route& flow : flows) {
@@ -90,13 +91,15 @@ double Timing::efficiency_of(const Route& route) const {
 }
 
 double Timing::seconds_to_move(const Route& route, std::size_t bytes) const {
-  const double gigabytes = static_cast<double>(bytes) * scale_ / 1e9;
+  const auto speed_of = [&](int end) { return end == host ? 1 : gpu(end).speed; };
+  const double gigabytes = static_cast<double>(bytes) * scale_ / 1e9 /
+                           std::min(speed_of(route.from), speed_of(route.to));
   if (route.from == route.to) {
     if (route.from == host) {
       return 0;
     }
     const Gpu& card = gpu(route.from);
-    return gigabytes / card.model.memory_gb_per_s * (card.is_throttled ? 2 : 1);
+    return gigabytes / (card.model.memory_gb_per_s * memory_share_) * (card.is_throttled ? 2 : 1);
   }
   double rate = std::numeric_limits<double>::infinity();
   for (const auto& [link, capacity] : links_of(route)) {

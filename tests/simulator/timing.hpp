@@ -28,8 +28,9 @@ class Timing {
  public:
   explicit Timing(const Machine& machine) : machine_(&machine) {}
 
-  // From now on those flows run at once, and each byte stands for `scale` bytes.
-  void begin_job(std::span<const Route> flows, double scale);
+  // From now on those flows run at once, and each byte stands for `scale` bytes. Work in a GPU's
+  // memory has that share of it.
+  void begin_job(std::span<const Route> flows, double scale, double memory_share = 1);
 
   [[nodiscard]] double seconds_to_move(const Route& route, std::size_t bytes) const;
   [[nodiscard]] double scale() const { return scale_; }
@@ -54,6 +55,7 @@ class Timing {
   std::map<Link, unsigned> users_;
   std::size_t peer_flows_ = 0;
   double scale_ = 1;
+  double memory_share_ = 1;
 };
 
 }  // namespace gpubench::simulator

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 
 namespace gpubench::simulator {
@@ -53,6 +54,22 @@ void require_kind(cudaMemcpyKind kind, const Route& route) {
           (is_from_gpu == (route.from != host) && is_to_gpu == (route.to != host)));
 }
 
+Work with_a_flipped_bit(std::span<std::byte> written, const Work& work) {
+  return [work, written] {
+    const cudaError_t status = work();
+    written[written.size() / 2] ^= std::byte{0x10};
+    return status;
+  };
+}
+
+bool is_the_rare_bad_copy(Node& node, const Route& route, std::size_t bytes) {
+  constexpr unsigned copies_for_a_bad_one = 1000;
+  const auto place = static_cast<std::size_t>(route.to);
+  return route.to != host && bytes >= least_faulty_bytes &&
+         node.machine.gpus.at(place).flips_a_bit_rarely &&
+         ++node.copies_by_gpu[place] % copies_for_a_bad_one == 0;
+}
+
 }  // namespace
 
 Work with_faults(Node& node, const Route& route, std::span<std::byte> written, Work work) {
@@ -64,7 +81,7 @@ Work with_faults(Node& node, const Route& route, std::span<std::byte> written, W
       continue;
     }
     const auto place = static_cast<std::size_t>(end);
-    const Gpu& gpu = node.machine.gpus.at(place);
+    Gpu& gpu = node.machine.gpus.at(place);
     ++node.operations_by_gpu[place];
     if (gpu.hangs) {
       return [] {
@@ -73,12 +90,19 @@ Work with_faults(Node& node, const Route& route, std::span<std::byte> written, W
         return cudaErrorUnknown;
       };
     }
-    if (gpu.flips_a_bit && end == route.to) {
-      work = [work, written] {
-        const cudaError_t status = work();
-        written[written.size() / 2] ^= std::byte{0x10};
-        return status;
-      };
+    if (gpu.crashes) {
+      std::abort();
+    }
+    if (gpu.fails) {
+      return [] { return cudaErrorECCUncorrectable; };
+    }
+    if (route.from == route.to && std::exchange(gpu.stalls, false)) {
+      constexpr double stall_seconds = 3;
+      this_thread().seconds += stall_seconds;
+    }
+    const bool goes_to_a_peer = route.to != end && route.to != host;
+    if ((gpu.flips_a_bit && end == route.to) || (gpu.flips_bits_to_peers && goes_to_a_peer)) {
+      work = with_a_flipped_bit(written, work);
     }
   }
   return work;
@@ -102,11 +126,15 @@ void enqueue_copy(Node& node, CUstream_st& stream, const Copy& copy) {
     from = *staged;
   }
   const bool is_pageable = source == nullptr || destination == nullptr;
+  Work work = with_faults(node, route, to, [to, from, staged] {
+    std::memmove(to.data(), from.data(), to.size());
+    return cudaSuccess;
+  });
+  if (is_the_rare_bad_copy(node, route, copy.bytes)) {
+    work = with_a_flipped_bit(to, work);
+  }
   enqueue(stream, route, seconds_for(node, route, copy.bytes, copy.bytes) * (is_pageable ? 4 : 1),
-          with_faults(node, route, to, [to, from, staged] {
-            std::memmove(to.data(), from.data(), to.size());
-            return cudaSuccess;
-          }));
+          work);
   if (destination == nullptr && !stream.capture) {
     const cudaStreamCaptureMode mode =
         std::exchange(this_thread().capture_mode, cudaStreamCaptureModeRelaxed);

@@ -33,7 +33,7 @@ void Complaints::add(Complaint complaint) {
     all_.push_back(std::move(complaint));
   } else if (same->grade < complaint.grade) {
     *same = std::move(complaint);
-  } else if (same->grade == complaint.grade) {
+  } else if (same->grade == complaint.grade && !same->doubtful_rows.empty()) {
     same->doubtful_rows.merge(complaint.doubtful_rows);
   }
 }

@@ -9,6 +9,7 @@
 #include "analysis/check/failures.hpp"
 #include "analysis/check/floors.hpp"
 #include "analysis/check/siblings.hpp"
+#include "analysis/check/soak_events.hpp"
 #include "analysis/check/state.hpp"
 
 namespace gpubench {
@@ -34,6 +35,8 @@ std::set<const Figure*> apply_rules(const Report& report, const Node& node,
                                     const CheckOptions& options, Complaints& complaints) {
   const Record& record = report.record;
   complain_of_failures(report, complaints);
+  // Before the states, which have some of the same, but not their times.
+  complain_of_soak(record, complaints);
   complain_of_states(node, report.elapsed_seconds.value_or(0), complaints);
   // A run that was cut short before it listed the devices has none.
   if (report.complete || !record.devices.empty()) {

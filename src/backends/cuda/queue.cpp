@@ -164,8 +164,9 @@ class StreamQueue final : public Queue {
       return cuda_kernels::bulk_copy(GpuBuffer::at(kernel.to), GpuBuffer::at(kernel.from),
                                      kernel.bytes, stream());
     }
-    const unsigned most_blocks =
+    const unsigned usual_blocks =
         kernel.crosses_link ? gpu_.multiprocessors * link_blocks_per_multiprocessor : 0;
+    const unsigned most_blocks = kernel.most_blocks > 0 ? kernel.most_blocks : usual_blocks;
     return cuda_kernels::copy(GpuBuffer::at(kernel.to), GpuBuffer::at(kernel.from), kernel.bytes,
                               most_blocks, stream());
   }

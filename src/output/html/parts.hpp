@@ -7,6 +7,7 @@ namespace gpubench::html {
 
 std::string verdicts(std::span<const Source> sources);
 std::string findings(std::span<const Source> sources);
+std::string timelines(std::span<const Source> sources);
 std::string bars(std::span<const Source> sources);
 std::string sweeps(std::span<const Source> sources);
 std::string heat_maps(std::span<const Source> sources);

@@ -9,6 +9,7 @@
 #include "base/time.hpp"
 #include "output/history.hpp"
 #include "output/html/markup.hpp"
+#include "output/html/time_frame.hpp"
 #include "output/numbers.hpp"
 
 namespace gpubench::html {
@@ -16,18 +17,10 @@ namespace {
 
 constexpr double band_deviations = 2;
 constexpr std::size_t line_colours = 7;
-constexpr int ticks = 4;
 
 // Time runs to the right, and faster is higher up, for a latency too.
-class Frame {
+class Frame : public TimeFrame {
  public:
-  static constexpr double width = 520;
-  static constexpr double height = 200;
-  static constexpr double left = 72;
-  static constexpr double right = width - 34;
-  static constexpr double top = 18;
-  static constexpr double bottom = height - 24;
-
   explicit Frame(const TimeChart& chart) : row_(chart.lines.front()->points.back().row) {
     for (const TimeSeries* line : chart.lines) {
       first_ = std::min(first_, line->points.front().time());
@@ -61,16 +54,12 @@ class Frame {
     std::string markup;
     for (int tick = 0; tick <= ticks; ++tick) {
       const double level = std::lerp(fastest_, slowest_, static_cast<double>(tick) / ticks);
-      markup += fmt::format(
-          R"(<path class="rule" d="M{0} {1:.1f}H{2}"/><text x="{3}" y="{1:.1f}" class="y">{4}</text>)",
-          left, y(level), right, left - 5, with_micro_sign(level_text(*row_, level)));
+      markup += level_rule(y(level), with_micro_sign(level_text(*row_, level)));
     }
     const std::time_t days = (last_ - first_) / seconds_per_day;
     const std::time_t step = std::max<std::time_t>(1, (days + ticks - 1) / ticks) * seconds_per_day;
     for (std::time_t time = first_; time <= last_; time += step) {
-      markup += fmt::format(
-          R"(<path class="rule" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}" class="x">{4}</text>)",
-          x(time), top, bottom, bottom + 17, date_text(time));
+      markup += time_rule(x(time), date_text(time));
     }
     return markup;
   }
@@ -123,11 +112,11 @@ std::string marks_of(const TimeChart& chart, const Frame& frame) {
   for (const auto& [number, change] : chart.marks) {
     if (drawn.insert(number).second) {
       const std::time_t time = change->start().time();
-      markup += fmt::format(
-          R"(<g class="event{0}"><title>{1}: {2} of {3}</title><path d="M{4:.1f} {5}V{6}"/><text x="{4:.1f}" y="{7}" class="x">{8}</text></g>)",
-          change->fails() ? " failing" : "", date_text(time), name_of(change->shift->kind),
-          change_text(change->percent()), frame.x(time), Frame::top - 3, Frame::bottom,
-          Frame::top - 6, number);
+      markup += Frame::event_mark(
+          frame.x(time), std::to_string(number),
+          fmt::format("{}: {} of {}", date_text(time), name_of(change->shift->kind),
+                      change_text(change->percent())),
+          change->fails());
     }
   }
   return markup;
@@ -149,10 +138,9 @@ std::string to_svg(const TimeChart& chart) {
   for (std::size_t colour = 0; const TimeSeries* line : coloured) {
     lines += line_of(*line, fmt::format("c{}", colour++), frame);
   }
-  return fmt::format(
-      R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}<g class="band">{}</g>{}{}</svg>)",
-      Frame::width, Frame::height, xml_text(chart.lines.front()->latest.row->case_name),
-      frame.axes(), bands, lines, marks_of(chart, frame));
+  return Frame::svg(chart.lines.front()->latest.row->case_name,
+                    fmt::format(R"({}<g class="band">{}</g>{}{})", frame.axes(), bands, lines,
+                                marks_of(chart, frame)));
 }
 
 std::string legend_of(const TimeChart& chart) {
