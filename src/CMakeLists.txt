@@ -41,7 +41,7 @@ gpubench_library(spec FOLDER spec
 
 gpubench_library(dispatch FOLDER dispatch
   SOURCES check_plan.cpp estimate.cpp failure_tally.cpp handover.cpp hung_gpus.cpp
-    inventory.cpp layout.cpp load_runners.cpp plan_builder.cpp
+    inventory.cpp layout.cpp load_plan.cpp load_runners.cpp plan_builder.cpp
     planner.cpp report_size.cpp rounds.cpp runner_client.cpp runner_process.cpp runners.cpp
     turns.cpp unreached_gpus.cpp
   PUBLIC gpubench_machine gpubench_spec)
@@ -55,7 +55,8 @@ gpubench_library(analysis FOLDER analysis HOT
   SOURCES gate.cpp lost_gpus.cpp reference.cpp spec_key.cpp sweep.cpp timing.cpp tolerance.cpp
     check/collectives.cpp check/complaints.cpp check/coverage.cpp check/expected_gpus.cpp
     check/failures.cpp check/floors.cpp check/gpu_models.cpp check/judgement.cpp check/node.cpp
-    check/siblings.cpp check/soak_events.cpp check/state.cpp check/symptom.cpp
+    check/siblings.cpp check/soak_events.cpp check/soak_siblings.cpp
+    check/state.cpp check/symptom.cpp
     compare/baseline.cpp compare/change.cpp compare/comparison.cpp
     compare/differences.cpp compare/matching.cpp compare/rows.cpp compare/student.cpp
     findings/card.cpp

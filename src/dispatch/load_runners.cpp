@@ -12,30 +12,8 @@ namespace {
 
 using FailureKind = LapFailure::Kind;
 
-// Without NVSwitch, CUDA gives a GPU no more at once.
-constexpr std::size_t most_peers = 8;
 constexpr unsigned most_unexplained_failures = 3;
 constexpr double seconds_alone = 1;
-
-bool has_failed_alone(const Record& record, const std::string& id) {
-  return std::ranges::any_of(record.results, [&](const Result& row) {
-    return row.device == id && row.status == Status::failed && !row.peer &&
-           row.together_devices.size() < 2;
-  });
-}
-
-bool copies_directly(const Record& record, const std::string& from, const std::string& to) {
-  return std::ranges::any_of(record.results, [&](const Result& row) {
-    return row.device == from && row.peer == to && row.together_devices.empty() &&
-           row.status == Status::ok && row.extras.direct_peer_access == true;
-  });
-}
-
-void leave_out(LoadPlan& plan, const std::string& id) {
-  std::erase(plan.devices, id);
-  std::erase_if(plan.pairs,
-                [&](const auto& pair) { return pair.first == id || pair.second == id; });
-}
 
 void require_the_node_to_be_at_fault(const RunnerFailure& failure) {
   if (failure.is_in_installation || failure.is_starved) {
@@ -47,8 +25,11 @@ bool breaks_the_runner(const LapFailure& failure) {
   return failure.kind == FailureKind::error || failure.kind == FailureKind::hang;
 }
 
-SoakEvent event_of(const LapFailure& failure, const std::string& id) {
-  SoakEvent event{.device = id, .load = failure.load};
+SoakEvent event_of(const LapFailure& failure, const std::vector<std::string>& ids,
+                   std::size_t place) {
+  SoakEvent event{.device = ids[place],
+                  .peer = failure.peer ? std::optional{ids.at(*failure.peer)} : std::nullopt,
+                  .load = failure.load};
   const std::string_view load = load_text(failure.load);
   switch (failure.kind) {
     case FailureKind::wrong_data:
@@ -74,32 +55,6 @@ SoakEvent event_of(const LapFailure& failure, const std::string& id) {
 
 }  // namespace
 
-std::vector<LoadPlan> plan_loads(const Record& checked) {
-  std::vector<LoadPlan> plans;
-  for (const DeviceInfo& device : checked.devices) {
-    if (!device.problem && !has_failed_alone(checked, device.id())) {
-      if (plans.empty() || plans.back().backend != device.backend) {
-        plans.push_back({.backend = device.backend});
-      }
-      plans.back().devices.push_back(device.id());
-    }
-  }
-  for (LoadPlan& plan : plans) {
-    const std::size_t count = plan.devices.size();
-    for (std::size_t from = 0; from < count; ++from) {
-      for (std::size_t to = 0; to < count; ++to) {
-        const std::size_t ahead = (to + count - from) % count;
-        if (std::min(ahead, count - ahead) <= most_peers / 2 &&
-            copies_directly(checked, plan.devices[from], plan.devices[to]) &&
-            copies_directly(checked, plan.devices[to], plan.devices[from])) {
-          plan.pairs.emplace(plan.devices[from], plan.devices[to]);
-        }
-      }
-    }
-  }
-  return plans;
-}
-
 LoadRunners::LoadRunners(const Record& checked, std::optional<std::uint64_t> bytes,
                          const RunnerOptions& runner_options)
     : devices_(checked.devices), bytes_(bytes), runner_options_(&runner_options) {
@@ -124,17 +79,27 @@ bool LoadRunners::start(Group& group, NodeLap& lap) {
     plan = {};
     return false;
   }
-  group.job = {.bytes = bytes_};
+  group.job = {.are_pairs_on_nvlink = plan.are_pairs_on_nvlink, .bytes = bytes_};
   for (const std::string& id : std::vector{plan.devices}) {
     try {
-      group.job.devices.push_back(find_again(find_device(devices_, id), group.runner->discovery()));
+      const Discovery& found = group.runner->discovery();
+      const DeviceInfo& known = find_device(devices_, id);
+      group.job.devices.push_back(find_again(known, found));
+      // A runner counts errors from its own start, and the last one may have died of some.
+      const auto& totals = found.devices.at(group.job.devices.back()).facts.error_totals;
+      if (const auto& before = known.facts.error_totals; before && totals) {
+        note_reading(
+            id, {.error_totals = totals, .errors_during_run = errors_between(*before, *totals)},
+            lap);
+      }
     } catch (const RunnerFailure& failure) {
       lap.failures.push_back({.code = Code::case_failed, .device = id, .evidence = failure.what()});
-      leave_out(plan, id);
+      plan.leave_out(id);
     }
   }
+  group.ids = plan.devices;
   const auto place_of = [&](const std::string& id) {
-    return static_cast<std::size_t>(std::ranges::find(plan.devices, id) - plan.devices.begin());
+    return static_cast<std::size_t>(std::ranges::find(group.ids, id) - group.ids.begin());
   };
   for (const auto& [from, to] : plan.pairs) {
     group.job.pairs.emplace(place_of(from), place_of(to));
@@ -147,6 +112,12 @@ bool LoadRunners::start(Group& group, NodeLap& lap) {
 
 NodeLap LoadRunners::run_lap(double seconds) {
   NodeLap lap;
+  for (Group& group : groups_) {
+    recover(group, lap);
+  }
+  if (!lap.failures.empty()) {
+    return lap;
+  }
   for (Group& group : groups_) {
     if (!group.runner && !group.plan.devices.empty()) {
       start(group, lap);
@@ -174,89 +145,115 @@ void LoadRunners::take_lap(Group& group, NodeLap& lap) {
   } catch (const RunnerFailure& failure) {
     group.runner.reset();
     require_the_node_to_be_at_fault(failure);
-    find_culprits(group, failure.what(), lap);
+    lose_runner(group, failure.what(), lap);
     return;
   }
   lap.seconds = std::max(lap.seconds, done.seconds);
   for (std::size_t place = 0; place < done.gpus.size(); ++place) {
-    lap.gpus[group.plan.devices[place]] = done.gpus[place];
+    const GpuLap& gpu = done.gpus[place];
+    note_reading(group.ids[place], gpu.reading, lap);
+    lap.gpus[group.ids[place]].bytes = gpu.bytes;
+    lap.gpus[group.ids[place]].rates = gpu.rates;
+    group.is_spoilt |= !gpu.failures.empty();
   }
-  if (!std::ranges::all_of(done.gpus, [](const GpuLap& gpu) { return gpu.failures.empty(); })) {
-    // The counters and Xid events often tell the cause.
-    read_errors(group, lap);
-    group.runner.reset();
-    take_failures(group, done, lap);
-  }
+  take_failures(group, done, lap);
 }
 
 // A GPU that fails takes its peers' copies with it, so its own loads are what counts.
 void LoadRunners::take_failures(Group& group, const Lap& done, NodeLap& lap) {
-  const std::vector<std::string> ids = group.plan.devices;
   std::map<std::string, SoakEvent> broken;
   std::optional<SoakEvent> any_break;
-  std::vector<SoakEvent> of_pairs;
-  for (std::size_t place = 0; place < ids.size(); ++place) {
+  std::vector<SoakEvent> with_peers;
+  const auto give_up_on = [&](const SoakEvent& event) {
+    if (contains(group.plan.devices, event.device.value())) {
+      lap.failures.push_back(event);
+      group.plan.leave_out(event.device.value());
+    }
+  };
+  for (std::size_t place = 0; place < done.gpus.size(); ++place) {
     for (const LapFailure& failure : done.gpus[place].failures) {
-      SoakEvent event = event_of(failure, ids[place]);
-      if (breaks_the_runner(failure)) {
-        any_break = event;
-        if (failure.load != Load::peers) {
-          broken.emplace(ids[place], event);
-        }
-      } else if (failure.peer) {
-        event.peer = ids.at(*failure.peer);
-        of_pairs.push_back(event);
-      } else if (contains(group.plan.devices, ids[place])) {
-        lap.failures.push_back(event);
-        leave_out(group.plan, ids[place]);
+      SoakEvent event = event_of(failure, group.ids, place);
+      const bool is_its_own = failure.load != Load::peers;
+      if (failure.kind == FailureKind::wrong_data && !is_its_own) {
+        with_peers.push_back(event);
+      } else if (!breaks_the_runner(failure)) {
+        give_up_on(event);
+      } else if (is_its_own) {
+        any_break = broken.emplace(group.ids[place], event).first->second;
+      } else {
+        any_break = any_break.value_or(event);
       }
     }
   }
   if (broken.size() == 1) {
-    lap.failures.push_back(broken.begin()->second);
-    leave_out(group.plan, broken.begin()->first);
+    give_up_on(broken.begin()->second);
   } else if (any_break) {
-    find_culprits(group, any_break->evidence, lap);
+    lose_runner(group, fmt::format("on {}, {}", any_break->device.value(), any_break->evidence),
+                lap);
   }
-  for (const SoakEvent& event : of_pairs) {
-    if (group.plan.pairs.erase({event.device.value(), event.peer.value()}) > 0) {
-      group.plan.pairs.erase({event.peer.value(), event.device.value()});
+  const bool has_other_cause = any_break || group.plan.devices != group.ids;
+  for (SoakEvent& event : with_peers) {
+    if (event.peer && group.plan.pairs.erase({event.device.value(), *event.peer}) > 0) {
+      group.plan.pairs.erase({*event.peer, event.device.value()});
       lap.failures.push_back(event);
+    } else if (!event.peer && has_other_cause) {
+      event.evidence = fmt::format("on {}, {}", event.device.value(), event.evidence);
+      event.device.reset();
+      lap.failures.push_back(event);
+    } else if (!event.peer) {
+      // Every buffer was right when it was read again, so the GPU itself misread it.
+      give_up_on(event);
     }
   }
 }
 
-// A crash does not tell whose it was, and one card's error can stick to the whole process. So each
-// GPU is loaded by itself.
-void LoadRunners::find_culprits(Group& group, const std::string& what_happened, NodeLap& lap) {
-  const std::vector<std::string> ids = group.plan.devices;
-  if (ids.size() == 1) {
+// A crash does not tell whose it was, and one card's error can stick to the whole process.
+void LoadRunners::lose_runner(Group& group, const std::string& why, NodeLap& lap) {
+  if (group.ids.size() == 1) {
     lap.failures.push_back(
-        {.code = Code::case_failed, .device = ids.front(), .evidence = what_happened});
+        {.code = Code::case_failed, .device = group.ids.front(), .evidence = why});
     group.plan = {};
-    return;
+  } else {
+    lap.failures.push_back({.code = Code::runner_failed, .evidence = why});
+    group.has_unknown_culprit = true;
   }
+}
+
+void LoadRunners::recover(Group& group, NodeLap& lap) {
+  if (std::exchange(group.is_spoilt, false)) {
+    // The counters and Xid events often tell the cause.
+    read_errors(group, lap);
+    group.runner.reset();
+  }
+  if (std::exchange(group.has_unknown_culprit, false)) {
+    find_culprits(group, lap);
+  }
+}
+
+// Each GPU is loaded by itself.
+void LoadRunners::find_culprits(Group& group, NodeLap& lap) {
+  const std::vector<std::string> ids = group.plan.devices;
   for (const std::string& id : ids) {
     Group alone{.plan = {.backend = group.plan.backend, .devices = {id}}};
-    NodeLap own;
-    const bool has_started = start(alone, own);
-    if (alone.runner) {
-      alone.job.seconds = seconds_alone;
-      alone.runner->begin_lap(alone.job);
-      take_lap(alone, own);
-    }
-    std::ranges::copy(own.failures, std::back_inserter(lap.failures));
-    if (!has_started) {
+    if (!start(alone, lap)) {
       group.plan = {};
       return;
     }
+    if (alone.runner) {
+      NodeLap own;
+      alone.job.seconds = seconds_alone;
+      alone.runner->begin_lap(alone.job);
+      take_lap(alone, own);
+      recover(alone, own);
+      // Its rates are of no use, and its time does not count.
+      lap.gpus[id].reading.absorb(own.gpus[id].reading);
+      std::ranges::move(own.failures, std::back_inserter(lap.failures));
+    }
     if (alone.plan.devices.empty()) {
-      leave_out(group.plan, id);
+      group.plan.leave_out(id);
     }
   }
   if (group.plan.devices == ids) {
-    lap.failures.push_back(
-        {.code = Code::runner_failed, .evidence = what_happened + ", but no GPU fails by itself"});
     // Without peers an error stays with its card, so that the next one can be laid on it.
     group.plan.pairs.clear();
     if (++group.unexplained_failures == most_unexplained_failures) {
@@ -269,7 +266,7 @@ void LoadRunners::read_errors(Group& group, NodeLap& lap) {
   try {
     const std::vector<Facts> errors = group.runner->read_errors(group.job.devices);
     for (std::size_t place = 0; place < errors.size(); ++place) {
-      lap.gpus[group.plan.devices[place]].reading.absorb(errors[place]);
+      note_reading(group.ids[place], errors[place], lap);
     }
   } catch (const RunnerFailure& failure) {
     group.runner.reset();
@@ -278,9 +275,17 @@ void LoadRunners::read_errors(Group& group, NodeLap& lap) {
   }
 }
 
+void LoadRunners::note_reading(const std::string& id, const Facts& reading, NodeLap& lap) {
+  lap.gpus[id].reading.absorb(reading);
+  if (reading.error_totals) {
+    std::ranges::find(devices_, id, &DeviceInfo::id)->facts.error_totals = reading.error_totals;
+  }
+}
+
 NodeLap LoadRunners::finish() {
   NodeLap lap;
   for (Group& group : groups_) {
+    recover(group, lap);
     if (group.runner) {
       read_errors(group, lap);
     }

@@ -1,27 +1,15 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "dispatch/load_plan.hpp"
 #include "dispatch/runner_client.hpp"
 #include "model/record.hpp"
 #include "model/soak.hpp"
 
 namespace gpubench {
-
-// The GPUs of one back end that a soak loads, by their ids.
-struct LoadPlan {
-  std::string backend;
-  std::vector<std::string> devices;
-  std::set<std::pair<std::string, std::string>> pairs;
-};
-
-// From the check that opens a soak: the GPUs whose own cases worked, and those of their pairs that
-// copy directly. Copies through the host would only load its link once more.
-std::vector<LoadPlan> plan_loads(const Record& checked);
 
 // Keeps a runner at work for each plan. A GPU or a pair that fails is left out from then on, and
 // the others get a new runner. Every call may throw Interrupted, and std::runtime_error for what is
@@ -40,16 +28,26 @@ class LoadRunners {
   struct Group {
     LoadPlan plan;
     std::unique_ptr<RunnerClient> runner;
+    // What the runner was started for.
     LapJob job;
+    std::vector<std::string> ids;
+    // After a failure. The next call reads its errors and replaces it, so that what is known can be
+    // saved first.
+    bool is_spoilt = false;
+    bool has_unknown_culprit = false;
     unsigned unexplained_failures = 0;
   };
 
   bool start(Group& group, NodeLap& lap);
   void take_lap(Group& group, NodeLap& lap);
-  void take_failures(Group& group, const Lap& done, NodeLap& lap);
-  void find_culprits(Group& group, const std::string& what_happened, NodeLap& lap);
-  static void read_errors(Group& group, NodeLap& lap);
+  static void take_failures(Group& group, const Lap& done, NodeLap& lap);
+  static void lose_runner(Group& group, const std::string& why, NodeLap& lap);
+  void recover(Group& group, NodeLap& lap);
+  void find_culprits(Group& group, NodeLap& lap);
+  void read_errors(Group& group, NodeLap& lap);
+  void note_reading(const std::string& id, const Facts& reading, NodeLap& lap);
 
+  // With the last totals of their errors.
   std::vector<DeviceInfo> devices_;
   std::optional<std::uint64_t> bytes_;
   const RunnerOptions* runner_options_;

@@ -117,6 +117,10 @@ Facts CardProbe::read_errors(DeviceInfo& device) {
   return facts;
 }
 
+Facts CardProbe::read_nvlinks(const DeviceInfo& device) const {
+  return nvml_ && device.facts.nvlinks_up() > 0 ? nvml_->read_links(device) : Facts{};
+}
+
 Facts CardProbe::read_under_load(const DeviceInfo& device, bool load_crosses_the_link) const {
   Facts facts =
       nvml_ && device.vendor_id == nvidia_vendor_id ? nvml_->read_under_load(device) : Facts{};

@@ -25,6 +25,8 @@ class CardProbe {
   [[nodiscard]] Facts read_under_load(const DeviceInfo& device, bool load_crosses_the_link) const;
   // Its errors, with those since `device` was described or last read, which this notes in it.
   [[nodiscard]] Facts read_errors(DeviceInfo& device);
+  // Its NVLinks and its fabric, as they are now.
+  [[nodiscard]] Facts read_nvlinks(const DeviceInfo& device) const;
 
  private:
   // Returns whether the card is joined to the CPU by something other than PCIe.

@@ -116,6 +116,10 @@ Facts Nvml::read_errors(const DeviceInfo& device) {
   return facts;
 }
 
+Facts Nvml::read_links(const DeviceInfo& device) const {
+  return read_nvlinks(card_of(device));
+}
+
 Facts Nvml::read_under_load(const DeviceInfo& device) const {
   const nvml::Card card = card_of(device);
   return {.link_generation = card.positive(nvml::link_generation),

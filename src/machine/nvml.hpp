@@ -16,6 +16,8 @@ class Nvml : public Resource {
   [[nodiscard]] std::optional<std::string> serial_of(const DeviceInfo& device) const;
   // Of a device that has been described: its error counters and states, and its Xid events since.
   [[nodiscard]] Facts read_errors(const DeviceInfo& device);
+  // Its NVLinks and its fabric.
+  [[nodiscard]] Facts read_links(const DeviceInfo& device) const;
   // The calling process must be at work on the device.
   [[nodiscard]] Facts read_under_load(const DeviceInfo& device) const;
   // Whether any process is known to compute on it. An idle server of MPS does not.

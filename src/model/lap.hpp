@@ -35,6 +35,8 @@ struct LapJob {
   std::vector<std::size_t> devices;
   // Places in that list: the first copies to the second, and back.
   std::set<std::pair<std::size_t, std::size_t>> pairs;
+  // NVLink joins every one of them.
+  bool are_pairs_on_nvlink = false;
   // Of each GPU's memory, to walk over; null for most of what is free.
   std::optional<std::uint64_t> bytes;
   double seconds = 0;

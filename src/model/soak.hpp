@@ -72,8 +72,8 @@ struct SoakEvent {
   std::time_t time = 0;
   double at_seconds = 0;
   std::string evidence;
-  // Of a rate that has sagged; below 0.
-  std::optional<double> change_percent;
+  // Of a rate that has sagged, at its deepest.
+  std::optional<double> loss_percent;
 
   // "at 4m12s (2026-12-25T10:04:15Z): " and the evidence.
   [[nodiscard]] std::string text() const;

@@ -94,8 +94,8 @@ class NodeSoak {
     options.timeout_flag = nullptr;
     // While the runners are at work, so that the GPUs do not cool meanwhile.
     options.on_tick = [this] {
-      if (saver_.is_due() && saver_.has_file() && std::exchange(has_news_, false)) {
-        has_news_ = !saver_.save_and_warn(report());
+      if (has_news_ && saver_.is_due()) {
+        save();
       }
     };
     LoadRunners runners(checked_.record, request_->bytes, options);
@@ -113,14 +113,19 @@ class NodeSoak {
 
   void record(const NodeLap& lap, std::time_t time) {
     has_news_ = true;
-    for (const SoakEvent& event : recorder_.add(lap, time)) {
+    const std::vector<SoakEvent> events = recorder_.add(lap, time);
+    for (const SoakEvent& event : events) {
       if (!request_->check.options.ignored.contains(event.code.name())) {
         console_->tell(event.severity, event_line(event));
       }
-      // The machine may not outlive it by long.
-      saver_.make_due();
+    }
+    // The machine may not outlive them by long.
+    if (!events.empty()) {
+      save();
     }
   }
+
+  void save() { has_news_ = saver_.has_file() && !saver_.save_and_warn(report()); }
 
   const SoakRun* request_;
   SignalWatch* signals_;

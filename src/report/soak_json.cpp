@@ -80,7 +80,7 @@ SoakEvent read_event(const Fields& fields, const Record& record) {
                   .time = time_of(fields),
                   .at_seconds = amount_at(fields, "at_seconds"),
                   .evidence = fields.or_empty<std::string>("evidence"),
-                  .change_percent = fields.optional<double>("change_percent")};
+                  .loss_percent = fields.optional<double>("loss_percent")};
   // A later release may have more loads.
   if (contains(enum_names(Load{}), fields.optional_name("load").value_or(""))) {
     event.load = fields.required<Load>("load");
@@ -101,7 +101,7 @@ Json soak_json(const Soak& soak, const std::function<Json(const std::string&)>& 
                       {"time", time_text(event.time)},
                       {"at_seconds", rounded(event.at_seconds)},
                       {"evidence", publishable(event.evidence)},
-                      {"change_percent", event.change_percent}});
+                      {"loss_percent", event.loss_percent}});
   }
   return {{"duration_seconds", soak.duration_seconds},
           {"loaded_seconds", rounded(soak.loaded_seconds)},

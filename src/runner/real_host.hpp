@@ -24,6 +24,9 @@ class RealHost : public Host {
 
   // Since the discovery, or the last call. No other thread may read a device meanwhile.
   Facts read_errors(std::size_t device) { return probe_.read_errors(devices_.at(device)); }
+  [[nodiscard]] Facts read_nvlinks(std::size_t device) const {
+    return probe_.read_nvlinks(devices_.at(device));
+  }
 
   [[nodiscard]] std::vector<unsigned> numa_nodes() const override;
   Cpus cpus() override;

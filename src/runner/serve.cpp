@@ -29,7 +29,11 @@ void answer_requests(int socket, Backend& backend, Discovery discovery, RealHost
   const OnProgress send_progress = [&](const Progress& progress) {
     write_all(socket, protocol::encode(progress));
   };
-  NodeLoad load(backend, host, [&](std::size_t device) { return host.read_errors(device); });
+  NodeLoad load(backend, host, [&](std::size_t device) {
+    Facts facts = host.read_errors(device);
+    facts.absorb(host.read_nvlinks(device));
+    return facts;
+  });
   std::string input;
   while (read_some(socket, input)) {
     while (const auto line = take_line(input)) {

@@ -1,6 +1,7 @@
 #include "analysis/soak/recorder.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/size.hpp"
 #include "base/time.hpp"
 #include "checked_node.hpp"
 #include "output/formats/table.hpp"
@@ -51,14 +52,16 @@ class MadeUpSoak : public CheckedNode {
   }
 
   // The change is to cuda:0. What is judged has been saved and read again.
-  void soak(int seconds, const Change& change, std::size_t gpus = 2) {
-    SoakRecorder recorder(healthy_report("node", gpus), seconds);
-    NodeLap lap{.seconds = 1};
+  void soak(int seconds, const Change& change, std::size_t gpus = 2, int lap_seconds = 1) {
+    Report checked = healthy_report("node", gpus);
+    checked.record.devices.front().facts.max_clock_mhz = 1980;
+    SoakRecorder recorder(checked, seconds);
+    NodeLap lap{.seconds = static_cast<double>(lap_seconds)};
     for (std::size_t index = 0; index < gpus; ++index) {
       lap.gpus[fmt::format("cuda:{}", index)] = healthy_lap();
     }
     const GpuLap usual = healthy_lap();
-    for (int second = 0; second < seconds; ++second) {
+    for (int second = 0; second < seconds; second += lap_seconds) {
       change(lap.gpus["cuda:0"] = usual, second);
       recorder.add(lap, start + second);
     }
@@ -98,7 +101,7 @@ TEST_F(MadeUpSoak, EachLoadHasItsOwnBounds) {
     for (const auto& [share, expected] :
          {std::pair{passes, std::set<std::string>{}}, {warns, warning}, {fails, fault}}) {
       soak(60, [load = load, share = share](GpuLap& lap, int second) {
-        scale(lap, load, second < 30 ? 1 : share);
+        scale(lap, load, second < 40 ? 1 : share);
       });
       EXPECT_EQ(complaints(), expected) << name_of(load) << " at " << share;
     }
@@ -135,10 +138,17 @@ TEST_F(MadeUpSoak, AClockThatStaysHalvedByASettingIsAWarning) {
 TEST_F(MadeUpSoak, TheMemoryIsNotBlamedForTheLinksPartOfItsTraffic) {
   for (const auto member : {&LapRate::gb_per_s, &LapRate::own_gb_per_s}) {
     soak(60, [&](GpuLap& lap, int second) {
-      lap.rates[Load::memory].value().*member *= second < 30 ? 1 : 0.7;
+      lap.rates[Load::memory].value().*member *= second < 40 ? 1 : 0.7;
     });
     EXPECT_THAT(complaints(), IsEmpty());
   }
+}
+
+TEST_F(MadeUpSoak, AGpuThatIsSlowFromTheFirstLapIsHeldAgainstItsSiblings) {
+  soak(30, [](GpuLap& lap, int) { scale(lap, Load::memory, 0.85); });
+  EXPECT_THAT(complaints(), are({"warning behind_siblings cuda:0"}));
+  soak(30, [](GpuLap& lap, int) { scale(lap, Load::memory, 0.7); });
+  EXPECT_THAT(complaints(), are({"fault behind_siblings cuda:0"}));
 }
 
 TEST_F(MadeUpSoak, OneStallFails) {
@@ -158,6 +168,8 @@ TEST_F(MadeUpSoak, ASlowdownFailsOnlyIfItRepeats) {
     };
   };
   soak(60, slowed_in({30}));
+  EXPECT_THAT(complaints(), are({"warning throttled cuda:0"}));
+  soak(4000, slowed_in({30, 3900}));
   EXPECT_THAT(complaints(), are({"warning throttled cuda:0"}));
   soak(60, slowed_in({10, 30, 31}));
   EXPECT_THAT(complaints(), are({"fault throttled cuda:0"}));
@@ -202,15 +214,15 @@ TEST_F(MadeUpSoak, ADayOfEightGpusKeepsItsWorstValuesInUnderFiveMegabytes) {
           lap.reading.errors_during_run.value()[counter::ecc_corrected] = 7;
         }
       },
-      8);
-  EXPECT_LT(saved.size(), 2'500'000);
+      8, 16);
+  EXPECT_LT(saved.size(), 2'000'000);
   double seconds = 0;
   for (const Interval& interval : result().timeline) {
     const bool has_it = interval.device == "cuda:0" && interval.start_seconds == 49'920;
     seconds += interval.seconds;
     EXPECT_EQ(interval.time, start + static_cast<std::time_t>(interval.start_seconds));
     EXPECT_NEAR(interval.rates[Load::memory].value().lowest_gb_per_s, has_it ? 1456 : 2912, 1);
-    EXPECT_NEAR(interval.rates[Load::memory].value().mean_gb_per_s, has_it ? 2906.6 : 2912.3, 0.1);
+    EXPECT_NEAR(interval.rates[Load::memory].value().mean_gb_per_s, has_it ? 2821.3 : 2912.3, 0.1);
     EXPECT_EQ(interval.temperature_c, has_it ? 88 : 60);
     EXPECT_EQ(interval.clock_mhz, has_it ? 1000 : 1980);
     EXPECT_EQ(interval.errors.value().at(counter::ecc_corrected), has_it ? 7 : 0);

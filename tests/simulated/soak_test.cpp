@@ -80,7 +80,7 @@ TEST_F(SimulatedSoak, ACardThatSlowsByAFifthLateIsNamedWithTheTime) {
 TEST_F(SimulatedSoak, ABitFlippedInOneCopyOfAThousandIsCaught) {
   EXPECT_EQ(soak("gh200 --fault rare_bit_flip:0+1s", "--duration 20m"), 3);
   // A lap has two copies into the GPU by the API, but for every eighth.
-  EXPECT_THAT(faults(), ElementsAre("wrong_data cuda:0 at 8m54s"));
+  EXPECT_THAT(faults(), ElementsAre("wrong_data cuda:0 at 8m53s"));
   EXPECT_THAT(ending.out, HasSubstr("1 wrong word of 64 bits, in bit 4"));
 }
 
@@ -90,7 +90,8 @@ TEST_F(SimulatedSoak, TheOthersGoOnWhenOneGpuFails) {
         {"hgx-h100-4 --fault hang:1+20s", "gpu_hung cuda:1 at 20s"}}) {
     EXPECT_EQ(soak(machine), 3);
     EXPECT_THAT(faults(), ElementsAre(fault));
-    EXPECT_THAT(seconds_with("host_gb_per_s"), ElementsAre(60, 20, 60, 60));
+    // The lap of the failure has no whole figure.
+    EXPECT_THAT(seconds_with("memory_gb_per_s"), ElementsAre(59, 20, 59, 59));
     EXPECT_EQ(report.at("complete"), true);
   }
 }
@@ -125,7 +126,7 @@ TEST_F(SimulatedSoak, CrashesThatNoGpuExplainsEndIt) {
 }
 
 TEST_F(SimulatedSoak, EachLateFaultIsLaidOnItsCardAlone) {
-  for (const auto& [fault, code] : {std::pair{"x8", "link_narrow"},
+  for (const auto& [fault, code] : {std::pair{"nvlink_errors", "nvlink_errors"},
                                     {"stall", "rate_stalled"},
                                     {"replays", "pcie_errors"},
                                     {"ecc_errors", "ecc_errors"},
@@ -136,6 +137,36 @@ TEST_F(SimulatedSoak, EachLateFaultIsLaidOnItsCardAlone) {
     EXPECT_NE(soak(fmt::format("hgx-h100-4 --fault {}:2+30s", fault)), 0);
     EXPECT_THAT(faults(), ElementsAre(fmt::format("{} cuda:2 at 30s", code))) << fault;
   }
+}
+
+TEST_F(SimulatedSoak, ALinkOrAFabricThatGoesDownFails) {
+  for (const auto& [fault, code] : {std::pair{"x8", "link_narrow"},
+                                    {"gen1", "link_slow"},
+                                    {"nvlink_down", "nvlink_down"},
+                                    {"fabric_failed", "fabric_not_ready"}}) {
+    EXPECT_EQ(soak(fmt::format("hgx-h100 --fault {}:2+2s", fault), "--duration 3s"), 1);
+    EXPECT_THAT(faults(), ElementsAre(fmt::format("{} cuda:2 at 2s", code))) << fault;
+  }
+}
+
+TEST_F(SimulatedSoak, NeitherAMilderFaultNorAnotherProcessHidesAFault) {
+  for (const std::string other : {"throttled", "busy"}) {
+    EXPECT_EQ(soak("hgx-h100-4 --fault bit_flip_to_peers:3+2s --fault " + other + ":3+0.5s",
+                   "--duration 3s"),
+              3);
+    EXPECT_THAT(faults(), testing::Contains("wrong_data cuda:3 at 2s")) << other;
+  }
+  EXPECT_EQ(soak("hgx-h100 --fault slower:3 --fault busy:3+2s", "--duration 3s --if-busy skip"), 1);
+}
+
+TEST_F(SimulatedSoak, SlowCopiesWithPeersAreLaidOnAGpuOnlyIfItStandsOut) {
+  EXPECT_EQ(soak("hgx-h100 --fault slow_to_peers:3+0s", "--duration 3s"), 1);
+  EXPECT_THAT(faults(), ElementsAre("behind_siblings cuda:3"));
+  soak("hgx-h100-4 --fault slow_to_peers:3+40s --fault busy:3+40s");
+  EXPECT_THAT(faults(), IsEmpty());
+  variables = "export CUDA_VISIBLE_DEVICES=0,1;";
+  EXPECT_EQ(soak("hgx-h100 --fault slow_to_peers:1+40s"), 1);
+  EXPECT_THAT(faults(), ElementsAre("rate_sagged node at 40s"));
 }
 
 TEST_F(SimulatedSoak, TakesTheFlagsOfCheck) {

@@ -143,7 +143,10 @@ Lap run_shrunk_lap(NodeLoad& load, const LapJob& asked, double seconds_before) {
   // The links' traffic takes the rest.
   const double memory_share = asked.pairs.empty() ? 0.9 : 0.6;
   node().timing.begin_job(routes_of(host_links), scale, memory_share);
-  Lap lap = load.run({.devices = asked.devices, .pairs = asked.pairs, .bytes = bytes});
+  Lap lap = load.run({.devices = asked.devices,
+                      .pairs = asked.pairs,
+                      .are_pairs_on_nvlink = asked.are_pairs_on_nvlink,
+                      .bytes = bytes});
   for (GpuLap& gpu : lap.gpus) {
     lap.seconds = gpu.bytes > 0 ? asked.seconds : 0;
     gpu.bytes *= static_cast<std::uint64_t>(scale);

@@ -72,7 +72,7 @@ void fail(Result& result, Status status) {
 }
 
 void remove_gpu(Report& report, std::size_t index) {
-  auto& [backends, devices, results, findings, nccl, network] = report.record;
+  auto& [backends, devices, results, findings, nccl, network, soak] = report.record;
   const std::string id = devices.at(index).id();
   std::erase_if(results, [&](const Result& each) { return each.device == id || each.peer == id; });
   std::erase_if(devices, [&](const DeviceInfo& each) { return each.id() == id; });

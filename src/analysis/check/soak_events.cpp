@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/check/soak_siblings.hpp"
 #include "base/time.hpp"
 
 namespace gpubench {
@@ -27,6 +28,20 @@ Complaint complaint_about(const SoakEvent& event) {
   return complaint;
 }
 
+// Whether that GPU, or without one any, gave wrong data, an error or a hang.
+bool has_broken_down(const Complaints& complaints, const std::optional<std::string>& id = {}) {
+  return std::ranges::any_of(complaints.all(), [&](const Complaint& each) {
+    return each.device && (!id || each.device == id) && each.grade == Grade::failure &&
+           each.blames_the_node();
+  });
+}
+
+bool has_a_faulty_gpu(const Complaints& complaints) {
+  return std::ranges::any_of(complaints.all(), [](const Complaint& each) {
+    return each.device && each.grade != Grade::warning && each.blames_the_node();
+  });
+}
+
 // Of both ends of a pair, the one that more of the pairs have in common is named.
 void complain_of_pairs(const std::vector<SoakEvent>& events, Complaints& complaints) {
   std::multiset<std::string> ends;
@@ -34,7 +49,7 @@ void complain_of_pairs(const std::vector<SoakEvent>& events, Complaints& complai
     ends.insert({event.device.value(), event.peer.value()});
   }
   for (const SoakEvent& event : events) {
-    if (complaints.has_fault(event.device.value()) || complaints.has_fault(event.peer.value())) {
+    if (has_broken_down(complaints, event.device) || has_broken_down(complaints, event.peer)) {
       continue;
     }
     Complaint complaint = complaint_about(event);
@@ -49,22 +64,33 @@ void complain_of_pairs(const std::vector<SoakEvent>& events, Complaints& complai
   }
 }
 
-// Every GPU copies to the one that is slow or stands still. So these are left out if a GPU has a
-// fault of its own, and are otherwise told once, for the GPU that lost the most.
-void complain_of_peer_rates(const std::vector<SoakEvent>& events, bool is_explained,
-                            Complaints& complaints) {
-  if (events.empty() || is_explained) {
+// Every GPU copies to the one that is slow or stands still. So one is named only if it has clearly
+// lost the most.
+void complain_of_peer_rates(std::vector<SoakEvent> events, Complaints& complaints) {
+  constexpr double clear_lead = 1.5;
+  if (events.empty() || has_a_faulty_gpu(complaints)) {
     return;
   }
-  const SoakEvent& worst = *std::ranges::max_element(events, {}, [](const SoakEvent& each) {
-    return std::pair{each.severity, -each.change_percent.value_or(-100)};
+  // As the time that was added, which is the others' several times over.
+  const auto loss_of = [](const SoakEvent& event) {
+    const double percent = std::min(event.loss_percent.value_or(0), 99.9);
+    return percent / (100 - percent);
+  };
+  std::ranges::stable_sort(events, std::greater{}, [&](const SoakEvent& event) {
+    return std::pair{event.severity, loss_of(event)};
   });
+  const SoakEvent& worst = events.front();
+  std::set<std::string> suspects;
+  for (const SoakEvent& event : events) {
+    if (clear_lead * loss_of(event) >= loss_of(worst)) {
+      suspects.insert(event.device.value());
+    }
+  }
   Complaint complaint = complaint_about(worst);
-  const auto alike = static_cast<std::size_t>(std::ranges::count_if(events, [&](const auto& each) {
-    return each.severity == worst.severity && each.code == worst.code;
-  }));
-  if (alike > 1) {
-    complaint.evidence += fmt::format(" (and so did those of {})", counted(alike - 1, "more GPU"));
+  if (suspects.size() > 1) {
+    complaint.evidence += fmt::format(", on {}; any of {} may be the cause", worst.device.value(),
+                                      listed(suspects, 8));
+    complaint.device.reset();
   }
   complaints.add(std::move(complaint));
 }
@@ -78,8 +104,11 @@ void complain_of_soak(const Record& record, Complaints& complaints) {
   const Soak& soak = *record.soak;
   std::vector<SoakEvent> of_pairs;
   std::vector<SoakEvent> of_peer_rates;
+  std::vector<SoakEvent> of_the_node;
   for (const SoakEvent& event : soak.events) {
-    if (event.device && event.peer) {
+    if (!event.device) {
+      of_the_node.push_back(event);
+    } else if (event.peer) {
       of_pairs.push_back(event);
     } else if (event.load == Load::peers &&
                (event.code == Code::rate_sagged || event.code == Code::rate_stalled)) {
@@ -89,13 +118,17 @@ void complain_of_soak(const Record& record, Complaints& complaints) {
     }
   }
   complain_of_pairs(of_pairs, complaints);
-  complain_of_peer_rates(of_peer_rates,
-                         std::ranges::any_of(complaints.all(),
-                                             [](const Complaint& each) {
-                                               return each.device && each.blames_the_node() &&
-                                                      each.grade != Grade::warning;
-                                             }),
-                         complaints);
+  for (const SoakEvent& event : of_the_node) {
+    // A card that is known to fail explains those.
+    if (!has_broken_down(complaints)) {
+      complaints.add(complaint_about(event));
+    }
+  }
+  complain_of_peer_rates(std::move(of_peer_rates), complaints);
+  // After a fault the GPUs have not had the same work.
+  if (!has_a_faulty_gpu(complaints) && of_the_node.empty()) {
+    complain_of_siblings_under_load(record, complaints);
+  }
   const bool are_all_busy = std::ranges::all_of(
       record.devices, [&](const DeviceInfo& device) { return complaints.is_busy(device.id()); });
   const bool has_said_why =

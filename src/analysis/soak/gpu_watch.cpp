@@ -15,19 +15,22 @@ namespace gpubench {
 namespace {
 
 struct SagRule {
-  // So many are taken together, by their median.
+  // So many are taken together, by their median: at first, and from then on.
+  std::size_t first_laps = 0;
   std::size_t laps = 0;
   Shares shares;
 };
 
 // A card has its memory to itself. The link to the host shares the host's memory with whatever else
 // runs there, and has been seen to wander by 30%; a link that loses a generation loses 50%.
-constexpr ByLoad<SagRule> sag_rules{{{{.laps = 5, .shares = {.fault = 0.9, .warning = 0.95}},
-                                      {.laps = 15, .shares = {.fault = 0.6, .warning = 0.75}},
-                                      {.laps = 9, .shares = {.fault = 0.75, .warning = 0.9}}}}};
+constexpr ByLoad<SagRule> sag_rules{
+    {{{.first_laps = 3, .laps = 5, .shares = {.fault = 0.9, .warning = 0.95}},
+      {.first_laps = 9, .laps = 15, .shares = {.fault = 0.6, .warning = 0.75}},
+      {.first_laps = 5, .laps = 9, .shares = {.fault = 0.75, .warning = 0.9}}}}};
 // A healthy card is faster until its power cap has set in.
 constexpr double settling_seconds = 2;
-constexpr std::size_t first_laps = 9;
+// Two slowdowns that are further apart are not one that repeats.
+constexpr double seconds_of_a_repeat = 3600;
 
 // A wait is a stall if it takes so many times the usual one, and that much more.
 constexpr double stall_factor = 4;
@@ -44,6 +47,31 @@ SoakEvent event_at(Moment moment, FindingCode code, std::string evidence) {
           .evidence = std::move(evidence)};
 }
 
+std::optional<SoakEvent> watch_nvlinks(const Facts& at_first, const Facts& reading, Moment moment) {
+  if (reading.nvlinks_present() == at_first.nvlinks_present() &&
+      reading.nvlinks_up() < at_first.nvlinks_up()) {
+    return event_at(
+        moment, Code::nvlink_down,
+        fmt::format("{} of its {} NVLinks went down", at_first.nvlinks_up() - reading.nvlinks_up(),
+                    at_first.nvlinks_up()));
+  }
+  if (at_first.fabric_state == "completed" &&
+      reading.fabric_state.value_or("completed") != "completed") {
+    return event_at(moment, Code::fabric_not_ready,
+                    "its fabric's state became " + reading.fabric_state.value());
+  }
+  return std::nullopt;
+}
+
+std::optional<SoakEvent> watch_processes(const Facts& reading, Moment moment) {
+  if (reading.other_processes.value_or(0) == 0) {
+    return std::nullopt;
+  }
+  SoakEvent event = event_at(moment, Code::gpu_shared, "another process began to use the GPU");
+  event.severity = Severity::warning;
+  return event;
+}
+
 }  // namespace
 
 std::vector<SoakEvent> RateWatch::add(const LapRate& rate, Moment moment) {
@@ -57,7 +85,7 @@ std::vector<SoakEvent> RateWatch::add(const LapRate& rate, Moment moment) {
                                           load_text(load_), *usual_wait_seconds_ * 1e3, wait)));
   } else if (moment.seconds < *start_seconds_ + settling_seconds) {
     return events;
-  } else if (first_rates_.size() < first_laps) {
+  } else if (first_rates_.size() < sag_rules[load_].first_laps) {
     first_rates_.push_back(rate.gb_per_s);
     first_own_rates_.push_back(rate.own_gb_per_s);
   } else {
@@ -98,7 +126,7 @@ std::optional<SoakEvent> RateWatch::find_sag() const {
   SoakEvent event = event_at(first_low->moment, Code::rate_sagged,
                              fmt::format("{} fell by {:.0f}% from {:.1f} GB/s", load_text(load_),
                                          100 * (1 - share), median(first_rates_)));
-  event.change_percent = std::round(1000 * (share - 1)) / 10;
+  event.loss_percent = std::round(1000 * (1 - share)) / 10;
   event.severity = is_a_fault ? Severity::error : Severity::warning;
   return event;
 }
@@ -107,8 +135,12 @@ std::optional<SoakEvent> RateWatch::find_sag() const {
 std::vector<SoakEvent> GpuWatch::watch_errors(const DeviceInfo& device, Facts reading,
                                               Moment moment) {
   constexpr double minute = seconds_per_minute;
-  last_minute_.emplace_back(moment.seconds, reading.errors_during_run.value_or(ErrorCounts{}));
-  while (last_minute_.front().first <= moment.seconds - minute) {
+  ErrorCounts risen = reading.errors_during_run.value_or(ErrorCounts{});
+  std::erase_if(risen, [](const auto& count) { return count.second == 0; });
+  if (!risen.empty()) {
+    last_minute_.emplace_back(moment.seconds, std::move(risen));
+  }
+  while (!last_minute_.empty() && last_minute_.front().first <= moment.seconds - minute) {
     last_minute_.pop_front();
   }
   ErrorCounts& rises = reading.errors_during_run.emplace();
@@ -144,7 +176,9 @@ std::optional<SoakEvent> GpuWatch::watch_clocks(const DeviceInfo& device, Facts 
   const std::vector<Finding> findings = diagnose_card({.facts = std::move(reading)});
   const auto found = std::ranges::find(findings, FindingCode{Code::throttled}, &Finding::code);
   SoakEvent event = event_at(*slowed_since_, Code::throttled, found->evidence.value() + heat);
-  event.severity = ++slowed_laps_ > 1 ? Severity::error : Severity::warning;
+  const auto before = std::exchange(last_slowed_seconds_, moment.seconds);
+  has_slowdown_repeated_ |= before && moment.seconds - *before <= seconds_of_a_repeat;
+  event.severity = has_slowdown_repeated_ ? Severity::error : Severity::warning;
   return event;
 }
 
@@ -171,7 +205,8 @@ std::vector<SoakEvent> GpuWatch::watch_state(const DeviceInfo& device, const Fac
                                              Moment moment) {
   std::vector<SoakEvent> events = watch_errors(device, reading, moment);
   for (auto event :
-       {watch_clocks(device, reading, moment), watch_link(device.facts, reading, moment)}) {
+       {watch_clocks(device, reading, moment), watch_link(device.facts, reading, moment),
+        watch_nvlinks(device.facts, reading, moment), watch_processes(reading, moment)}) {
     if (event) {
       events.push_back(std::move(*event));
     }
@@ -179,7 +214,8 @@ std::vector<SoakEvent> GpuWatch::watch_state(const DeviceInfo& device, const Fac
   return events;
 }
 
-std::vector<SoakEvent> GpuWatch::watch_rates(const GpuLap& lap, Moment moment) {
+std::vector<SoakEvent> GpuWatch::watch_rates(const GpuLap& lap, bool are_links_shared,
+                                             Moment moment) {
   ++laps_;
   std::vector<SoakEvent> events;
   // A rate beside another process says nothing of the card.
@@ -188,7 +224,7 @@ std::vector<SoakEvent> GpuWatch::watch_rates(const GpuLap& lap, Moment moment) {
   }
   judged_laps_ += lap.rates[Load::memory] ? 1U : 0U;
   for (const Load load : all_loads) {
-    if (const auto& rate = lap.rates[load]) {
+    if (const auto& rate = lap.rates[load]; rate && (load == Load::memory || !are_links_shared)) {
       std::ranges::move(rates_.try_emplace(load, load).first->second.add(*rate, moment),
                         std::back_inserter(events));
     }
@@ -197,8 +233,10 @@ std::vector<SoakEvent> GpuWatch::watch_rates(const GpuLap& lap, Moment moment) {
 }
 
 Facts GpuWatch::lasting(Facts reading) const {
+  // It would excuse the figures of the opening check, which were taken before it came.
+  reading.other_processes.reset();
   if (reading.has_slowdown()) {
-    reading.slowdown_repeated = slowed_laps_ > 1;
+    reading.slowdown_repeated = has_slowdown_repeated_;
   } else if (clocks_mhz_.size() < lasting_laps) {
     reading.clock_mhz.reset();
   } else if (reading.clock_mhz) {

@@ -46,7 +46,8 @@ class GpuWatch {
   // `device` has the facts from before this lap. It returns an event for as long as its cause
   // lasts.
   std::vector<SoakEvent> watch_state(const DeviceInfo& device, const Facts& reading, Moment moment);
-  std::vector<SoakEvent> watch_rates(const GpuLap& lap, Moment moment);
+  // `are_links_shared` says that another process is on some GPU of the node.
+  std::vector<SoakEvent> watch_rates(const GpuLap& lap, bool are_links_shared, Moment moment);
   // For when other work runs beside it than before, which changes its share of the links.
   void forget_rates();
 
@@ -63,7 +64,8 @@ class GpuWatch {
   std::map<Load, RateWatch> rates_;
   std::deque<std::pair<double, ErrorCounts>> last_minute_;
   std::optional<Moment> slowed_since_;
-  unsigned slowed_laps_ = 0;
+  std::optional<double> last_slowed_seconds_;
+  bool has_slowdown_repeated_ = false;
   std::deque<std::optional<unsigned>> clocks_mhz_;
   Moment weak_since_;
   unsigned weak_laps_ = 0;

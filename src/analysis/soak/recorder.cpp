@@ -65,8 +65,7 @@ std::vector<SoakEvent> SoakRecorder::add(const NodeLap& lap, std::time_t time) {
   for (const DeviceInfo& device : report_.record.devices) {
     const std::string id = device.id();
     if (const auto gpu = lap.gpus.find(id); gpu != lap.gpus.end()) {
-      std::ranges::move(watch(id, gpu->second, lap.seconds > 0 && lap.failures.empty(), moment),
-                        std::back_inserter(events));
+      std::ranges::move(watch(id, lap, moment), std::back_inserter(events));
       fold(interval_of(id, gpu->second, moment, lap.seconds));
     }
   }
@@ -83,13 +82,16 @@ std::vector<SoakEvent> SoakRecorder::add(const NodeLap& lap, std::time_t time) {
   return events;
 }
 
-std::vector<SoakEvent> SoakRecorder::watch(const std::string& id, const GpuLap& gpu,
-                                           bool is_undisturbed, Moment moment) {
+std::vector<SoakEvent> SoakRecorder::watch(const std::string& id, const NodeLap& lap,
+                                           Moment moment) {
+  const GpuLap& gpu = lap.gpus.at(id);
   DeviceInfo& device = *std::ranges::find(report_.record.devices, id, &DeviceInfo::id);
   GpuWatch& watch = watches_[id];
   std::vector<SoakEvent> events = watch.watch_state(device, gpu.reading, moment);
-  if (is_undisturbed) {
-    std::ranges::move(watch.watch_rates(gpu, moment), std::back_inserter(events));
+  if (lap.seconds > 0 && lap.failures.empty()) {
+    const bool are_links_shared = std::ranges::any_of(
+        lap.gpus, [](const auto& each) { return each.second.reading.other_processes > 0U; });
+    std::ranges::move(watch.watch_rates(gpu, are_links_shared, moment), std::back_inserter(events));
   }
   for (SoakEvent& event : events) {
     event.device = id;
@@ -102,7 +104,7 @@ std::vector<SoakEvent> SoakRecorder::watch(const std::string& id, const GpuLap& 
   return events;
 }
 
-// The first of its kind stays, unless a graver one follows.
+// The first of its kind stays, unless a graver one follows. A sag gets its deepest loss.
 bool SoakRecorder::keep(const SoakEvent& event) {
   std::vector<SoakEvent>& events = own_soak().events;
   const auto same = std::ranges::find_if(events, [&](const SoakEvent& other) {
@@ -111,6 +113,10 @@ bool SoakRecorder::keep(const SoakEvent& event) {
   });
   if (same != events.end()) {
     if (same->severity >= event.severity) {
+      if (event.loss_percent > same->loss_percent) {
+        same->loss_percent = event.loss_percent;
+        same->evidence = event.evidence;
+      }
       return false;
     }
     events.erase(same);

@@ -27,8 +27,7 @@ class SoakRecorder {
 
  private:
   Soak& own_soak() { return report_.record.soak.value(); }
-  std::vector<SoakEvent> watch(const std::string& id, const GpuLap& gpu, bool is_undisturbed,
-                               Moment moment);
+  std::vector<SoakEvent> watch(const std::string& id, const NodeLap& lap, Moment moment);
   bool keep(const SoakEvent& event);
   void fold(const Interval& interval);
   void widen();

@@ -58,7 +58,8 @@ class MemoryLane final : public LoadLane {
 class LinkLane final : public LoadLane {
  public:
   // To the host without `peers`. Otherwise each of them gets a share of the bytes.
-  LinkLane(const LoadedGpu& gpu, std::size_t bytes, std::span<const LoadedGpu> peers = {});
+  LinkLane(const LoadedGpu& gpu, std::size_t bytes, std::span<const LoadedGpu> peers = {},
+           bool is_on_nvlink = false);
 
   std::uint64_t step() override { return exchange(true); }
   std::uint64_t finish() override { return is_under_way_ ? exchange(false) : 0; }
@@ -83,6 +84,7 @@ class LinkLane final : public LoadLane {
 
   LoadedGpu gpu_;
   Load load_;
+  unsigned kernel_blocks_;
   std::size_t share_bytes_;
   std::size_t bytes_;
   std::vector<FarEnd> ends_;

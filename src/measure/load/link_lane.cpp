@@ -10,16 +10,18 @@ namespace {
 
 // Loads that wait for a link hold up all others: beside a kernel that fills PCIe, an H200's memory
 // has half its rate. So kernels get few blocks, and the API's copies, which have engines of their
-// own, do most of the work. A link to a peer may be eight times as fast as that to the host.
+// own, do most of the work. NVLink is about eight times as fast as PCIe.
 constexpr std::uint64_t trips_for_one_by_kernel = 8;
-constexpr unsigned blocks_to_the_host = 8;
-constexpr unsigned blocks_to_a_peer = 64;
+constexpr unsigned blocks_on_pcie = 8;
+constexpr unsigned blocks_on_nvlink = 64;
 
 }  // namespace
 
-LinkLane::LinkLane(const LoadedGpu& gpu, std::size_t bytes, std::span<const LoadedGpu> peers)
+LinkLane::LinkLane(const LoadedGpu& gpu, std::size_t bytes, std::span<const LoadedGpu> peers,
+                   bool is_on_nvlink)
     : gpu_(gpu),
       load_(peers.empty() ? Load::host : Load::peers),
+      kernel_blocks_(is_on_nvlink ? blocks_on_nvlink : blocks_on_pcie),
       share_bytes_(bytes / std::max<std::size_t>(1, peers.size()) / kib * kib),
       bytes_(share_bytes_ * std::max<std::size_t>(1, peers.size())),
       outgoing_(gpu.device->allocate_device(bytes_)),
@@ -53,12 +55,11 @@ void LinkLane::copy(Queue& queue, std::uint64_t trip, bool is_outward) {
     const DeviceAddress far{.buffer = buffer.on_device.get()};
     const auto [to, from] = is_outward ? std::pair{far, near} : std::pair{near, far};
     if (is_by_kernel(trip)) {
-      queue.launch(
-          CopyKernel{.to = to,
-                     .from = from,
-                     .bytes = share_bytes_,
-                     .crosses_link = true,
-                     .most_blocks = buffer.on_host ? blocks_to_the_host : blocks_to_a_peer});
+      queue.launch(CopyKernel{.to = to,
+                              .from = from,
+                              .bytes = share_bytes_,
+                              .crosses_link = true,
+                              .most_blocks = kernel_blocks_});
     } else if (!buffer.on_host) {
       queue.copy(to, from, share_bytes_);
     } else if (is_outward) {

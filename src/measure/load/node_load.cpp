@@ -94,7 +94,8 @@ void NodeLoad::add_tasks(const LapJob& job, const ForGpus& for_gpus) {
       }
     }
     if (!peers.empty()) {
-      add_task(place, Load::peers, std::make_unique<LinkLane>(gpus_[place], peer_bytes, peers),
+      add_task(place, Load::peers,
+               std::make_unique<LinkLane>(gpus_[place], peer_bytes, peers, job.are_pairs_on_nvlink),
                peers);
     }
   });
@@ -138,7 +139,7 @@ void NodeLoad::drive(Task& task, std::size_t device, double seconds) {
       bytes += task.lane->step();
       const double before = std::exchange(now, host_->now());
       task.rate.longest_wait_seconds = std::max(task.rate.longest_wait_seconds, now - before);
-    } while (now - start < seconds);
+    } while (now - start < seconds || is_reading_);
     bytes += task.lane->finish();
     const TimeSpent spent = watch.lap();
     task.seconds = spent.wall;
@@ -169,12 +170,13 @@ LapFailure NodeLoad::failure_of(const Task& task, bool is_at_rest) {
   if (failure.kind == LapFailure::Kind::wrong_data && is_at_rest) {
     try {
       task.lane->explain();
+      failure.reason += ", but not when it was read again";
     } catch (const WrongData& precisely) {
       failure.reason = precisely.what();
-      failure.peer = task.lane->suspected_peer();
     } catch (const ApiError& error) {
       failure.reason += fmt::format("; reading it again failed: {}", error.what());
     }
+    failure.peer = task.lane->suspected_peer();
   }
   return failure;
 }
@@ -218,6 +220,8 @@ Lap NodeLoad::run(const LapJob& job) {
   for (Task& task : tasks_) {
     task.has_ended = false;
   }
+  // A lap without any time has just one step.
+  is_reading_ = job.seconds > 0;
   lanes_ = std::async(std::launch::async, [this, job] {
     threads_.value().run(tasks_.size() + 1, [&](std::size_t thread) {
       if (thread > 0) {
@@ -226,7 +230,7 @@ Lap NodeLoad::run(const LapJob& job) {
       }
     });
   });
-  // While the GPUs work, since it can take a tenth of a second for eight of them.
+  // The lanes go on until this is done, which may be slow with many NVLinks.
   host_->sleep(job.seconds / 4);
   for (std::size_t place = 0; place < gpus_.size(); ++place) {
     if (const std::size_t device = job.devices[place]; host_->can_read(device)) {
@@ -237,6 +241,7 @@ Lap NodeLoad::run(const LapJob& job) {
     lap.gpus[place].bytes = walked_bytes_[place];
     lap.gpus[place].reading.absorb(read_errors_(job.devices[place]));
   }
+  is_reading_ = false;
   const bool is_at_rest = await_lanes(job.seconds);
   if (is_at_rest) {
     lanes_.get();

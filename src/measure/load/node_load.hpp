@@ -20,7 +20,7 @@ namespace gpubench {
 // destructor does not return.
 class NodeLoad : public Resource {
  public:
-  // Reads a device's errors since the last call. No lane touches what it uses.
+  // Reads a device's NVLinks, and its errors since the last call. No lane touches what it uses.
   using ReadErrors = std::function<Facts(std::size_t device)>;
 
   // A lane that is so long overdue at the end of a lap is taken to hang.
@@ -32,6 +32,8 @@ class NodeLoad : public Resource {
         host_(&host),
         read_errors_(std::move(read_errors)),
         hang_seconds_(hang_seconds) {}
+
+  ~NodeLoad() override { is_reading_ = false; }
 
   // The first also claims the buffers. Whatever goes wrong is a failure in the result.
   Lap run(const LapJob& job);
@@ -72,6 +74,7 @@ class NodeLoad : public Resource {
   std::vector<LoadedGpu> gpus_;
   std::vector<std::uint64_t> walked_bytes_;
   std::deque<Task> tasks_;
+  std::atomic<bool> is_reading_ = false;
   // The same threads serve every lap, so that nothing grows with their number.
   std::optional<ThreadPool> threads_;
   std::future<void> lanes_;

@@ -50,7 +50,7 @@ void Verifier::wait() {
   queue_->wait();
   std::memcpy(&tally, copy.data(), sizeof tally);
   if (tally.wrong_bits() != 0) {
-    throw WrongData(fmt::format("as the GPU read it, but not when it was read again: {}",
+    throw WrongData(fmt::format("as the GPU read it: {}",
                                 wrong_words_text(tally.wrong_words, tally.wrong_bits())));
   }
   require_kernels(tally, kernels_);
