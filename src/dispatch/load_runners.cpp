@@ -244,7 +244,9 @@ void LoadRunners::find_culprits(Group& group, NodeLap& lap) {
       alone.job.seconds = seconds_alone;
       alone.runner->begin_lap(alone.job);
       take_lap(alone, own);
-      recover(alone, own);
+      if (alone.is_spoilt) {
+        read_errors(alone, own);
+      }
       // Its rates are of no use, and its time does not count.
       lap.gpus[id].reading.absorb(own.gpus[id].reading);
       std::ranges::move(own.failures, std::back_inserter(lap.failures));

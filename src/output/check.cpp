@@ -83,6 +83,7 @@ std::string ranges_of(const Report& report) {
     }
   }
   std::vector<std::string> ranges;
+  ranges.reserve(rates.size());
   for (const auto& [benchmark, all] : rates) {
     ranges.push_back(fmt::format("{} {}{}", name_of(benchmark), range_text(all),
                                  is_collective({.benchmark = benchmark}) ? " on the bus" : ""));

@@ -13,9 +13,9 @@ namespace gpubench {
 
 // One thing that a soak's timeline has for each GPU, at its worst in each interval.
 struct Trace {
-  const char* title;
-  const char* unit;
-  std::optional<double> (*value_in)(const Interval&);
+  const char* title = "";
+  const char* unit = "";
+  std::optional<double> (*value_in)(const Interval&) = nullptr;
   // The worst is the highest.
   bool is_worse_higher = false;
 };

@@ -16,13 +16,7 @@ class RealRunner : public Sandbox, public testing::WithParamInterface<std::strin
  protected:
   void SetUp() override {
     const auto wanted = split(GetParam(), ':');
-    const Json plan =
-        Json::parse(run("--dry-run --format json --benchmark d2d --device " + wanted.back()).out);
-    for (const Json& row : plan["cases"]) {
-      if (device.empty() && row["device"].get<std::string>().starts_with(wanted.front())) {
-        device = row["device"];
-      }
-    }
+    device = device_of(wanted.front(), wanted.back());
     if (device.empty()) {
       ASSERT_FALSE(is_required(GetParam()));
       GTEST_SKIP() << "there is no " << GetParam() << " here";

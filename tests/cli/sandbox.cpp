@@ -57,6 +57,17 @@ Ending Sandbox::finish(pid_t process) const {
           .err = folder.read("stderr")};
 }
 
+std::string Sandbox::device_of(const std::string& api, const std::string& kind) const {
+  const Json plan =
+      Json::parse(run("--dry-run --format json --benchmark d2d --device " + kind).out);
+  for (const Json& row : plan["cases"]) {
+    if (row["device"].get<std::string>().starts_with(api)) {
+      return row["device"];
+    }
+  }
+  return "";
+}
+
 Json Sandbox::saved_report() const {
   const auto files = folder.names_in("results");
   EXPECT_EQ(files.size(), 1);

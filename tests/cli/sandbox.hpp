@@ -30,6 +30,9 @@ class Sandbox : public testing::Test {
   [[nodiscard]] Ending finish(pid_t process) const;
   [[nodiscard]] Ending run(const std::string& arguments) const { return finish(start(arguments)); }
 
+  // The id of the first real device of that API and kind; empty if there is none.
+  [[nodiscard]] std::string device_of(const std::string& api, const std::string& kind) const;
+
   // The only file in results/.
   [[nodiscard]] Json saved_report() const;
   // One column of its results, as text.

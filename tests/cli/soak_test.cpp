@@ -33,14 +33,16 @@ TEST_F(SoakCommand, BadInputIsRefusedBeforeAnythingIsMeasured) {
 class RealSoak : public Sandbox {
  protected:
   void SetUp() override {
-    if (run("--dry-run --benchmark d2d --device opencl").exit_code != 0) {
+    device = device_of("opencl", "cpu");
+    if (device.empty()) {
       ASSERT_FALSE(is_required("opencl:cpu"));
-      GTEST_SKIP() << "there is no OpenCL device here";
+      GTEST_SKIP() << "there is no opencl:cpu here";
     }
   }
 
   [[nodiscard]] pid_t start_an_hour() const {
-    const pid_t process = start("soak --device opencl:0 --size 4MiB --duration 1h --output s.json");
+    const pid_t process =
+        start("soak --size 4MiB --duration 1h --output s.json --device " + device);
     const auto has_a_timeline = [&] {
       return std::filesystem::exists(folder.path() / "s.json") &&
              !Json::parse(folder.read("s.json")).at("timeline").empty();
@@ -50,6 +52,8 @@ class RealSoak : public Sandbox {
                 eventually(has_a_timeline));
     return process;
   }
+
+  std::string device;
 };
 
 TEST_F(RealSoak, OneThatIsKilledLeavesItsTimelineWhichCannotPass) {

@@ -53,8 +53,8 @@ void complain_of_pairs(const std::vector<SoakEvent>& events, Complaints& complai
       continue;
     }
     Complaint complaint = complaint_about(event);
-    complaint.evidence += fmt::format(", from {} to {}", *event.device, *event.peer);
-    if (ends.count(*event.peer) > ends.count(*event.device)) {
+    complaint.evidence += fmt::format(", from {} to {}", event.device.value(), event.peer.value());
+    if (ends.count(event.peer.value()) > ends.count(event.device.value())) {
       std::swap(complaint.device, complaint.peer);
     }
     const std::size_t pairs = ends.count(complaint.device.value());

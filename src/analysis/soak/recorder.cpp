@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <ranges>
 #include "analysis/findings/diagnose.hpp"
 
 namespace gpubench {
@@ -128,14 +129,13 @@ bool SoakRecorder::keep(const SoakEvent& event) {
 // An interval has the laps that begin in it. What is read without a lap goes into the last.
 void SoakRecorder::fold(const Interval& interval) {
   std::vector<Interval>& timeline = own_soak().timeline;
-  const auto last = std::find_if(timeline.rbegin(), timeline.rend(), [&](const Interval& each) {
-    return each.device == interval.device;
-  });
+  const auto newest_first = std::views::reverse(timeline);
+  const auto last = std::ranges::find(newest_first, interval.device, &Interval::device);
   // The margin is for the rounding of a sum of laps.
   const auto number_of = [&](const Interval& each) {
     return std::floor((each.start_seconds / interval_seconds_) + 1e-6);
   };
-  if (last != timeline.rend() &&
+  if (last != newest_first.end() &&
       (interval.seconds == 0 || number_of(*last) == number_of(interval))) {
     last->absorb(interval);
   } else if (interval.seconds > 0) {

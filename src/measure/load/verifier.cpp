@@ -30,6 +30,9 @@ Verifier::Verifier(const LoadedGpu& gpu)
     : tally_(gpu.device->allocate_device(sizeof(patterns::Tally))),
       tally_on_host_(gpu.allocate_host(sizeof(patterns::Tally))),
       queue_(gpu.make_queue()) {
+  if (gpu.device->capabilities().features.contains(Feature::kernel_on_host_memory)) {
+    mapped_tally_ = gpu.device->map_host(*tally_on_host_);
+  }
   const auto zeros = tally_on_host_->bytes().first(sizeof(patterns::Tally));
   std::ranges::fill(zeros, std::byte{});
   queue_->upload({tally_.get()}, zeros);
@@ -42,11 +45,17 @@ void Verifier::compare(DeviceBuffer& buffer, std::size_t bytes, const Pattern& p
   ++kernels_;
 }
 
-// The tally is never reset, so one whose download was dropped has too few kernels.
+// The tally is never reset, so one whose copy was dropped has too few kernels.
 void Verifier::wait() {
   patterns::Tally tally;
   const auto copy = tally_on_host_->bytes().first(sizeof tally);
-  queue_->download(copy, {tally_.get()});
+  // A download would wait its turn behind the link's large ones, and leave the memory idle.
+  if (mapped_tally_) {
+    queue_->launch(
+        CopyKernel{.to = {mapped_tally_.get()}, .from = {tally_.get()}, .bytes = sizeof tally});
+  } else {
+    queue_->download(copy, {tally_.get()});
+  }
   queue_->wait();
   std::memcpy(&tally, copy.data(), sizeof tally);
   if (tally.wrong_bits() != 0) {

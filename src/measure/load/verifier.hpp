@@ -39,6 +39,8 @@ class Verifier {
  private:
   std::unique_ptr<DeviceBuffer> tally_;
   std::unique_ptr<HostBuffer> tally_on_host_;
+  // Null unless kernels can write host memory.
+  std::unique_ptr<DeviceBuffer> mapped_tally_;
   std::uint32_t kernels_ = 0;
   std::unique_ptr<Queue> queue_;
 };
