@@ -151,7 +151,7 @@ std::optional<Starvation> BatchTimer::starvation_in(const TimeSpent& spent) cons
 }
 
 void BatchTimer::refuse(double wall_per_operation) const {
-  throw WrongData(fmt::format(
+  throw CutShort(fmt::format(
       "between the ends of its repetitions: in a batch each took {:.3g} ms, but one that was "
       "checked in full takes {:.3g} ms, so most were cut short; check the driver, and whatever "
       "stands between it and gpubench (LD_PRELOAD, a virtual GPU)",

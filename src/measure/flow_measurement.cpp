@@ -13,6 +13,16 @@ namespace gpubench {
 void FlowMeasurement::attempt(const std::function<void()>& action) {
   try {
     action();
+  } catch (const CutShort&) {
+    // Processes take turns on a GPU, and a single operation may wait for the other's whole turn.
+    if (const Facts now = host_->read_under_load(device, false); now.other_processes > 0U) {
+      reading_under_load.absorb(now);
+      outcome.end_as(Status::skipped,
+                     "another process is using the GPU, so its repetitions cannot be proven; "
+                     "measure again when nvidia-smi lists none");
+    } else {
+      end_with_current_error(outcome, *work_, trial_, may_lack_memory_);
+    }
   } catch (const std::exception&) {
     end_with_current_error(outcome, *work_, trial_, may_lack_memory_);
   }

@@ -12,6 +12,12 @@ class WrongData : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Inferred from times alone: no byte that was compared was wrong.
+class CutShort : public WrongData {
+ public:
+  using WrongData::WrongData;
+};
+
 // All that differs between some bytes and their pattern.
 struct Mismatch {
   // Of the first wrong element.

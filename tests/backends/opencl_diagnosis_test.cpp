@@ -29,6 +29,8 @@ TEST(OpenClDiagnosis, NoticesNvidiasUnregisteredLibraryEvenBesideAnotherPlatform
 }
 
 TEST(OpenClDiagnosis, ADriverThatDoesNotLoadIsAFaultIfItsCardIsThere) {
+  // It would add the drivers of this host.
+  ASSERT_EQ(unsetenv("OCL_ICD_FILENAMES"), 0);
   const test::ScratchFolder root;
   root.write("libamdocl64.so", "truncated");
   root.write("/etc/OpenCL/vendors/amd.icd", root.path("libamdocl64.so").string() + "\n");

@@ -215,6 +215,24 @@ TEST(Harness, ProvesEveryRepetitionOfFlowsThatRunAtOnce) {
       HasSubstr("so most were cut short"));
 }
 
+TEST(Harness, BesideAnotherProcessOnlyWrongBytesAreWrongData) {
+  struct SharedHost : Host {
+    Facts read_under_load(std::size_t /*device*/, bool /*load_crosses_the_link*/) override {
+      return {.other_processes = 1};
+    }
+  } host;
+  const auto measure_with = [&](Fault fault) {
+    FaultyBackend backend(fault);
+    return Harness(backend, host)
+        .measure(job_of(transfer(Benchmark::h2d, 8 * mib), {0}), {.batch_seconds = 0.02})
+        .at(0);
+  };
+  const Outcome unproven = measure_with(Fault::leaves_out_what_is_overwritten);
+  EXPECT_EQ(unproven.status, Status::skipped);
+  EXPECT_THAT(unproven.reason, HasSubstr("another process"));
+  EXPECT_EQ(measure_with(Fault::flips_a_bit).verified, false);
+}
+
 // So small that no batch can be told from a single operation by its time.
 TEST(Harness, ProvesBothEndsOfTheRepetitions) {
   for (const auto& [fault, reason] :
