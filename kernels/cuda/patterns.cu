@@ -15,9 +15,10 @@ __device__ std::size_t word_index(unsigned turn) {
   return (std::size_t{blockIdx.x} * words_per_thread + turn) * block_threads + threadIdx.x;
 }
 
-// Most blocks have random bits, and no end of the buffer. Without a branch for each word they take a
-// quarter of the instructions, and so keep up with the memory when the power cap lowers the clock.
-__device__ bool is_plain_block(const Byte* start, std::size_t bytes, const patterns::Recipe& recipe) {
+// Most blocks have random bits, and no end of the buffer. Without a branch for each word, they keep
+// up with the memory even when the power cap lowers the clock.
+__device__ bool is_plain_block(const Byte* start, std::size_t bytes,
+                               const patterns::Recipe& recipe) {
   return recipe.kind == patterns::Kind::random_bits && !recipe.is_inverted &&
          reinterpret_cast<std::uintptr_t>(start) % sizeof(ulonglong2) == 0 &&
          (std::size_t{blockIdx.x} + 1) * bytes_per_block < bytes;

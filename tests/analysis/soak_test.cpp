@@ -258,6 +258,13 @@ TEST_F(MadeUpSoak, ADamagedSoakIsRefusedWithItsPlace) {
   }
 }
 
+TEST_F(MadeUpSoak, AReleasedReportKeepsItsTimelineAndItsFault) {
+  node = read_report(SOURCE_DIR "/tests/data/format-1-soak-report.json");
+  EXPECT_EQ(result().timeline.size(), 40);
+  EXPECT_EQ(result().events.at(0).loss_percent, 20);
+  EXPECT_THAT(complaints(), are({"fault rate_sagged cuda:0"}));
+}
+
 TEST(Span, IsReadAsPeopleWriteIt) {
   for (const char* text : {"5400", "5400s", "90m", " 90 MIN ", "1.5h", "1h30m", "1 hour 30 minutes",
                            "1hr 1800sec", "0.0625d"}) {

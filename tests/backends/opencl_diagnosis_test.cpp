@@ -29,14 +29,17 @@ TEST(OpenClDiagnosis, NoticesNvidiasUnregisteredLibraryEvenBesideAnotherPlatform
 }
 
 TEST(OpenClDiagnosis, ADriverThatDoesNotLoadIsAFaultIfItsCardIsThere) {
-  // It would add the drivers of this host.
-  ASSERT_EQ(unsetenv("OCL_ICD_FILENAMES"), 0);
   const test::ScratchFolder root;
   root.write("libamdocl64.so", "truncated");
   root.write("/etc/OpenCL/vendors/amd.icd", root.path("libamdocl64.so").string() + "\n");
   root.write("/etc/OpenCL/vendors/stale.icd", "libigdrcl-long-gone.so\n");
   LoaderState state{.has_nvidia_platform = true,
                     .libraries = find_driver_libraries(SystemFiles(root.path()))};
+  // OCL_ICD_FILENAMES may add the drivers of this host.
+  const std::string own = environment_variable("OCL_ICD_FILENAMES").value_or("");
+  std::erase_if(state.libraries, [&](const DriverLibrary& library) {
+    return contains(split(own, ':'), library.name);
+  });
   ASSERT_EQ(diagnose(state).size(), 1);
   EXPECT_THAT(diagnose(state)[0].message(),
               HasSubstr("libamdocl64.so is installed, but does not load"));

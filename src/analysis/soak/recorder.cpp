@@ -89,7 +89,8 @@ std::vector<SoakEvent> SoakRecorder::watch(const std::string& id, const NodeLap&
   DeviceInfo& device = *std::ranges::find(report_.record.devices, id, &DeviceInfo::id);
   GpuWatch& watch = watches_[id];
   std::vector<SoakEvent> events = watch.watch_state(device, gpu.reading, moment);
-  if (lap.seconds > 0 && lap.failures.empty()) {
+  // A CPU's rates tell of the host's other work.
+  if (lap.seconds > 0 && lap.failures.empty() && device.kind != DeviceKind::cpu) {
     const bool are_links_shared = std::ranges::any_of(
         lap.gpus, [](const auto& each) { return each.second.reading.other_processes > 0U; });
     std::ranges::move(watch.watch_rates(gpu, are_links_shared, moment), std::back_inserter(events));
