@@ -261,7 +261,7 @@ TEST_F(MadeUpSoak, ADamagedSoakIsRefusedWithItsPlace) {
 TEST_F(MadeUpSoak, AReleasedReportKeepsItsTimelineAndItsFault) {
   node = read_report(SOURCE_DIR "/tests/data/format-1-soak-report.json");
   EXPECT_EQ(result().timeline.size(), 40);
-  EXPECT_EQ(result().events.at(0).loss_percent, 20);
+  EXPECT_EQ(result().events.at(0).loss_percent, 19.6);
   EXPECT_THAT(complaints(), are({"fault rate_sagged cuda:0"}));
 }
 
