@@ -155,6 +155,7 @@ TEST_F(Faults, EndlessChatterDoesNotPutOffTheTimeOut) {
 TEST_F(Faults, AnAnswerForAnotherCaseIsNotTaken) {
   expect_to_cost_one_case(
       R"("do": "send", "text": "{\"serial\": 1, \"outcomes\": [], \"errors\": [], )"
+      R"(\"lap\": {\"seconds\": 0, \"gpus\": []}, )"
       R"(\"readiness\": {\"refusal\": \"\", \"communicator_id\": \"\"}}\n")",
       "answered for another case");
 }
