@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <system_error>
-
 #include "base/size.hpp"
 #include "base/time.hpp"
+#include "pipeline/measurement.hpp"
 #include "pipeline/soak_run.hpp"
-#include "shell/exit_code.hpp"
 #include "spec/overrides.hpp"
 
 namespace gpubench {

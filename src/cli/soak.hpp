@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/verdict_command.hpp"
+#include "report/report_file.hpp"
 
 namespace gpubench {
 

@@ -5,6 +5,7 @@
 
 #include "analysis/fleet/hosts_of_a_log.hpp"
 #include "base/json.hpp"
+#include "base/text_file.hpp"
 #include "output/formats/markdown.hpp"
 #include "output/html/page.hpp"
 #include "output/monitoring.hpp"

@@ -93,6 +93,28 @@ Section section_of(const TracePlot& plot) {
   return section;
 }
 
+// All of a GPU's intervals as one. It is empty if the GPU was never loaded.
+Interval whole_run_of(const Soak& soak, const std::string& device) {
+  std::optional<Interval> whole;
+  for (const Interval& interval : soak.timeline) {
+    if (interval.device == device && whole) {
+      whole->absorb(interval);
+    } else if (interval.device == device) {
+      whole = interval;
+    }
+  }
+  return whole.value_or(Interval{});
+}
+
+std::string throttle_text(const Interval& interval) {
+  if (!interval.throttle_reasons) {
+    return "-";
+  }
+  return interval.throttle_reasons->empty()
+             ? "nothing"
+             : fmt::to_string(fmt::join(*interval.throttle_reasons, ", "));
+}
+
 Section overview_of(const Report& report) {
   const Soak& soak = report.record.soak.value();
   Section section{.title = "Soak",
@@ -103,22 +125,12 @@ Section overview_of(const Report& report) {
                   .notes = {soak_line(soak)}};
   for (const DeviceInfo& device : report.record.devices) {
     const std::string id = device.id();
-    std::optional<Interval> whole;
-    for (const Interval& interval : soak.timeline) {
-      if (interval.device == id && whole) {
-        whole->absorb(interval);
-      } else if (interval.device == id) {
-        whole = interval;
-      }
-    }
     if (!report.hidden_devices.contains(id)) {
-      const auto reasons = whole.value_or(Interval{}).throttle_reasons;
+      const Interval whole = whole_run_of(soak, id);
       section.grid.rows.push_back(
-          {.cells = {id, span_text(whole ? whole->seconds : 0),
+          {.cells = {id, span_text(whole.seconds),
                      soak.walked_bytes.contains(id) ? rounded_size(soak.walked_bytes.at(id)) : "-",
-                     !reasons           ? "-"
-                     : reasons->empty() ? "nothing"
-                                        : fmt::to_string(fmt::join(*reasons, ", "))}});
+                     throttle_text(whole)}});
     }
   }
   for (const SoakEvent& event : soak.events) {

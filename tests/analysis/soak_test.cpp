@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include "analysis/soak/recorder.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"

@@ -135,11 +135,11 @@ void NodeLoad::drive(Task& task, std::size_t device, double seconds) {
     double now = start;
     std::uint64_t bytes = 0;
     task.rate = {};
-    do {
+    for (bool goes_on = true; goes_on; goes_on = now - start < seconds || is_reading_) {
       bytes += task.lane->step();
       const double before = std::exchange(now, host_->now());
       task.rate.longest_wait_seconds = std::max(task.rate.longest_wait_seconds, now - before);
-    } while (now - start < seconds || is_reading_);
+    }
     bytes += task.lane->finish();
     const TimeSpent spent = watch.lap();
     task.seconds = spent.wall;
