@@ -11,8 +11,8 @@ target_link_libraries(gpubench_fmt PUBLIC gpubench::fmt)
 gpubench_optimise_lightly(gpubench_fmt)
 
 gpubench_library(model FOLDER model HOT
-  SOURCES axes.cpp benchmarks.cpp card.cpp case.cpp code.cpp connection.cpp discovery.cpp facts.cpp
-    finding.cpp limits.cpp network.cpp nvlink_wiring.cpp outcome.cpp protocol.cpp result.cpp
+  SOURCES axes.cpp benchmarks.cpp card.cpp case.cpp code.cpp combinations.cpp connection.cpp
+    discovery.cpp facts.cpp finding.cpp limits.cpp network.cpp nvlink_wiring.cpp outcome.cpp protocol.cpp result.cpp
     run_log.cpp serialization.cpp soak.cpp version.cpp
   PUBLIC gpubench_base)
 target_compile_definitions(gpubench_model PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
@@ -52,7 +52,8 @@ gpubench_library(report FOLDER report HOT
   PUBLIC gpubench_machine)
 
 gpubench_library(analysis FOLDER analysis HOT
-  SOURCES gate.cpp lost_gpus.cpp reference.cpp spec_key.cpp sweep.cpp timing.cpp tolerance.cpp
+  SOURCES cache_levels.cpp gate.cpp lost_gpus.cpp piece_study.cpp reference.cpp spec_key.cpp
+    sweep.cpp timing.cpp tolerance.cpp
     check/collectives.cpp check/complaints.cpp check/coverage.cpp check/expected_gpus.cpp
     check/failures.cpp check/floors.cpp check/gpu_models.cpp check/judgement.cpp check/node.cpp
     check/siblings.cpp check/soak_events.cpp check/soak_siblings.cpp
@@ -77,15 +78,15 @@ gpubench_embed(gpubench_analysis "${CMAKE_CURRENT_SOURCE_DIR}/analysis/check/gpu
 install(FILES analysis/check/gpu_models.json DESTINATION share/gpubench)
 
 gpubench_library(output FOLDER output
-  SOURCES check.cpp compared_cases.cpp comparison.cpp complaints.cpp context.cpp fleet.cpp
+  SOURCES caches.cpp check.cpp compared_cases.cpp comparison.cpp complaints.cpp context.cpp fleet.cpp
     history.cpp matrix.cpp monitoring.cpp network.cpp
-    numbers.cpp offload.cpp side_by_side.cpp
+    numbers.cpp offload.cpp pieces.cpp side_by_side.cpp
     summary.cpp sweeps.cpp timeline.cpp topology.cpp unreadable.cpp
     formats/csv.cpp formats/format.cpp
     formats/junit.cpp formats/markdown.cpp formats/prometheus.cpp
-    formats/table.cpp formats/xml.cpp html/bars.cpp
+    formats/table.cpp formats/xml.cpp html/bars.cpp html/caches.cpp
     html/chart.cpp html/findings.cpp html/fleet_page.cpp html/heat_maps.cpp
-    html/history_page.cpp html/markup.cpp html/page.cpp
+    html/history_page.cpp html/markup.cpp html/page.cpp html/pieces.cpp
     html/sweeps.cpp html/time_chart.cpp html/timelines.cpp html/verdicts.cpp
   PUBLIC gpubench_analysis
   PRIVATE gpubench::utfcpp)
@@ -150,8 +151,8 @@ gpubench_library(measure FOLDER measure TIMED
   SOURCES batch_timer.cpp chain.cpp checker.cpp collective_measurement.cpp
     collective_workload.cpp copies.cpp errors.cpp flow_group.cpp flow_measurement.cpp
     harness.cpp host_buffers.cpp job_devices.cpp kernel_checker.cpp memory_check.cpp mismatch.cpp
-    overlap.cpp pattern.cpp probes.cpp proof.cpp sampling.cpp slots.cpp squares.cpp starvation.cpp
-    trial.cpp workload.cpp workload_builder.cpp
+    overlap.cpp pattern.cpp pieces.cpp probes.cpp proof.cpp sampling.cpp slots.cpp squares.cpp
+    starvation.cpp trial.cpp workload.cpp workload_builder.cpp
     load/link_lane.cpp load/memory_lane.cpp load/node_load.cpp load/sizes.cpp load/verifier.cpp
   PUBLIC gpubench_device)
 
@@ -170,8 +171,8 @@ gpubench_runner(host)
 
 if(GPUBENCH_HAVE_CUDA)
   gpubench_library(backend_cuda FOLDER backends/cuda TIMED
-    SOURCES backend.cpp buffers.cpp communicator.cpp device.cpp diagnosis.cpp nccl.cpp queue.cpp
-      status.cpp
+    SOURCES backend.cpp buffers.cpp communicator.cpp device.cpp diagnosis.cpp nccl.cpp pieces.cpp
+      queue.cpp status.cpp
     PUBLIC gpubench_device
     PRIVATE gpubench_kernels_cuda_api gpubench_machine)
   gpubench_runner(cuda)

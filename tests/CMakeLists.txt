@@ -28,6 +28,7 @@ endfunction()
 
 gpubench_tests(unit
   SOURCES
+    analysis/cache_levels_test.cpp analysis/piece_study_test.cpp
     analysis/change_test.cpp analysis/check_facts_test.cpp analysis/check_figures_test.cpp
     analysis/comparison_test.cpp analysis/findings_test.cpp
     analysis/fleet_hosts_test.cpp
@@ -52,7 +53,7 @@ gpubench_tests(unit
     report/base_names_test.cpp report/folder_test.cpp report/read_test.cpp
     report/report_file_test.cpp
     runner/real_host_test.cpp
-    spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
+    spec/combinations_test.cpp spec/overrides_test.cpp spec/read_test.cpp spec/selector_test.cpp
   LIBRARIES gpubench_backend_host gpubench_compat gpubench_faulty_device gpubench_mpi
     gpubench_runner)
 
@@ -97,6 +98,8 @@ if(GPUBENCH_HAVE_CUDA)
   target_link_libraries(cuda_rules PUBLIC gpubench_kernels_cuda_api gpubench_test_support)
   gpubench_conformance(cuda gpu backends/cuda_diagnosis_test.cpp backends/nccl_test.cpp)
   target_link_libraries(cuda_tests PRIVATE cuda_rules gpubench_kernels_cuda)
+  add_executable(bare_pieces backends/bare_pieces.cpp)
+  target_link_libraries(bare_pieces PRIVATE CUDA::cudart_static gpubench_base)
 endif()
 foreach(api openmp openacc sycl)
   if(TARGET gpubench_backend_${api})
@@ -179,7 +182,7 @@ endif()
 if(NOT GPUBENCH_SANITIZE)
   set(install_checks program manual packages)
   if(GPUBENCH_HAVE_CUDA)
-    list(APPEND install_checks cuda_example host_compilers)
+    list(APPEND install_checks cuda_example gather_example host_compilers)
   endif()
   if(GPUBENCH_HAVE_FORTRAN)
     list(APPEND install_checks fortran_example)

@@ -1,34 +1,59 @@
 #include "kernels/host/memory.hpp"
 
-#include <array>
 #include <cstring>
-#include <numeric>
 
 namespace gpubench::host_kernels {
 namespace {
 
-// A cache line of independent lanes, which the compiler turns into vector instructions.
-using Line = std::array<std::uint32_t, 16>;
+using NarrowLanes [[gnu::vector_size(16)]] = std::uint32_t;
+using WideLanes [[gnu::vector_size(32)]] = std::uint32_t;
+
+// Four sums that do not wait for each other keep up with the first-level cache.
+template <class Lanes>
+[[gnu::always_inline]] inline std::uint32_t sum_in(std::span<const std::byte> bytes) {
+  Lanes first{};
+  Lanes second{};
+  Lanes third{};
+  Lanes fourth{};
+  std::size_t at = 0;
+  const auto add_next = [&](Lanes& sums) __attribute__((always_inline)) {
+    Lanes words{};
+    std::memcpy(&words, &bytes[at], sizeof words);
+    sums += words;
+    at += sizeof words;
+  };
+  while (at + (4 * sizeof(Lanes)) <= bytes.size()) {
+    add_next(first);
+    add_next(second);
+    add_next(third);
+    add_next(fourth);
+  }
+  first += second + third + fourth;
+  std::uint32_t sum = 0;
+  for (std::size_t lane = 0; lane < sizeof(Lanes) / sizeof sum; ++lane) {
+    sum += first[lane];
+  }
+  for (; at < bytes.size(); ++at) {
+    sum += std::to_integer<std::uint32_t>(bytes[at]) << (8 * (at % sizeof sum));
+  }
+  return sum;
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] std::uint32_t sum_with_avx2(std::span<const std::byte> bytes) {
+  return sum_in<WideLanes>(bytes);
+}
+#endif
 
 }  // namespace
 
 std::uint32_t sum_words(std::span<const std::byte> bytes) {
-  Line sums{};
-  const auto add = [&](std::size_t at, std::size_t count) {
-    Line line{};
-    std::memcpy(line.data(), &bytes[at], count);
-    for (std::size_t lane = 0; lane < line.size(); ++lane) {
-      sums[lane] += line[lane];
-    }
-  };
-  std::size_t at = 0;
-  for (; at + sizeof(Line) <= bytes.size(); at += sizeof(Line)) {
-    add(at, sizeof(Line));
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) {
+    return sum_with_avx2(bytes);
   }
-  if (at < bytes.size()) {
-    add(at, bytes.size() - at);
-  }
-  return std::accumulate(sums.begin(), sums.end(), std::uint32_t{0});
+#endif
+  return sum_in<NarrowLanes>(bytes);
 }
 
 void write_ramp(std::span<std::byte> bytes, std::uint32_t first, std::uint32_t step) {

@@ -60,7 +60,8 @@ std::vector<Series> series_of(const Record& record) {
 
 std::optional<SweepShape> shape_of(const Series& series) {
   const std::vector<Point>& points = series.points;
-  if (points.size() < fewest_sizes_to_fit || points.front().gb_per_s == 0) {
+  if (points.size() < fewest_sizes_to_fit || points.front().gb_per_s == 0 ||
+      points.front().work->benchmark == Benchmark::reread) {
     return std::nullopt;
   }
   SweepShape shape{

@@ -41,7 +41,8 @@ struct SweepShape {
   std::optional<double> half_bytes;
 };
 
-// Null for a latency, and for fewer than three sizes.
+// Null for a latency, for `reread`, which moves as much at every size, and for fewer than three
+// sizes.
 std::optional<SweepShape> shape_of(const Series& series);
 
 }  // namespace gpubench

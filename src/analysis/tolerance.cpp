@@ -34,7 +34,8 @@ double default_tolerance(const std::optional<Case>& work, DeviceKind kind, bool 
   if (work && work->pattern != PeerPattern::pair && work->pattern != PeerPattern::ring) {
     return for_a_share_of_a_link;
   }
-  if (!work || kind == DeviceKind::cpu || work->memory == Memory::pageable) {
+  if (!work || kind == DeviceKind::cpu || work->memory == Memory::pageable ||
+      hands_over_each_piece(*work)) {
     return through_the_cpu;
   }
   if (work->hosts > 1) {

@@ -32,6 +32,7 @@ void require_features(const std::set<Feature>& features, const Case& work) {
        "a kernel needs direct peer access, which these GPUs do not have"},
       {overlap, overlaps_transfers(work),
        "this back end copies within the call, so two copies cannot overlap"},
+      {overlap, work.queues > 1, "this back end copies within the call, and so has no queues"},
       {overlap_of_pageable_memory, overlaps_transfers(work) && is_pageable,
        "pageable memory is copied within the call, so two copies cannot overlap"},
       {uncached_loads, work.benchmark == Benchmark::chase && crosses_a_link(work),

@@ -12,6 +12,7 @@
 #include "device/communicator.hpp"
 #include "device/errors.hpp"
 #include "device/kernel.hpp"
+#include "device/pieces.hpp"
 #include "model/discovery.hpp"
 #include "model/job.hpp"
 
@@ -36,6 +37,32 @@ class Queue : public Resource {
   // In a DeviceGroup, either buffer may be another device's.
   virtual void copy(DeviceAddress to, DeviceAddress from, std::size_t bytes) = 0;
   virtual void launch(const Kernel& kernel) = 0;
+
+  // With one of the calls above for each piece.
+  virtual void copy_each(const PieceCopy& list) {
+    const std::size_t bytes = list.piece_bytes;
+    for (std::size_t piece = 0; piece < list.places.size(); ++piece) {
+      const CopyEnd to = list.to.plus(piece * bytes);
+      const CopyEnd from = list.from.plus(list.places[piece] * bytes);
+      if (from.is_on_host()) {
+        upload(to.on_device(), from.on_host().first(bytes));
+      } else if (to.is_on_host()) {
+        download(to.on_host().first(bytes), from.on_device());
+      } else {
+        copy(to.on_device(), from.on_device(), bytes);
+      }
+    }
+  }
+  // A back end need not have these three.
+  virtual void copy_batch(const PieceCopy& /*list*/) {
+    throw Unsupported("this back end has no call for a batch of copies");
+  }
+  virtual void gather(const GatherKernel& /*kernel*/) {
+    throw Unsupported("this back end has no kernel that gathers pieces");
+  }
+  virtual void copy_rows(const RowCopy& /*rows*/) {
+    throw Unsupported("this back end has no 2D copy");
+  }
 
   // The kernels that fill and check buffers. Without them, or without them for this card, a back
   // end throws Unsupported, and the host does that work. `tally` holds a patterns::Tally.

@@ -48,6 +48,9 @@ struct ReadKernel {
   DeviceBuffer* sum = nullptr;
   DeviceBuffer* from = nullptr;
   std::size_t bytes = 0;
+  // More only for `reread`, whose size is a multiple of 16. The threads then go round the buffer as
+  // kernels/common/passes.hpp has it.
+  std::size_t passes = 1;
 };
 
 // The 32-bit word i becomes first + i * step, modulo 2^32; the last may be cut short.

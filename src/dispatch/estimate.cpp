@@ -32,10 +32,13 @@ double estimated_seconds(const Case& work, DeviceKind kind, double batch_seconds
   constexpr double cpu_bytes_per_second = 3e9;
   constexpr double host_bytes_per_second = 15e9;
   constexpr double gpu_bytes_per_second = 200e9;
+  constexpr double call_seconds = 2.5e-6;
 
-  const double operation =
-      static_cast<double>(traffic_bytes(work)) / usual_bytes_per_second(work, kind);
   const bool is_cpu = kind == DeviceKind::cpu;
+  const std::uint64_t calls = hands_over_each_piece(work) && !is_cpu ? work.bytes / work.piece : 0;
+  const double operation =
+      (static_cast<double>(traffic_bytes(work)) / usual_bytes_per_second(work, kind)) +
+      (static_cast<double>(calls) * call_seconds);
   // A CPU takes as long to check a sample's last operation as to do it.
   const double sampling = std::max(usual_batches * batch_seconds, fewest_operations * operation) +
                           (is_cpu ? fewest_operations * operation : 0);

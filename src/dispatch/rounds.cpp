@@ -71,7 +71,7 @@ class Rounds {
       std::ranges::copy_if(task.planned->device_ids, std::back_inserter(outlook.device_ids),
                            [&](const auto& id) { return !contains(outlook.device_ids, id); });
       const Case& work = task.planned->job.flows.front().work;
-      if (const std::uint64_t bytes = work.bytes + work.offset;
+      if (const std::uint64_t bytes = buffer_bytes(work) + work.offset;
           work.memory == Memory::pinned && bytes <= most_bytes_pinned_early) {
         outlook.most_pinned_bytes = std::max(outlook.most_pinned_bytes, bytes);
       }

@@ -19,8 +19,8 @@ bool shares_nothing(const Plan& plan, const PlannedJob& planned) {
            is_same_card(device, other);
   });
   return planned.device_ids.size() == 1 && !is_listed_before && !crosses_a_link(work) &&
-         work.bytes >= least_parallel_bytes && device.kind == DeviceKind::gpu &&
-         device.facts.integrated != true;
+         work.bytes >= least_parallel_bytes && !is_divided(work) &&
+         device.kind == DeviceKind::gpu && device.facts.integrated != true;
 }
 
 }  // namespace

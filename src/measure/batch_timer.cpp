@@ -22,7 +22,8 @@ BatchTimer::BatchTimer(const Case& work, const Operation& operation, std::size_t
       operation_(&operation),
       host_(&host),
       cpu_use_(cpu_use),
-      proof_(operation, slot_count, work.bytes) {}
+      starts_(hands_over_each_piece(work) ? work.bytes / work.piece : 1),
+      proof_(operation, slot_count, work) {}
 
 BatchTime BatchTimer::run_unproven(std::size_t operations) {
   return run(proof_.next_unproven(operations));
@@ -129,7 +130,9 @@ TimeSpent BatchTimer::time_a_single() {
     return seconds_since(start);
   };
   const double round_trip = std::min({time_a_round_trip(), time_a_round_trip()});
-  single_seconds_ = std::min(single_seconds_, wall - start_and_wait_seconds - (2 * round_trip));
+  single_seconds_ =
+      std::min(single_seconds_,
+               wall - (static_cast<double>(starts_) * start_and_wait_seconds) - (2 * round_trip));
   return spent;
 }
 

@@ -1,4 +1,5 @@
 #include "measure/benchmarks.hpp"
+#include "measure/pieces.hpp"
 
 namespace gpubench::build {
 namespace {
@@ -24,34 +25,36 @@ void prove_chunk(const Pattern& pattern, std::span<std::byte> chunk, std::size_t
   }
 }
 
+using Shifted = std::function<void(std::size_t shift)>;
+
 // From or to the host, by a Queue or by Staging.
 template <class Mover>
-Enqueue transfer_by(Mover* mover, const Operand& to, const Operand& from,
+Shifted transfer_by(Mover* mover, const Operand& to, const Operand& from,
                     const auto&... for_download) {
   if (from.region.is_on_host()) {
-    return repeated([mover, to = to.address, from = from.region.host_bytes()](std::size_t shift) {
+    return [mover, to = to.address, from = from.region.host_bytes()](std::size_t shift) {
       mover->upload(to.plus(shift), from);
-    });
+    };
   }
   const auto room = std::get<HostBuffer*>(to.region.buffer)->bytes().subspan(to.region.offset);
-  return repeated([=, bytes = to.region.bytes, from = from.address](std::size_t shift) {
+  return [=, bytes = to.region.bytes, from = from.address](std::size_t shift) {
     mover->download(room.subspan(shift, bytes), from, for_download...);
-  });
+  };
 }
 
 // By the API's own call or by a kernel.
-Enqueue copy_on(Queue* queue, const Case& work, const Operand& to, const Operand& from) {
-  const std::size_t bytes = work.bytes;
+Shifted copy_on(Queue* queue, const Case& work, const Operand& to, const Operand& from) {
+  const std::size_t bytes = from.region.bytes;
   const Method method = work.method.value();
   if (method == Method::kernel || method == Method::kernel_write || uses_bulk_copy(work)) {
-    return repeated([=, crosses_link = crosses_a_link(work),
-                     is_bulk = uses_bulk_copy(work)](std::size_t shift) {
+    return [=, crosses_link = crosses_a_link(work),
+            is_bulk = uses_bulk_copy(work)](std::size_t shift) {
       queue->launch(CopyKernel{.to = to.address.plus(shift),
                                .from = from.address,
                                .bytes = bytes,
                                .crosses_link = crosses_link,
                                .is_bulk = is_bulk});
-    });
+    };
   }
   if (!uses_copy_call(work)) {
     throw Unsupported(std::string{name_of(method)} + " is no way to copy");
@@ -59,18 +62,59 @@ Enqueue copy_on(Queue* queue, const Case& work, const Operand& to, const Operand
   if (from.region.is_on_host() || to.region.is_on_host()) {
     return transfer_by(queue, to, from);
   }
-  return repeated(
-      [=](std::size_t shift) { queue->copy(to.address.plus(shift), from.address, bytes); });
+  return [=](std::size_t shift) { queue->copy(to.address.plus(shift), from.address, bytes); };
 }
 
-// On a queue of that device.
+Share share_of(WorkloadBuilder& builder, Queue* queue, const Operand& to, const Operand& from) {
+  if (builder.work.piece > 0) {
+    return (builder.work.pitch > 0 ? rows : shuffled_pieces)(builder, queue, to, from);
+  }
+  expect_a_copy(builder, to, from);
+  return {.enqueue = [whole = copy_on(queue, builder.work, to, from)](
+                         std::size_t shift, std::size_t /*turn*/) { whole(shift); }};
+}
+
+Shifted in_turns(const std::vector<Share>& shares, const std::vector<Queue*>& queues) {
+  const std::size_t turns = std::ranges::max(shares, {}, &Share::turns).turns;
+  return [=](std::size_t shift) {
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      for (const Share& share : shares) {
+        if (turn < share.turns) {
+          share.enqueue(shift, turn);
+        }
+      }
+    }
+    if (queues.size() > 1) {
+      std::ranges::for_each(queues, &Queue::flush);
+    }
+  };
+}
+
+// Queues do not wait for each other, so each share is a destination with slots of its own.
+std::size_t destination_bytes(const WorkloadBuilder& builder) {
+  return buffer_bytes(builder.work) + ((builder.work.queues - 1) * builder.context.room());
+}
+
+// On queues of that device.
 Operation copy(WorkloadBuilder& builder, const Operand& to, const Operand& from,
                const DeviceAccess& access) {
-  expect_a_copy(builder, to, from);
-  Queue* const queue = builder.queue(access);
-  return {.enqueue = copy_on(queue, builder.work, to, from),
-          .queues = {queue},
-          .destinations = {builder.workload.operation.destinations.back()}};
+  const std::size_t queues = builder.work.queues;
+  const std::size_t unit = share_unit(builder.work);
+  const auto start_of = [&, bytes = from.region.bytes](std::size_t share) {
+    return share == queues ? bytes : bytes / unit * share / queues * unit;
+  };
+  Operation operation;
+  std::vector<Share> shares;
+  for (std::size_t share = 0; share < queues; ++share) {
+    const std::size_t start = start_of(share);
+    const std::size_t bytes = start_of(share + 1) - start;
+    shares.push_back(share_of(builder, operation.queues.emplace_back(builder.queue(access)),
+                              to.part(start + (share * builder.context.room()), bytes),
+                              from.part(start, bytes)));
+    operation.destinations.push_back(builder.workload.operation.destinations.back());
+  }
+  operation.enqueue = repeated(in_turns(shares, operation.queues), builder.context.slot_stride);
+  return operation;
 }
 
 Enqueue staged_copy(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
@@ -79,7 +123,7 @@ Enqueue staged_copy(WorkloadBuilder& builder, const Operand& to, const Operand& 
       std::make_unique<Staging>(*builder.context.own.device, builder.context.cpus);
   const Staging::ChunkWork prove =
       std::bind_front(prove_chunk, builder.workload.sources.back().pattern);
-  return transfer_by(builder.workload.staging.get(), to, from, prove);
+  return repeated(transfer_by(builder.workload.staging.get(), to, from, prove));
 }
 
 void one_way(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
@@ -88,10 +132,18 @@ void one_way(WorkloadBuilder& builder, const Operand& to, const Operand& from) {
                                            : copy(builder, to, from, builder.context.own).enqueue;
 }
 
+Operand host_destination(WorkloadBuilder& builder) {
+  return builder.host_buffer(destination_bytes(builder));
+}
+
+Operand device_destination(WorkloadBuilder& builder) {
+  return builder.device_buffer(builder.context.own, destination_bytes(builder));
+}
+
 Operation between(WorkloadBuilder& builder, const DeviceAccess& source,
                   const DeviceAccess& destination) {
   const Operand from = builder.device_buffer(source, builder.work.bytes);
-  const Operand to = builder.device_buffer(destination, builder.work.bytes);
+  const Operand to = builder.device_buffer(destination, destination_bytes(builder));
   return copy(builder, to, from, is_done_by_destination(builder.work) ? destination : source);
 }
 
@@ -111,25 +163,25 @@ void both_ways(WorkloadBuilder& builder, const Operation& forward, const Operati
 
 void h2d(WorkloadBuilder& builder) {
   const Operand from = builder.host_buffer();
-  one_way(builder, builder.device_buffer(), from);
+  one_way(builder, device_destination(builder), from);
 }
 
 void d2h(WorkloadBuilder& builder) {
   const Operand from = builder.device_buffer();
-  one_way(builder, builder.host_buffer(), from);
+  one_way(builder, host_destination(builder), from);
 }
 
 void d2d(WorkloadBuilder& builder) {
   const Operand from = builder.device_buffer();
-  one_way(builder, builder.device_buffer(), from);
+  one_way(builder, device_destination(builder), from);
 }
 
 void duplex(WorkloadBuilder& builder) {
   const DeviceAccess& access = builder.context.own;
   const Operand host_source = builder.host_buffer();
   const Operand device_source = builder.device_buffer();
-  const Operation up = copy(builder, builder.device_buffer(), host_source, access);
-  both_ways(builder, up, copy(builder, builder.host_buffer(), device_source, access));
+  const Operation up = copy(builder, device_destination(builder), host_source, access);
+  both_ways(builder, up, copy(builder, host_destination(builder), device_source, access));
 }
 
 void p2p(WorkloadBuilder& builder) {

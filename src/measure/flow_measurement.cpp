@@ -43,6 +43,7 @@ std::uint64_t FlowMeasurement::allocate(Pace pace, std::uint64_t claimed_bytes,
                                         const std::function<void()>& free_spare_buffers) {
   may_lack_memory_ = true;
   context.slot_count = slot_count(*work_, pace.batch_seconds, context.is_concurrent);
+  context.slot_stride = slot_stride(*work_);
   const auto try_allocating = [&] {
     auto free_bytes = host_->free_memory_bytes();
     if (free_bytes) {
@@ -97,7 +98,7 @@ void FlowMeasurement::conclude() {
   const std::vector<unsigned>& wanted_nodes = context.placement.nodes;
   for (const auto& buffer : trial().workload().host_buffers) {
     for (const unsigned node :
-         host_->nodes_of(buffer->bytes().subspan(work_->offset, work_->bytes))) {
+         host_->nodes_of(buffer->bytes().subspan(work_->offset, buffer_bytes(*work_)))) {
       extras.host_numa_nodes.insert(node);
       if (!wanted_nodes.empty() && !contains(wanted_nodes, node) && !outcome.placement_note) {
         outcome.placement_note =

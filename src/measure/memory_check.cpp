@@ -28,19 +28,19 @@ std::uint64_t require_memory(const Case& work, std::size_t room, const MemoryLim
   const Footprint buffers = footprint(work);
   require(buffers.device_bytes, limits.device_bytes, "of device memory",
           "what is free on the device is");
-  require(work.bytes + work.offset, limits.largest_allocation, "in one allocation",
-          "the device's largest is");
-  require(allocation_bytes(work.bytes + work.offset, room), limits.largest_allocation,
+  const std::uint64_t bytes = buffer_bytes(work) + work.offset;
+  require(bytes, limits.largest_allocation, "in one allocation", "the device's largest is");
+  require(allocation_bytes(bytes, work.queues * room), limits.largest_allocation,
           "in one allocation, with room to shift each repetition", "the device's largest is");
 
   const std::uint64_t on_devices = buffers.device_bytes * (has_peer(work) ? 2 : 1);
   const std::uint64_t on_host = buffers.host_bytes + (limits.shares_host_memory ? on_devices : 0);
   const std::uint64_t page_tables = on_host / 256;
   // The checker's, and a staged copy's or a peer's checker's.
-  const std::uint64_t chunks =
-      2 * std::min<std::uint64_t>(Staging::most_pinned_bytes, 2 * work.bytes);
+  const std::uint64_t chunks = 2 * std::min<std::uint64_t>(Staging::most_pinned_bytes, 2 * bytes);
   const std::uint64_t pieces = work.bytes == 0 ? 0 : work.bytes / build::piece_bytes_of(work);
-  const std::uint64_t padding = (most_buffers * (room + allocation_unit)) + (pieces * room);
+  const std::uint64_t padding =
+      (most_buffers * (room + allocation_unit)) + (pieces * work.queues * room);
   const std::uint64_t margin = page_tables + padding + chunks + own_bytes + limits.runtime_bytes;
   require(on_host + margin, free_host_bytes,
           fmt::format("of host memory ({} for buffers)", rounded_size(on_host)),

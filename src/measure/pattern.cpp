@@ -35,6 +35,7 @@ Kind kind_of(std::optional<ElementType> type) {
 template <Kind Constant>
 void generate_as(std::span<Word> words, patterns::Recipe recipe, std::uint64_t index) {
   recipe.kind = Constant;
+  recipe.start = 0;
   for (Word& word : words) {
     word = patterns::word_at(recipe, index++);
   }
@@ -120,10 +121,22 @@ Pattern Pattern::after(std::uint64_t bytes) const {
   return result;
 }
 
+Pattern Pattern::shuffled(std::size_t piece_bytes, PieceOrder order) const {
+  Pattern result = *this;
+  result.pieces_ = {.bytes = piece_bytes, .pitch = piece_bytes, .order = std::move(order)};
+  return result;
+}
+
+Pattern Pattern::in_rows(std::size_t row_bytes, std::size_t pitch, std::byte gap) const {
+  Pattern result = *this;
+  result.pieces_ = {.bytes = row_bytes, .pitch = pitch, .gap = gap};
+  return result;
+}
+
 void Pattern::generate(std::span<Word> words, std::uint64_t first_word) const {
   if (chain_) {
     constexpr Word words_per_link = chase_stride / word_bytes;
-    Word index = recipe_.start + first_word;
+    Word index = first_word;
     for (Word& word : words) {
       word =
           index % words_per_link == 0 ? chain_->after(index / words_per_link) * words_per_link : 0;
@@ -138,6 +151,29 @@ void Pattern::generate(std::span<Word> words, std::uint64_t first_word) const {
 }
 
 void Pattern::write(std::span<std::byte> bytes, std::uint64_t position) const {
+  position += recipe_.start * word_bytes;
+  if (!pieces_) {
+    write_uncut(bytes, position);
+    return;
+  }
+  while (!bytes.empty()) {
+    const std::size_t place = position / pieces_->pitch;
+    const std::size_t within = position % pieces_->pitch;
+    const bool is_gap = within >= pieces_->bytes;
+    const auto run =
+        bytes.first(std::min(bytes.size(), (is_gap ? pieces_->pitch : pieces_->bytes) - within));
+    if (is_gap) {
+      std::ranges::fill(run, pieces_->gap);
+    } else {
+      const std::size_t piece = pieces_->order ? pieces_->order->at(place) : place;
+      write_uncut(run, (piece * pieces_->bytes) + within);
+    }
+    bytes = bytes.subspan(run.size());
+    position += run.size();
+  }
+}
+
+void Pattern::write_uncut(std::span<std::byte> bytes, std::uint64_t position) const {
   const std::size_t skipped = position % word_bytes;
   Block block{};
   for (std::size_t done = 0; done < bytes.size(); done += block_bytes) {

@@ -44,15 +44,17 @@ std::uint32_t checksum_of(const Pattern& pattern, std::size_t bytes, unsigned cp
 
 }  // namespace
 
-// Every operation adds to one sum, which thus also proves how many took place.
+// For `reread` too. Every operation adds to one sum, which thus also proves how many took place.
 void read(WorkloadBuilder& builder) {
   const Operand from = builder.device_buffer();
   const Pattern pattern = builder.new_pattern();
   builder.add_source(from, pattern);
   Queue* const queue = builder.queue();
   const DeviceValue<std::uint32_t> sum(builder, queue);
-  const ReadKernel kernel{
-      .sum = sum.buffer(), .from = from.address.buffer, .bytes = builder.work.bytes};
+  const ReadKernel kernel{.sum = sum.buffer(),
+                          .from = from.address.buffer,
+                          .bytes = builder.work.bytes,
+                          .passes = passes_of(builder.work)};
   const auto count = std::make_shared<std::uint32_t>(0);
   const Enqueue enqueue = repeated([=](std::size_t /*shift*/) {
     queue->launch(kernel);
@@ -62,7 +64,8 @@ void read(WorkloadBuilder& builder) {
   builder.workload.check_value = [=, cpus = builder.context.cpus] {
     // An even count would shift an error in the top bits out of the sum.
     enqueue({.operations = 1 - (*count % 2)});
-    const std::uint32_t expected = *count * checksum_of(pattern, kernel.bytes, cpus);
+    const std::uint32_t expected = *count * static_cast<std::uint32_t>(kernel.passes) *
+                                   checksum_of(pattern, kernel.bytes, cpus);
     if (const std::uint32_t actual = sum.get(); actual != expected) {
       throw WrongData(
           fmt::format("in the checksum: expected {:#010x}, got {:#010x}", expected, actual));

@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <mutex>
+#include <set>
 
 namespace gpubench {
 namespace {
@@ -12,27 +13,42 @@ using End = Slots::End;
 
 // Where the operations from one end leave their strips.
 struct Strips {
-  Strips(const Region& destination, SlotRange range, End end)
-      : bytes(std::min(slot_bytes, destination.bytes)),
+  Strips(const Region& destination, SlotRange range, End end, std::size_t slot_stride)
+      : stride(slot_stride),
+        bytes(std::min(stride, destination.bytes)),
         position(end == End::low ? 0 : destination.bytes - bytes),
-        area(destination.part((range.first * slot_bytes) + position,
-                              ((range.count - 1) * slot_bytes) + bytes)) {}
+        area(destination.part((range.first * stride) + position,
+                              ((range.count - 1) * stride) + bytes)) {}
 
+  // Of a chunk that starts `at` bytes into the area, and may hold only part of a strip: gives each
+  // part with its strip's number, and with its position in an operation's data.
+  void for_parts_in(std::span<const std::byte> chunk, std::size_t at, const auto& work) const {
+    for (std::size_t strip = at / stride; strip * stride < at + chunk.size(); ++strip) {
+      const std::size_t begin = std::max(at, strip * stride);
+      const std::size_t end = std::min(at + chunk.size(), (strip * stride) + bytes);
+      if (begin < end) {
+        work(strip, chunk.subspan(begin - at, end - begin), position + (begin % stride));
+      }
+    }
+  }
+
+  std::size_t stride;
   // Of one strip, and where in an operation's data it lies.
   std::size_t bytes;
   std::size_t position;
-  // With a strip at every multiple of slot_bytes.
+  // With a strip at every multiple of the stride.
   Region area;
 };
 
 }  // namespace
 
 // Work without a destination proves itself by a value, and never runs out of slots.
-Proof::Proof(const Operation& operation, std::size_t slot_count, std::size_t bytes)
+Proof::Proof(const Operation& operation, std::size_t slot_count, const Case& work)
     : operation_(&operation),
       slot_count_(operation.destinations.empty() ? std::numeric_limits<std::size_t>::max() - 1
                                                  : slot_count),
-      bytes_(bytes),
+      stride_(slot_stride(work)),
+      bytes_(buffer_bytes(work)),
       slots_(slot_count_) {}
 
 void Proof::poison_for(std::size_t operations) {
@@ -58,7 +74,7 @@ void Proof::turn() {
 void Proof::poison(SlotRange range, End end) const {
   for (const auto* written : {&operation_->waypoints, &operation_->destinations}) {
     for (const Contents& contents : *written) {
-      const Strips strips(contents.region, range, end);
+      const Strips strips(contents.region, range, end, stride_);
       const Pattern poison = contents.pattern.inverted();
       contents.checker->fill(strips.area, poison);
       contents.checker->expect(strips.area.part(0, strips.bytes), poison,
@@ -94,25 +110,24 @@ void Proof::check_strips(const Contents& destination, std::string_view when) con
     if (range.count == 0) {
       continue;
     }
-    const Strips strips(destination.region, range, end);
+    const Strips strips(destination.region, range, end, stride_);
     std::mutex guard;
     std::optional<Mismatch> total;
-    std::size_t wrong_strips = 0;
-    destination.checker->read(strips.area, [&](std::span<std::byte> chunk, std::size_t /*at*/) {
-      for (std::size_t start = 0; start < chunk.size(); start += slot_bytes) {
-        if (const auto mismatch =
-                destination.pattern.compare(chunk.subspan(start, strips.bytes), strips.position)) {
+    std::set<std::size_t> wrong_strips;
+    destination.checker->read(strips.area, [&](std::span<std::byte> chunk, std::size_t at) {
+      strips.for_parts_in(chunk, at, [&](std::size_t strip, auto part, std::size_t position) {
+        if (const auto mismatch = destination.pattern.compare(part, position)) {
           const std::scoped_lock lock(guard);
           merge_into(total, mismatch);
-          ++wrong_strips;
+          wrong_strips.insert(strip);
         }
-      }
+      });
     });
     if (total) {
       throw WrongData(
           fmt::format("{}; {} of {} did not leave their {} {}, and so were dropped, cut short or "
                       "damaged ({}, {})",
-                      total->text(), wrong_strips, counted(range.count, "repetition"),
+                      total->text(), wrong_strips.size(), counted(range.count, "repetition"),
                       end == End::low ? "first" : "last", counted(strips.bytes, "byte"),
                       destination.region.place, when));
     }
@@ -120,7 +135,7 @@ void Proof::check_strips(const Contents& destination, std::string_view when) con
 }
 
 Region Proof::last_written(const Contents& destination) const {
-  return destination.region.part(slots_.last() * slot_bytes, destination.region.bytes);
+  return destination.region.part(slots_.last() * stride_, destination.region.bytes);
 }
 
 }  // namespace gpubench

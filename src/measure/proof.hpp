@@ -8,8 +8,7 @@ namespace gpubench {
 // compares, and the last one all of its data. Checks throw WrongData, saying `when` it was found.
 class Proof {
  public:
-  // `bytes` is the size of the case.
-  Proof(const Operation& operation, std::size_t slot_count, std::size_t bytes);
+  Proof(const Operation& operation, std::size_t slot_count, const Case& work);
 
   // Starts afresh for at most so many operations, at the other end than the last time.
   void poison_for(std::size_t operations);
@@ -33,6 +32,7 @@ class Proof {
 
   const Operation* operation_;
   std::size_t slot_count_;
+  std::size_t stride_;
   std::size_t bytes_;
   Slots slots_;
   Slots::End end_ = Slots::End::high;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include "base/size.hpp"
 
 namespace gpubench {
 
@@ -11,7 +12,7 @@ Batch Slots::take(std::size_t operations, End end) {
                     .first_slot = is_low ? 1 + low_taken_ : count_ - high_taken_,
                     .step = is_low ? 1 : -1};
   (is_low ? low_taken_ : high_taken_) += operations;
-  last_ = batch.only(operations - 1).first_slot;
+  last_ = batch.slot(operations - 1);
   return batch;
 }
 
@@ -35,9 +36,12 @@ std::size_t slot_count(const Case& work, double batch_seconds, bool overlaps_oth
   constexpr double fewest = 8;
   constexpr double most_per_batch = 4096;
   constexpr std::size_t most = 65536;
+  // Only rows that lie far apart would need more.
+  constexpr std::size_t most_room = 128 * mib;
 
   const Benchmark benchmark = work.benchmark;
-  if (work.bytes == 0 || benchmark == Benchmark::read || benchmark == Benchmark::chase) {
+  if (work.bytes == 0 || benchmark == Benchmark::read || benchmark == Benchmark::reread ||
+      benchmark == Benchmark::chase) {
     return 0;
   }
   const double operations = (crosses_a_link(work) ? fastest_link : fastest_memory) * batch_seconds /
@@ -45,7 +49,10 @@ std::size_t slot_count(const Case& work, double batch_seconds, bool overlaps_oth
   const std::size_t per_batch =
       std::bit_ceil(static_cast<std::size_t>(std::clamp(operations, fewest, most_per_batch)));
   const bool has_windows = overlaps_other_flows || is_duplex(work);
-  return has_windows ? std::min(most, batches_per_window * per_batch) : per_batch;
+  const std::size_t batches = has_windows ? batches_per_window : 1;
+  const std::size_t affordable = std::bit_floor(most_room / work.queues / slot_stride(work));
+  return std::min({most, batches * per_batch,
+                   std::max(affordable, batches * static_cast<std::size_t>(fewest))});
 }
 
 }  // namespace gpubench

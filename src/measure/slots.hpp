@@ -10,6 +10,11 @@ namespace gpubench {
 // would slow a GPU's copies, by up to 40% at 16 bytes.
 inline constexpr std::size_t slot_bytes = 256;
 
+// From one slot to the next. Rows move on by a whole row, or they would land in the gaps.
+inline std::size_t slot_stride(const Case& work) {
+  return work.pitch > 0 ? work.pitch : slot_bytes;
+}
+
 // So many operations in a row, and where each writes.
 struct Batch {
   std::size_t operations = 1;
@@ -17,13 +22,10 @@ struct Batch {
   // From one operation's slot to the next: 1, -1 or 0.
   int step = 0;
 
-  // In bytes, of that operation.
-  [[nodiscard]] std::size_t shift(std::size_t operation) const {
-    return (first_slot + (static_cast<std::size_t>(step) * operation)) * slot_bytes;
+  [[nodiscard]] std::size_t slot(std::size_t operation) const {
+    return first_slot + (static_cast<std::size_t>(step) * operation);
   }
-  [[nodiscard]] Batch only(std::size_t operation) const {
-    return {.first_slot = shift(operation) / slot_bytes};
-  }
+  [[nodiscard]] Batch only(std::size_t operation) const { return {.first_slot = slot(operation)}; }
 };
 
 // The slots from `first` on.

@@ -62,7 +62,7 @@ Trial::Trial(const Case& work, Workload workload, const FlowContext& context, Pa
     : pace_(pace),
       room_(context.room()),
       is_plain_large_copy_(work.method == Method::api && has_host_buffer(work) &&
-                           work.bytes >= 64 * mib),
+                           work.bytes >= 64 * mib && !is_divided(work)),
       workload_(std::move(workload)),
       timer_(work, workload_.operation, context.slot_count, *context.host,
              cpu_use_of(work, *context.own.device)) {
@@ -82,8 +82,10 @@ void Trial::start() {
   }
   // What a buffer holds from an earlier case is wrong already. But this faults fresh pages in, on
   // many threads, far sooner than the first copy would. A GPU's pinned pages are all there.
+  // The gaps between rows get their contents here too.
   for (const Contents& destination : workload_.operation.destinations) {
-    if (!destination.region.is_pinned || timer_.cpu_use() == CpuUse::is_the_device) {
+    if (!destination.region.is_pinned || destination.pattern.has_gaps() ||
+        timer_.cpu_use() == CpuUse::is_the_device) {
       destination.checker->fill(destination.region.part(0, destination.region.bytes + room_),
                                 destination.pattern.inverted());
     }

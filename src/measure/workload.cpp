@@ -7,7 +7,8 @@ namespace gpubench {
 Workload make_workload(const Case& work, const FlowContext& context) {
   constexpr std::array builders{build::h2d,   build::d2h,        build::duplex, build::d2d,
                                 build::p2p,   build::p2p_duplex, build::square, build::read,
-                                build::write, build::round_trip, build::launch, build::chase};
+                                build::write, build::round_trip, build::launch, build::chase,
+                                build::read};
   static_assert(builders.size() == static_cast<std::size_t>(Benchmark::all_reduce),
                 "one for each, in their order, up to the collectives, which span several flows");
 

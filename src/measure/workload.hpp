@@ -54,11 +54,12 @@ struct FlowContext {
   // Its share of the CPUs.
   unsigned cpus = 1;
   std::size_t slot_count = 0;
+  std::size_t slot_stride = slot_bytes;
   // Where its own device's buffers lie, for messages.
   std::string_view place = "in the device's memory";
 
   // What a destination needs after its end.
-  [[nodiscard]] std::size_t room() const { return slot_count * slot_bytes; }
+  [[nodiscard]] std::size_t room() const { return slot_count * slot_stride; }
 };
 
 Workload make_workload(const Case& work, const FlowContext& context);

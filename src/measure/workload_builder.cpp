@@ -53,7 +53,7 @@ Queue* WorkloadBuilder::queue(const DeviceAccess& access) {
 }
 
 Pattern WorkloadBuilder::new_pattern() {
-  return Pattern::source_of(work, (context.position * 2) + patterns_made_++);
+  return Pattern::source_of(work, (context.position << 16U) + patterns_made_++);
 }
 
 void WorkloadBuilder::add_source(const Operand& operand, const Pattern& pattern) {

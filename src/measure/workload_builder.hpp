@@ -25,9 +25,9 @@ class WorkloadBuilder {
 
   // Each has room for the slots after so many bytes.
   Operand host_buffer(std::size_t bytes);
-  Operand host_buffer() { return host_buffer(work.bytes); }
+  Operand host_buffer() { return host_buffer(buffer_bytes(work)); }
   Operand device_buffer(const DeviceAccess& access, std::size_t bytes);
-  Operand device_buffer() { return device_buffer(context.own, work.bytes); }
+  Operand device_buffer() { return device_buffer(context.own, buffer_bytes(work)); }
   Queue* queue(const DeviceAccess& access);
   Queue* queue() { return queue(context.own); }
 
@@ -48,10 +48,10 @@ class WorkloadBuilder {
 // Queues the operation once for each of a batch, and tells it by how many bytes to shift what it
 // writes.
 template <class OneOperation>
-Enqueue repeated(const OneOperation& operation) {
-  return [operation](const Batch& batch) {
+Enqueue repeated(const OneOperation& operation, std::size_t stride = slot_bytes) {
+  return [operation, stride](const Batch& batch) {
     for (std::size_t i = 0; i < batch.operations; ++i) {
-      operation(batch.shift(i));
+      operation(batch.slot(i) * stride);
     }
   };
 }

@@ -118,6 +118,62 @@ constexpr Axis pattern_axis = [] {
   return axis;
 }();
 
+bool takes_pieces(Benchmark benchmark) {
+  return contains(traits_of(benchmark).methods, Method::batch);
+}
+
+// 0 stands for none, and has no value in a case.
+template <auto Field>
+constexpr Axis piece_axis(std::string_view name, std::string_view help) {
+  return {
+      .name = name,
+      .help = help,
+      .takes_numbers = true,
+      .takes_sizes = true,
+      .parse = [](const Axis& /*axis*/,
+                  std::string_view text) { return exact_size(parse_size(text, 0)); },
+      .choices =
+          [](Benchmark benchmark) { return takes_pieces(benchmark) ? Choices{"0"} : Choices{}; },
+      .get =
+          [](const Case& work) {
+            return work.*Field > 0 ? Value{exact_size(work.*Field)} : std::nullopt;
+          },
+      .set = [](const Axis& /*axis*/, Case& work,
+                std::string_view value) { work.*Field = parse_size(value, 0); },
+  };
+}
+
+bool takes_queues(Benchmark benchmark) {
+  return contains(traits_of(benchmark).methods, Method::api);
+}
+
+std::uint64_t parse_queues(std::string_view text) {
+  // CUDA has no more in hardware.
+  constexpr std::uint64_t most_queues = 32;
+  const std::uint64_t queues = parse_count(text).value_or(0);
+  if (queues < 1 || queues > most_queues) {
+    throw InputError(fmt::format("{} is not a whole number of queues from 1 to {}", in_quotes(text),
+                                 most_queues));
+  }
+  return queues;
+}
+
+constexpr Axis queues_axis{
+    .name = "queues",
+    .help = "How many queues (streams) a copy is spread over",
+    .takes_numbers = true,
+    .parse = [](const Axis& /*axis*/,
+                std::string_view text) { return std::to_string(parse_queues(text)); },
+    .choices =
+        [](Benchmark benchmark) { return takes_queues(benchmark) ? Choices{"1"} : Choices{}; },
+    .get =
+        [](const Case& work) {
+          return takes_queues(work.benchmark) ? Value{std::to_string(work.queues)} : std::nullopt;
+        },
+    .set = [](const Axis& /*axis*/, Case& work,
+              std::string_view value) { work.queues = parse_queues(value); },
+};
+
 constexpr std::array axis_table{
     named_axis<Memory, &Case::memory, &BenchmarkTraits::memories>(
         "memory",
@@ -134,6 +190,10 @@ constexpr std::array axis_table{
     offset_axis,
     together_axis,
     pattern_axis,
+    piece_axis<&Case::piece>(
+        "piece", "The buffer moves in shuffled pieces of this size: 4KiB, or 512..1MiB"),
+    piece_axis<&Case::pitch>("pitch", "The pieces are rows this far apart, moved by a 2D copy"),
+    queues_axis,
 };
 
 }  // namespace

@@ -18,6 +18,8 @@ struct Axis {
   bool always_in_case_name = false;
   // Any number is a value too, beside the choices.
   bool takes_numbers = false;
+  // Its numbers are sizes, spelt like "4KiB", and it takes ranges of them.
+  bool takes_sizes = false;
   // The value in its usual spelling. Throws InputError if no benchmark knows it.
   std::string (*parse)(const Axis&, std::string_view text) = nullptr;
   // The default comes first; none if the axis does not apply to the benchmark.

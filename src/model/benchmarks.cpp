@@ -7,9 +7,9 @@ namespace {
 
 using enum Benchmark;
 
-constexpr std::array transfers{Method::api, Method::kernel, Method::staged};
+constexpr std::array transfers{Method::api, Method::kernel, Method::staged, Method::batch};
 constexpr std::array copies{Method::api, Method::kernel};
-constexpr std::array own_copies{Method::api, Method::kernel, Method::tma};
+constexpr std::array own_copies{Method::api, Method::kernel, Method::tma, Method::batch};
 constexpr std::array peer_copies{Method::api,          Method::api_read, Method::kernel,
                                  Method::kernel_write, Method::tma,      Method::tma_read};
 constexpr std::array squares{Method::tuned, Method::scalar, Method::naive};
@@ -45,6 +45,7 @@ constexpr std::array<BenchmarkTraits, enum_names(Benchmark{}).size()> table{{
   {round_trip, link,  2, 2, 2, trips,       on_host,  types, waits,     "upload, square, download"},
   {launch,     0,     0, 0, 0, {},          {},       {},    wait_each, "an empty kernel and the wait"},
   {chase,      local, 0, 1, 1, {},          anywhere, {},    in_batch,  "one dependent load"},
+  {reread,     mib,   1, 0, 1, {},          {},       {},    waits,     "read it over and over, from a cache"},
   {all_reduce, link,  1, 0, 2, {},          {},       {},    in_batch,  "all GPUs get the sum, by NCCL"},
   {all_gather, link,  1, 0, 2, {},          {},       {},    in_batch,  "all get each one's part"},
   {all_to_all, link,  1, 0, 2, {},          {},       {},    in_batch,  "each sends a part to each"},

@@ -41,12 +41,23 @@ std::uint64_t default_bytes(const Case& work) {
   if (work.benchmark == Benchmark::chase && crosses_a_link(work)) {
     return 2 * mib;
   }
+  if (work.piece > 0) {
+    const std::uint64_t pieces =
+        std::min({64 * mib / work.piece, gib / share_unit(work), most_pieces});
+    return std::max(pieces, work.queues) * work.piece;
+  }
   return traits_of(work.benchmark).default_bytes;
 }
 
 std::uint64_t size_unit(const Case& work) {
   if (work.benchmark == Benchmark::chase) {
     return chase_stride;
+  }
+  if (work.benchmark == Benchmark::reread) {
+    return 16;
+  }
+  if (work.piece > 0) {
+    return work.piece;
   }
   if (work.benchmark == Benchmark::all_reduce) {
     return element_bytes(ElementType::f32);
@@ -55,7 +66,21 @@ std::uint64_t size_unit(const Case& work) {
 }
 
 std::uint64_t traffic_bytes(const Case& work) {
-  return work.bytes * traits_of(work.benchmark).traffic_factor;
+  return work.bytes * traits_of(work.benchmark).traffic_factor * passes_of(work);
+}
+
+std::uint64_t buffer_bytes(const Case& work) {
+  return work.pitch > 0 && work.piece > 0 ? work.bytes / work.piece * work.pitch : work.bytes;
+}
+
+// An even number of passes would shift an error in the top bits out of the checksum.
+std::uint64_t passes_of(const Case& work) {
+  return work.benchmark == Benchmark::reread && work.bytes > 0 ? (gib / work.bytes) | 1U : 1;
+}
+
+std::uint64_t share_unit(const Case& work) {
+  constexpr std::uint64_t aligned_block = 256;
+  return work.piece > 0 ? std::max(work.piece, work.pitch) : aligned_block;
 }
 
 bool has_host_buffer(const Case& work) {
@@ -124,16 +149,21 @@ Footprint footprint(const Case& work) {
   const BenchmarkTraits& traits = traits_of(work.benchmark);
   const bool is_all_on_host = work.method == Method::zero_copy ||
                               (work.benchmark == Benchmark::chase && has_host_buffer(work));
-  return {
-      .host_bytes = has_host_buffer(work) ? (work.bytes + work.offset) * traits.host_buffers : 0,
-      .device_bytes = is_all_on_host ? 0 : work.bytes * traits.device_buffers};
+  const std::uint64_t bytes = buffer_bytes(work);
+  return {.host_bytes = has_host_buffer(work) ? (bytes + work.offset) * traits.host_buffers : 0,
+          .device_bytes = is_all_on_host ? 0 : bytes * traits.device_buffers};
+}
+
+Footprint working_set(Case work) {
+  work.pitch = 0;
+  return footprint(work);
 }
 
 std::optional<bool> fits_in_cache(const Case& work, std::optional<std::uint64_t> cache_bytes) {
   if (!cache_bytes || work.bytes == 0 || crosses_a_link(work)) {
     return std::nullopt;
   }
-  return footprint(work).device_bytes <= *cache_bytes;
+  return working_set(work).device_bytes <= *cache_bytes;
 }
 
 }  // namespace gpubench

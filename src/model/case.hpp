@@ -10,21 +10,21 @@ namespace gpubench {
 
 // clang-format off
 enum class Benchmark : std::uint8_t {
-  h2d, d2h, duplex, d2d, p2p, p2p_duplex, square, read, write, round_trip, launch, chase,
+  h2d, d2h, duplex, d2d, p2p, p2p_duplex, square, read, write, round_trip, launch, chase, reread,
   all_reduce, all_gather, all_to_all, send_recv
 };
 constexpr auto enum_names(Benchmark /*tag*/) {
   return names("h2d", "d2h", "duplex", "d2d", "p2p", "p2p_duplex", "square", "read", "write",
-               "round_trip", "launch", "chase",
+               "round_trip", "launch", "chase", "reread",
                "all_reduce", "all_gather", "all_to_all", "send_recv");
 }
 
 enum class Method : std::uint8_t {
-  api, kernel, staged, kernel_write, api_read, tma, tma_read,
+  api, kernel, staged, kernel_write, api_read, tma, tma_read, batch,
   tuned, scalar, naive, serial, pipelined, zero_copy
 };
 constexpr auto enum_names(Method /*tag*/) {
-  return names("api", "kernel", "staged", "kernel_write", "api_read", "tma", "tma_read",
+  return names("api", "kernel", "staged", "kernel_write", "api_read", "tma", "tma_read", "batch",
                "tuned", "scalar", "naive", "serial", "pipelined", "zero_copy");
 }
 
@@ -80,6 +80,11 @@ struct Case {
   std::uint64_t offset = 0;
   bool together = false;
   PeerPattern pattern = PeerPattern::pair;
+  // The buffer moves in pieces of so many bytes, or whole if that is 0.
+  std::uint64_t piece = 0;
+  // The pieces are rows that start so far apart. If that is 0, they come from shuffled places.
+  std::uint64_t pitch = 0;
+  std::uint64_t queues = 1;
   // The hosts that a collective spans, and the step of the run across them: 1 has all hosts, later
   // ones have pairs, and 0 is no such run. They are no axes, since no spec chooses them.
   std::uint64_t hosts = 1;
@@ -100,6 +105,24 @@ std::uint64_t default_bytes(const Case& work);
 // What `bytes` must be a multiple of.
 std::uint64_t size_unit(const Case& work);
 std::uint64_t traffic_bytes(const Case& work);
+// What one buffer spans: the case's size, and the gap after each row.
+std::uint64_t buffer_bytes(const Case& work);
+// How often one operation of `reread` goes over its buffer; 1 for other work.
+std::uint64_t passes_of(const Case& work);
+
+// So many pieces are enough to time, and a call for each takes seconds.
+inline constexpr std::uint64_t most_pieces = 1 << 20;
+// Queues get whole units of a buffer: pieces, rows, or blocks that keep a copy well aligned.
+std::uint64_t share_unit(const Case& work);
+// Whether a copy goes in pieces or on several queues. Its figure then tells of that way to copy,
+// and not of the hardware's health.
+inline bool is_divided(const Case& work) {
+  return work.piece > 0 || work.queues > 1;
+}
+// Whether the driver is handed each piece by itself, so that the CPU may set the pace.
+inline bool hands_over_each_piece(const Case& work) {
+  return work.piece > 0 && work.pitch == 0 && work.method != Method::kernel;
+}
 
 bool has_host_buffer(const Case& work);
 bool has_peer(const Case& work);
@@ -136,6 +159,8 @@ struct Footprint {
   std::uint64_t device_bytes = 0;
 };
 Footprint footprint(const Case& work);
+// The same without the gaps between rows, which take no room in a cache.
+Footprint working_set(Case work);
 
 // Null unless the work stays in one device's memory, and the size of its cache is known.
 std::optional<bool> fits_in_cache(const Case& work, std::optional<std::uint64_t> cache_bytes);

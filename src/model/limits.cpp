@@ -20,13 +20,14 @@ bool goes_both_ways(const Case& work) {
 }  // namespace
 
 std::optional<double> limit_gb_per_s(const Case& work, const DeviceInfo& device) {
-  if (traffic_bytes(work) == 0 || has_peer(work) || is_collective(work) || device.is_mig_slice()) {
+  if (traffic_bytes(work) == 0 || has_peer(work) || is_collective(work) || device.is_mig_slice() ||
+      passes_of(work) > 1) {
     return std::nullopt;
   }
   if (!has_host_buffer(work)) {
     const bool outgrows_cache =
         device.cache_bytes &&
-        footprint(work).device_bytes >= least_buffers_per_cache * *device.cache_bytes;
+        working_set(work).device_bytes >= least_buffers_per_cache * *device.cache_bytes;
     return outgrows_cache && device.facts.memory_limit_gb_per_s > 0.0
                ? device.facts.memory_limit_gb_per_s
                : std::nullopt;
@@ -82,7 +83,11 @@ double cached_share(const Case& work, const DeviceInfo& device) {
   if (has_host_buffer(work) && !kernel_touches_host(work)) {
     return 0;
   }
-  const Footprint buffers = footprint(work);
+  // However large the buffer, one thread may find in the cache what another has just read.
+  if (passes_of(work) > 1) {
+    return 1;
+  }
+  const Footprint buffers = working_set(work);
   const std::uint64_t bytes = has_host_buffer(work) ? buffers.host_bytes : buffers.device_bytes;
   return device.cache_bytes && bytes > 0
              ? static_cast<double>(*device.cache_bytes) / static_cast<double>(bytes)

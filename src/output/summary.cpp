@@ -6,9 +6,11 @@
 #include <iterator>
 
 #include "model/limits.hpp"
+#include "output/caches.hpp"
 #include "output/context.hpp"
 #include "output/matrix.hpp"
 #include "output/numbers.hpp"
+#include "output/pieces.hpp"
 #include "output/side_by_side.hpp"
 #include "output/sweeps.hpp"
 #include "output/timeline.hpp"
@@ -141,6 +143,12 @@ std::vector<Section> result_sections(const Report& report, std::span<const Findi
   }
   if (Section sweeps = sweeps_of(report.record); !sweeps.grid.rows.empty()) {
     sections.push_back(std::move(sweeps));
+  }
+  for (const CacheLevels& sweep : cache_levels_of(report.record)) {
+    sections.push_back(section_of(sweep));
+  }
+  for (const PieceStudy& study : piece_studies(report.record)) {
+    sections.push_back(section_of(study));
   }
   std::ranges::move(apis_side_by_side(report), std::back_inserter(sections));
   if (!sections.empty() && !report.complete) {

@@ -16,7 +16,7 @@ namespace {
 bool keeps_to_two_queues(const Entry& entry) {
   return std::ranges::none_of(expand(entry).cases, [](const Case& work) {
     return has_peer(work) || is_collective(work) || work.method == Method::staged ||
-           work.method == Method::pipelined;
+           work.method == Method::pipelined || work.queues > 1;
   });
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/json.hpp"
+#include "base/size.hpp"
 #include "base/time.hpp"
 #include "model/axes.hpp"
 #include "model/limits.hpp"
@@ -76,7 +77,10 @@ Json as_saved(const NcclSetup& nccl) {
   return {{"version", nccl.version}, {"variables", variables}};
 }
 
-Json axis_cell(const std::optional<std::string>& value) {
+Json axis_cell(const Axis& axis, const std::optional<std::string>& value) {
+  if (value && axis.takes_sizes) {
+    return parse_size(*value, 0);
+  }
   if (value == "true" || value == "false") {
     return value == "true";
   }
@@ -142,7 +146,7 @@ Json result_row(const std::string& host, const Record& record, const Result& res
            {"case", name},
            {"benchmark", name.substr(0, name.find('/'))}};
   for (const Axis& axis : axes()) {
-    row[std::string{axis.name}] = axis_cell(work ? axis.get(*work) : std::nullopt);
+    row[std::string{axis.name}] = axis_cell(axis, work ? axis.get(*work) : std::nullopt);
   }
   const auto figures = figures_of(result);
   row.update({{"bytes", bytes == 0 ? Json(nullptr) : Json(bytes)},

@@ -8,6 +8,7 @@
 #include "base/json.hpp"
 #include "base/text_file.hpp"
 #include "model/axes.hpp"
+#include "model/combinations.hpp"
 #include "model/version.hpp"
 #include "report/edited_figures.hpp"
 #include "report/fields.hpp"
@@ -132,7 +133,8 @@ std::optional<Case> read_case(const Fields& row, const std::string& name) {
     }
     axis.set(axis, work, value);
   }
-  return folded(case_name(work)) == folded(name) ? std::optional{work} : std::nullopt;
+  const bool is_known = !conflict_of_axes(work) && folded(case_name(work)) == folded(name);
+  return is_known ? std::optional{work} : std::nullopt;
 }
 
 // Most rows repeat another device's case, and comparing their cells is much quicker than reading

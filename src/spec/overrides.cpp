@@ -55,7 +55,9 @@ Spec apply_overrides(Spec spec, const Overrides& overrides) {
     if (overrides.values_by_axis.contains(axis.name)) {
       const auto parse = [&](std::string_view text) { return axis.parse(axis, text); };
       for_flag(axis.name, [&] {
-        set_axis(spec.entries, axis, parse_each(overrides.values_by_axis.at(axis.name), parse));
+        const auto& flags = overrides.values_by_axis.at(axis.name);
+        set_axis(spec.entries, axis,
+                 axis.takes_sizes ? spelled(parse_size_flags(flags, 0)) : parse_each(flags, parse));
       });
     }
   }

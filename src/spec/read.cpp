@@ -127,10 +127,11 @@ Sizes read_range(const Node& range) {
       [&, bytes = step->as(parse_buffer_size)] { return sizes_by_step(from, to, bytes); });
 }
 
-Sizes read_sizes(const Node& list) {
+Sizes read_sizes(const Node& list, std::uint64_t least = 1) {
+  const auto parse = [&](std::string_view text) { return parse_sizes(text, least); };
   Sizes sizes;
   for (const Node& item : list.items()) {
-    const Sizes more = item.value->is_object() ? read_range(item) : item.as(parse_sizes);
+    const Sizes more = item.value->is_object() ? read_range(item) : item.as(parse);
     list.here([&] { append_sizes(sizes, more); });
   }
   return sizes;
@@ -164,8 +165,12 @@ void read_expectation(const Node& object, Entry& entry) {
 
 void read_axis(const Node& list, const Axis& axis, std::span<Entry> entries) {
   std::vector<std::string> values;
-  for (const Node& item : list.items()) {
-    values.push_back(item.as([&](std::string_view text) { return axis.parse(axis, text); }));
+  if (axis.takes_sizes) {
+    values = spelled(read_sizes(list, 0));
+  } else {
+    for (const Node& item : list.items()) {
+      values.push_back(item.as([&](std::string_view text) { return axis.parse(axis, text); }));
+    }
   }
   list.here([&] { set_axis(entries, axis, values); });
 }

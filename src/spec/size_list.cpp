@@ -74,10 +74,10 @@ Sizes sizes_by_step(std::uint64_t from, std::uint64_t to, std::uint64_t step) {
   return sizes;
 }
 
-Sizes parse_sizes(std::string_view text) {
+Sizes parse_sizes(std::string_view text, std::uint64_t least) {
   const auto dots = text.find("..");
   if (dots == std::string_view::npos) {
-    return {parse_buffer_size(text)};
+    return {parse_size(text, least)};
   }
   if (text.substr(dots).starts_with("...")) {
     throw InputError(fmt::format("bad range {}: write two dots, like 4KiB..1GiB", in_quotes(text)));
@@ -86,7 +86,7 @@ Sizes parse_sizes(std::string_view text) {
   return sizes_by_factor(from, parse_buffer_size(text.substr(dots + 2)), 2);
 }
 
-Sizes parse_size_flags(std::span<const std::string> flags) {
+Sizes parse_size_flags(std::span<const std::string> flags, std::uint64_t least) {
   Sizes sizes;
   for (const std::string& flag : flags) {
     const auto parts = split(flag, ',');
@@ -94,10 +94,16 @@ Sizes parse_size_flags(std::span<const std::string> flags) {
       if (i + 1 < parts.size()) {
         require_two_sizes(parts[i], parts[i + 1]);
       }
-      append_sizes(sizes, parse_sizes(parts[i]));
+      append_sizes(sizes, parse_sizes(parts[i], least));
     }
   }
   return sizes;
+}
+
+std::vector<std::string> spelled(const Sizes& sizes) {
+  std::vector<std::string> values(sizes.size());
+  std::ranges::transform(sizes, values.begin(), exact_size);
+  return values;
 }
 
 void append_sizes(Sizes& sizes, const Sizes& more) {

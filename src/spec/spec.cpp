@@ -8,6 +8,7 @@
 
 #include "base/size.hpp"
 #include "model/benchmarks.hpp"
+#include "model/combinations.hpp"
 
 namespace gpubench {
 namespace {
@@ -72,6 +73,29 @@ bool choose_staged_memory(Case& work, const Entry& entry, Expansion& expansion) 
   return false;
 }
 
+// A combination that makes no sense is dropped in silence, unless one of its values has no other.
+std::vector<Case> sensible_variants_of(const Entry& entry, Expansion& expansion) {
+  std::vector<Case> kept;
+  std::vector<Case> dropped;
+  for (Case work : variants_of(entry)) {
+    if (choose_staged_memory(work, entry, expansion)) {
+      (conflict_of_axes(work) ? dropped : kept).push_back(work);
+    }
+  }
+  for (const Axis& axis : dropped.empty() ? std::span<const Axis>{} : axes()) {
+    std::set<std::optional<std::string>> used;
+    for (const Case& work : kept) {
+      used.insert(axis.get(work));
+    }
+    for (const Case& work : dropped) {
+      if (!expansion.left_out && !used.contains(axis.get(work))) {
+        expansion.left_out = conflict_of_axes(work);
+      }
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 
 void set_axis(std::span<Entry> entries, const Axis& axis, std::span<const std::string> values) {
@@ -112,19 +136,14 @@ void set_sizes(std::span<Entry> entries, const Sizes& sizes) {
 
 Expansion expand(const Entry& entry) {
   Expansion expansion;
-  for (Case work : variants_of(entry)) {
-    if (!choose_staged_memory(work, entry, expansion)) {
-      continue;
-    }
+  for (Case work : sensible_variants_of(entry, expansion)) {
     for (const std::uint64_t bytes :
          entry.sizes.empty() ? Sizes{default_bytes(work)} : entry.sizes) {
       work.bytes = bytes;
-      if (bytes % size_unit(work) == 0) {
+      if (auto conflict = conflict_of_size(work); !conflict) {
         expansion.cases.push_back(work);
       } else if (!expansion.left_out) {
-        expansion.left_out =
-            fmt::format("{} is not a whole number of elements; use a multiple of {} bytes",
-                        case_name(work), size_unit(work));
+        expansion.left_out = std::move(conflict);
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include "api_under_test.hpp"
 #include "measure/harness.hpp"
+#include "model/apis.hpp"
 #include "runner/real_host.hpp"
 #include "support/cases.hpp"
 
@@ -30,6 +31,13 @@ class Conformance : public testing::TestWithParam<std::string> {
     const bool is_pageable = work.memory == Memory::pageable;
     const bool is_special = has_host_buffer(work) && !is_pageable && work.memory != Memory::pinned;
     const bool needs_a_direct_path = kernel_touches_host(work) || overlaps_transfers(work);
+    const bool needs_more_than_a_model = work.pitch > 0 || work.benchmark == Benchmark::reread ||
+                                         (work.piece > 0 && work.method == Method::kernel);
+    if ((work.method == Method::batch && api != "cuda") ||
+        (needs_more_than_a_model && is_portable_model(api)) ||
+        (work.queues > 1 && (api == "openmp" || api == "openacc"))) {
+      return false;
+    }
     if (uses_bulk_copy(work)) {
       return api == "cuda" && device->capabilities().features.contains(Feature::bulk_copy_engine);
     }

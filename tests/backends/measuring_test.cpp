@@ -96,6 +96,51 @@ TEST_P(Measuring, EveryKindOfMemoryByCallAndByKernel) {
   }
 }
 
+TEST_P(Measuring, PiecesOfAnySizeAndAlignmentByEveryMethod) {
+  using enum Benchmark;
+  for (const Benchmark benchmark : {h2d, d2h, d2d}) {
+    for (const Method method : {Method::api, Method::batch, Method::kernel}) {
+      for (const auto& [count, piece] :
+           {std::pair{1U, 1U}, {37U, 3U}, {301U, 20U}, {130U, 16400U}}) {
+        Case work = in_pieces(benchmark, method, count, piece);
+        work.offset = benchmark == d2h && piece == 20 ? 4 : 0;
+        expect_verified(work);
+      }
+    }
+  }
+}
+
+TEST_P(Measuring, RowsOfAnyLengthAndPitch) {
+  using enum Benchmark;
+  for (const Benchmark benchmark : {h2d, d2h, d2d}) {
+    for (Case work : {in_pieces(benchmark, Method::api, 100, 8, 4099),
+                      in_pieces(benchmark, Method::api, 33, 100, 100),
+                      in_pieces(benchmark, Method::api, 3, mib + 1, (2 * mib) + 5)}) {
+      work.offset = benchmark == d2d ? 0 : 3;
+      work.memory = work.memory && work.piece == 100 ? Memory::pageable : work.memory;
+      expect_verified(work);
+    }
+  }
+}
+
+TEST_P(Measuring, EveryCopyOnSeveralQueues) {
+  using enum Benchmark;
+  for (Case work :
+       {transfer(h2d, mib + 7), transfer(d2h, 777), transfer(duplex, mib),
+        transfer(d2h, mib, Memory::pinned, Method::kernel), test::d2d(3 * mib),
+        in_pieces(h2d, Method::api, 100, 1000), in_pieces(d2h, Method::batch, 100, 512),
+        in_pieces(d2d, Method::kernel, 3, 4096), in_pieces(d2h, Method::api, 50, 70, 99)}) {
+    work.queues = 3;
+    expect_verified(work);
+  }
+}
+
+TEST_P(Measuring, RereadingBuffersSmallerAndLargerThanTheReadersSlices) {
+  for (const std::uint64_t bytes : {(16 * kib) + 16, (3 * mib) + 48}) {
+    expect_verified({.benchmark = Benchmark::reread, .bytes = bytes});
+  }
+}
+
 TEST_P(Measuring, StagedCopiesOfAnySizeAndAlignment) {
   for (const std::uint64_t bytes : {std::uint64_t{1}, mib - 1, (37 * mib) + 5}) {
     for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::d2h}) {

@@ -24,6 +24,11 @@ class Proving : public Conformance {
     return Harness(faulty, host).measure(job_of(work, devices), pace).at(0);
   }
 
+  void expect_to_pass(const Case& work) const {
+    const Outcome outcome = measure(Fault::none, work);
+    EXPECT_EQ(outcome.verified, true) << case_name(work) << ": " << outcome.reason;
+  }
+
   void expect_to_fail(Fault fault, const Case& work, const std::string& reason = "",
                       std::optional<Command> only = std::nullopt) const {
     const Outcome outcome = measure(fault, work, only);
@@ -42,7 +47,7 @@ class Proving : public Conformance {
         continue;
       }
       if (fault == Fault::none) {
-        EXPECT_EQ(measure(fault, work).verified, true) << case_name(work);
+        expect_to_pass(work);
       } else {
         expect_to_fail(fault, work);
       }
@@ -74,6 +79,57 @@ TEST_P(Proving, MostlyMovingTheHeadFails) {
 
 TEST_P(Proving, MostlyMovingTheTailFails) {
   expect_every_case_to_fail(Fault::mostly_moves_the_tail);
+}
+
+TEST_P(Proving, PiecesThatAreLeftOutOrOutOfOrderFail) {
+  for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::d2h, Benchmark::d2d}) {
+    for (const Method method : {Method::api, Method::batch, Method::kernel}) {
+      const Case work = in_pieces(benchmark, method, 20, 1000);
+      if (!supports(work)) {
+        continue;
+      }
+      expect_to_pass(work);
+      expect_to_fail(Fault::drops_every_tenth, work);
+      expect_to_fail(Fault::ignores_the_order, work);
+      if (method != Method::kernel) {
+        expect_to_fail(Fault::swaps_two_pieces, work, "at offset 6000: ");
+      }
+    }
+  }
+}
+
+TEST_P(Proving, RowsThatAreLeftOutOrTouchTheirGapsFail) {
+  for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::d2h, Benchmark::d2d}) {
+    const Case work = in_pieces(benchmark, Method::api, 20, 1000, 1500);
+    if (!supports(work)) {
+      GTEST_SKIP() << api_name() << " has no 2D copy";
+    }
+    expect_to_pass(work);
+    expect_to_fail(Fault::drops_every_tenth, work);
+    expect_to_fail(Fault::drops_tail, work);
+    for (const Fault fault : {Fault::overruns_rows, Fault::copies_the_gaps}) {
+      expect_to_fail(fault, work, "at offset 1000: expected 0xa5, got 0x5a");
+    }
+  }
+}
+
+TEST_P(Proving, EachQueueIsProven) {
+  Case work = d2d(bytes);
+  work.queues = 3;
+  if (!supports(work)) {
+    GTEST_SKIP() << api_name() << " has no queues";
+  }
+  expect_to_pass(work);
+  expect_to_fail(Fault::drops_every_tenth, work);
+}
+
+TEST_P(Proving, RereadingLessThanAllFails) {
+  const Case work{.benchmark = Benchmark::reread, .bytes = 64 * kib};
+  if (!supports(work)) {
+    GTEST_SKIP() << api_name() << " has no such kernel";
+  }
+  expect_to_fail(Fault::drops_every_second, work, "in the checksum");
+  expect_to_fail(Fault::mostly_moves_the_head, work, "in the checksum");
 }
 
 TEST_P(Proving, EachStepOfARoundTripIsProven) {

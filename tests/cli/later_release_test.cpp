@@ -27,7 +27,7 @@ class LaterRelease : public Sandbox {
     folder.write("plain.json", to_text(report));
     add_row({{"case", "all_reduce/512MiB"}, {"benchmark", "all_reduce"}}, seconds);
     add_row({{"case", "h2d/pinned/batch/512MiB"}, {"method", "batch"}}, seconds);
-    add_row({{"case", "h2d/pinned/api/512MiB/piece=4096"}, {"piece", 4096}}, seconds);
+    add_row({{"case", "h2d/pinned/api/512MiB/tiles=4096"}, {"tiles", 4096}}, seconds);
     report["findings"].push_back(
         {{"code", "later_code"}, {"severity", "info"}, {"message", "new"}});
     folder.write(file, to_text(report));
@@ -41,12 +41,12 @@ TEST_F(LaterRelease, ItsRowsAreShownByNameWithTheirFigures) {
   for (const std::string format : {"table", "csv", "markdown", "html"}) {
     const Ending ending = run("show later.json --format " + format);
     EXPECT_EQ(ending.exit_code, 0) << ending.err;
-    for (const char* name : {"reduce/512MiB", "h2d/pinned/batch/512MiB", "512MiB/piece=4096"}) {
+    for (const char* name : {"reduce/512MiB", "h2d/pinned/batch/512MiB", "512MiB/tiles=4096"}) {
       EXPECT_THAT(ending.out, HasSubstr(name)) << format;
     }
   }
   const std::string table = run("show later.json").out;
-  EXPECT_THAT(table, testing::ContainsRegex("piece=4096 +2.147  250.0 ms +0.0% +- "));
+  EXPECT_THAT(table, testing::ContainsRegex("tiles=4096 +2.147  250.0 ms +0.0% +- "));
   EXPECT_THAT(table, HasSubstr("info (later_code): new"));
 }
 

@@ -83,7 +83,8 @@ TEST_F(Running, OnlyTheApisThatAreNeededAreStarted) {
 TEST_F(Running, EveryShippedSpecRunsAndRepeatsFromItsReport) {
   // `accept` passes only a GPU whose limits are known.
   use_fakes(R"({"cuda": {"devices": [{"name": "Tesla T4"}], "rules": []}})");
-  for (const std::string name : {"full", "latency", "memory-kinds", "accept", "nvbandwidth"}) {
+  for (const std::string name :
+       {"full", "latency", "memory-kinds", "accept", "nvbandwidth", "pieces", "caches"}) {
     const Ending first = run("run --rounds 1 --format csv --output first.json " + name);
     EXPECT_EQ(first.exit_code, 0) << first.err;
     // The two runs need not start in the same second.

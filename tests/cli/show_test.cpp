@@ -62,13 +62,12 @@ TEST_F(Showing, CsvHasOneHeaderAndTheLabelsOfAll) {
   const Ending first = run("--benchmark d2d --label 'b==1+1' --output all/1.json --format csv");
   EXPECT_EQ(run("show all --format csv").out, first.out);
   ASSERT_EQ(run("--benchmark d2d --label a=2 --output all/2.json").exit_code, 0);
-  EXPECT_THAT(
-      split(run("show all --format csv").out, '\n'),
-      ElementsAre(testing::EndsWith(
-                      ",label_a,label_b,started,tool,starved,pattern,uuid,"
-                      "pci,driver,bus_gb_per_s,hosts,rounding_percent,step,peer_host,transport"),
-                  ContainsRegex(",,'=1[+]1,2.*Z,,false,,[^Z]*$"),
-                  ContainsRegex(",2,,2.*Z,,false,,[^Z]*$"), ""));
+  EXPECT_THAT(split(run("show all --format csv").out, '\n'),
+              ElementsAre(testing::EndsWith(",label_a,label_b,started,tool,starved,pattern,uuid,"
+                                            "pci,driver,bus_gb_per_s,hosts,rounding_percent,step,"
+                                            "peer_host,transport,piece,pitch,queues"),
+                          ContainsRegex(",,'=1[+]1,2.*Z,,false,,[^Z]*$"),
+                          ContainsRegex(",2,,2.*Z,,false,,[^Z]*$"), ""));
 }
 
 TEST_F(Showing, EveryFormatThatPeopleReadHasASweepsShape) {

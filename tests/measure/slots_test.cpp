@@ -15,7 +15,7 @@ TEST(Slots, NoOperationOverwritesAnEarlierOnesStrip) {
     std::vector<std::pair<std::size_t, int>> strips;
     const auto play = [&](const Batch& batch, std::optional<Slots::End> end) {
       for (std::size_t i = 0; i < batch.operations; ++i) {
-        const std::size_t slot = batch.shift(i) / slot_bytes;
+        const std::size_t slot = batch.slot(i);
         std::ranges::fill(std::span{buffer}.subspan(slot, length), ++number);
         if (end) {
           strips.emplace_back(end == Slots::End::low ? slot : slot + length - 1, number);

@@ -43,7 +43,8 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
     {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
      "case": "d2d/api/1000000B", "benchmark": "d2d", "memory": null, "method": "api", "type": null,
      "wait": "batch", "clock": "host", "numa": "near", "offset": null, "together": false,
-     "pattern": null, "bytes": 1000000, "traffic_bytes": 2000000, "fits_in_cache": true, "status": "ok",
+     "pattern": null, "piece": null, "pitch": null, "queues": 1,
+     "bytes": 1000000, "traffic_bytes": 2000000, "fits_in_cache": true, "status": "ok",
      "reason": null, "verified": true, "seconds": 0.5, "gb_per_s": 0.004, "noise_percent": 50.0,
      "percent_of_limit": null, "forward_gb_per_s": null,
      "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
@@ -54,7 +55,8 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
     {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
      "case": "h2d/pinned/api/1KiB", "benchmark": "h2d", "memory": "pinned", "method": "api",
      "type": null, "wait": "batch", "clock": "host", "numa": "near", "offset": 0, "together": false,
-     "pattern": null, "bytes": 1024, "traffic_bytes": 1024, "fits_in_cache": null, "status": "skipped",
+     "pattern": null, "piece": null, "pitch": null, "queues": 1,
+     "bytes": 1024, "traffic_bytes": 1024, "fits_in_cache": null, "status": "skipped",
      "reason": "no room", "verified": null, "seconds": null, "gb_per_s": null,
      "noise_percent": null, "percent_of_limit": null, "forward_gb_per_s": null,
      "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
@@ -107,16 +109,15 @@ TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
   report.record.devices[0].driver = "580.1";
   const auto lines = split(to_csv({&report, 1}), '\n');
   ASSERT_EQ(lines.size(), 4);
-  EXPECT_THAT(
-      lines[0],
-      testing::MatchesRegex(
-          "host,device,.*,together_devices,label_rack,tool,starved,pattern,"
-          "uuid,pci,driver,started,bus_gb_per_s,hosts,rounding_percent,step,peer_host,transport"));
+  EXPECT_THAT(lines[0], testing::MatchesRegex(
+                            "host,device,.*,together_devices,label_rack,tool,starved,pattern,"
+                            "uuid,pci,driver,started,bus_gb_per_s,hosts,rounding_percent,step,peer_"
+                            "host,transport,piece,pitch,queues"));
   EXPECT_EQ(
       lines[1],
       "node17,cuda:0,A,cuda,,d2d/api/1000000B,d2d,,api,,batch,host,near,,false,1000000,2000000,"
       "true,ok,,true,0.5,0.004,50.0,,,,,,,,,7,,false,,GPU-1,0000:5d:00.0,580.1,"
-      "2026-12-25T10:00:00Z,,,,,,");
+      "2026-12-25T10:00:00Z,,,,,,,,,1");
 }
 
 TEST(Formats, TextStaysText) {

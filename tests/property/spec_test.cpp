@@ -26,7 +26,7 @@ DrawnEntry draw_entry(Draw& draw) {
   for (const Axis& axis : axes()) {
     std::set<std::string> values;
     for (const std::string_view choice : axis.choices(traits.benchmark)) {
-      if (choice != "staged" && draw.below(3) == 0) {
+      if (choice != "staged" && choice != "batch" && draw.below(3) == 0) {
         values.emplace(choice);
       }
     }

@@ -68,6 +68,20 @@ cudaError_t copy(void* to, const void* from, std::size_t bytes, unsigned /*most_
                 [](Out out, In in) { std::memmove(out.data(), in.data(), in.size()); });
 }
 
+// Only the source's and the destination's addresses are checked.
+cudaError_t gather(void* to, const void* from, const Pieces& pieces, unsigned /*most_blocks*/,
+                   cudaStream_t stream) {
+  const std::size_t bytes = pieces.count * pieces.bytes;
+  return launch(stream, {to, bytes, from, bytes}, [pieces](Out out, In in) {
+    const In places = simulator::node().memory.data(
+        std::bit_cast<simulator::Address>(pieces.places), pieces.count * sizeof *pieces.places);
+    for (std::size_t i = 0; i < pieces.count; ++i) {
+      std::memcpy(&out[i * pieces.bytes], &in[load<std::uint32_t>(places, i) * pieces.bytes],
+                  pieces.bytes);
+    }
+  });
+}
+
 cudaError_t has_bulk_copy(bool& has_it) {
   return simulator::answer([&](simulator::Node& node) {
     has_it = node.machine.gpus.at(node.context().gpu).model.architecture >= 90;
@@ -79,10 +93,16 @@ cudaError_t bulk_copy(void* to, const void* from, std::size_t bytes, cudaStream_
 }
 
 cudaError_t read(std::uint32_t* sum, const void* from, std::size_t bytes, cudaStream_t stream) {
-  return launch(stream, {sum, sizeof *sum, from, bytes}, [](Out out, In in) {
+  return reread(sum, from, bytes, 1, 0, stream);
+}
+
+// It takes the time of one pass: the simulated GPUs have no caches to measure.
+cudaError_t reread(std::uint32_t* sum, const void* from, std::size_t bytes, std::size_t passes,
+                   unsigned /*multiprocessors*/, cudaStream_t stream) {
+  return launch(stream, {sum, sizeof *sum, from, bytes}, [passes](Out out, In in) {
     auto total = load<std::uint32_t>(out, 0);
     for (std::size_t i = 0; i < count_of<std::uint32_t>(in); ++i) {
-      total += load<std::uint32_t>(in, i);
+      total += static_cast<std::uint32_t>(passes) * load<std::uint32_t>(in, i);
     }
     store(out, 0, total);
   });

@@ -107,7 +107,10 @@ std::vector<Outcome> measure_shrunk(Harness& harness, SimulatedHost& machine,
   for (Flow& flow : job.flows) {
     const bool has_many_ranks =
         job.membership || (is_collective(flow.work) && job.devices.size() > 4);
-    if (const std::uint64_t most = has_many_ranks ? most_bytes_of_many_ranks : most_bytes;
+    const std::uint64_t unit = size_unit(flow.work);
+    if (const std::uint64_t most =
+            std::max(round_up(has_many_ranks ? most_bytes_of_many_ranks : most_bytes, unit),
+                     flow.work.queues * unit);
         flow.work.bytes > most) {
       scale = static_cast<double>(std::exchange(flow.work.bytes, most)) / static_cast<double>(most);
     }

@@ -131,6 +131,44 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
       [&](Node& node) { enqueue_copy(node, node.stream(stream), {to, from, bytes, kind}); });
 }
 
+cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
+                              std::size_t from_pitch, std::size_t width, std::size_t height,
+                              cudaMemcpyKind kind, cudaStream_t stream) {
+  return answer([&](Node& node) {
+    require(width <= std::min(to_pitch, from_pitch), cudaErrorInvalidPitchValue);
+    for (std::size_t row = 0; row < height; ++row) {
+      enqueue_copy(
+          node, node.stream(stream),
+          {std::bit_cast<void*>(std::bit_cast<Address>(to) + (row * to_pitch)),
+           std::bit_cast<void*>(std::bit_cast<Address>(from) + (row * from_pitch)), width, kind});
+    }
+  });
+}
+
+#if CUDART_VERSION >= 12080
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const std::size_t* sizes,
+                                 std::size_t count, cudaMemcpyAttributes* attributes,
+                                 std::size_t* /*firsts*/, std::size_t /*attribute_count*/,
+                                 cudaStream_t stream) {
+#else
+cudaError_t cudaMemcpyBatchAsync(void** to, void** from, std::size_t* sizes, std::size_t count,
+                                 cudaMemcpyAttributes* attributes, std::size_t* /*firsts*/,
+                                 std::size_t /*attribute_count*/, std::size_t* /*failed*/,
+                                 cudaStream_t stream) {
+#endif
+  return answer([&](Node& node) {
+    require(stream != nullptr && attributes->srcAccessOrder != cudaMemcpySrcAccessOrderInvalid);
+    // A batch's copies may run in any order.
+    for (std::size_t i = count; i-- > 0;) {
+      enqueue_copy(
+          node, node.stream(stream),
+          {std::span{to, count}[i], std::span{from, count}[i], std::span{sizes, count}[i]});
+    }
+  });
+}
+#endif
+
 // Only a copy from or to pinned memory is sure to be over when the call returns.
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
   return answer([&](Node& node) {

@@ -19,6 +19,17 @@ inline Case d2d(std::uint64_t bytes) {
   return {.benchmark = Benchmark::d2d, .method = Method::api, .bytes = bytes};
 }
 
+// Of h2d, d2h or d2d: so many pieces, or rows if there is a pitch.
+inline Case in_pieces(Benchmark benchmark, Method method, std::uint64_t count, std::uint64_t piece,
+                      std::uint64_t pitch = 0) {
+  return {.benchmark = benchmark,
+          .memory = benchmark == Benchmark::d2d ? std::nullopt : std::optional{Memory::pinned},
+          .method = method,
+          .bytes = count * piece,
+          .piece = piece,
+          .pitch = pitch};
+}
+
 inline Case square(std::uint64_t bytes, ElementType type = ElementType::f32,
                    Method method = Method::tuned) {
   return {.benchmark = Benchmark::square, .method = method, .type = type, .bytes = bytes};

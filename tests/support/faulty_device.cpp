@@ -84,6 +84,30 @@ class FaultyQueue final : public Queue {
     std::visit([this](const auto& which) { this->spoil(this->parts_of(which)); }, kernel);
   }
 
+  void copy_each(const PieceCopy& list) override { spoil_list(list, &Queue::copy_each); }
+  void copy_batch(const PieceCopy& list) override { spoil_list(list, &Queue::copy_batch); }
+
+  void gather(const GatherKernel& kernel) override {
+    spoil_pieces({kernel.to}, kernel.pieces, kernel.piece_bytes, [kernel, this](std::size_t count) {
+      GatherKernel part = kernel;
+      part.pieces = count;
+      inner_->gather(part);
+    });
+    if (has(Fault::ignores_the_order)) {
+      inner_->launch(CopyKernel{kernel.to, kernel.from, kernel.pieces * kernel.piece_bytes});
+    }
+  }
+
+  void copy_rows(const RowCopy& rows) override {
+    spoil_pieces(rows.to, rows.rows, rows.row_bytes, [rows, this](std::size_t count) {
+      RowCopy part = rows;
+      part.rows = count;
+      part.row_bytes = has(Fault::copies_the_gaps) ? rows.pitch : rows.row_bytes;
+      part.row_bytes += has(Fault::overruns_rows) ? 1 : 0;
+      inner_->copy_rows(part);
+    });
+  }
+
   void fill(const PatternRange& range) override {
     if (state_->fault == Fault::has_no_checking_kernels) {
       throw Unsupported("no kernel for this card");
@@ -147,6 +171,33 @@ class FaultyQueue final : public Queue {
       inner_->upload(start.plus(flipped_offset), byte);
       inner_->wait();
     };
+  }
+
+  // Any part of such a command is its first pieces.
+  void spoil_pieces(const CopyEnd& to, std::size_t pieces, std::size_t piece_bytes,
+                    const std::function<void(std::size_t count)>& run) {
+    spoil({.command = Command::copy,
+           .destination = to.is_on_host() ? std::bit_cast<std::uintptr_t>(to.on_host().data())
+                                          : to.on_device().offset,
+           .bytes = pieces * piece_bytes,
+           .element = piece_bytes,
+           .run = [=](std::size_t /*start*/, std::size_t bytes, std::size_t /*shift*/) {
+             run(std::max<std::size_t>(1, bytes / piece_bytes));
+           }});
+  }
+
+  void spoil_list(const PieceCopy& list, void (Queue::*call)(const PieceCopy&)) {
+    std::vector places(list.places.begin(), list.places.end());
+    if (has(Fault::swaps_two_pieces)) {
+      std::swap(places.at(places.size() / 3), places.at(places.size() / 2));
+    } else if (has(Fault::ignores_the_order)) {
+      std::ranges::sort(places);
+    }
+    spoil_pieces(list.to, places.size(), list.piece_bytes, [=, this](std::size_t count) {
+      PieceCopy part = list;
+      part.places = std::span{places}.first(count);
+      (*inner_.*call)(part);
+    });
   }
 
   template <class Which>

@@ -29,6 +29,11 @@ enum class Fault : std::uint8_t {
   // Flips a bit of the source after the warm-up.
   source_decays,
 
+  // Of copies in pieces: two in the middle change places, or the list is ignored.
+  swaps_two_pieces, ignores_the_order,
+  // Of rows: one byte too many of each, or a plain copy over the gaps too.
+  overruns_rows, copies_the_gaps,
+
   // Of the kernel that compares.
   checker_sees_only_the_head, checker_never_runs, has_no_checking_kernels,
 
@@ -42,6 +47,7 @@ constexpr auto enum_names(Fault /*tag*/) {
                "mostly_moves_the_tail", "leaves_out_what_is_overwritten", "cuts_tails_but_the_last",
                "cuts_heads_but_the_last", "flips_a_bit_once", "stops_after_warm_up", "stops_midway",
                "all_writes_stop", "stops_on_its_own_thread", "source_decays",
+               "swaps_two_pieces", "ignores_the_order", "overruns_rows", "copies_the_gaps",
                "checker_sees_only_the_head", "checker_never_runs", "has_no_checking_kernels",
                "poses_as_gpu", "reports_an_error", "runs_out_of_memory_midway",
                "cannot_reach_peers");

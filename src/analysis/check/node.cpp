@@ -14,7 +14,8 @@ constexpr unsigned newest_pcie = 6;
 
 // From these sizes on, the cost of a call is negligible, and a cache holds little of the work.
 std::optional<Part> part_filled_by(const Case& work) {
-  if (traffic_bytes(work) == 0 || work.offset != 0) {
+  if (traffic_bytes(work) == 0 || work.offset != 0 || is_divided(work) ||
+      work.benchmark == Benchmark::reread) {
     return std::nullopt;
   }
   if (is_collective(work)) {

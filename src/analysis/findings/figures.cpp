@@ -54,7 +54,8 @@ struct Check {
 
 bool is_plain_transfer(const Case& work) {
   return (work.benchmark == Benchmark::h2d || work.benchmark == Benchmark::d2h) &&
-         work.method == Method::api && work.bytes >= large_transfer && !work.together;
+         work.method == Method::api && work.bytes >= large_transfer && !work.together &&
+         !is_divided(work);
 }
 
 std::optional<Observation> below(const CaseFigures& row, double percent, double least,
@@ -82,7 +83,8 @@ std::optional<Observation> far_under_link(const CaseFigures& row, const Subject&
   const bool fills_the_link = has_host_buffer(work) && work.memory != Memory::pageable &&
                               !kernel_touches_host(work) && work.bytes >= large_transfer &&
                               !work.together && work.offset == 0 && work.numa == "near";
-  if (!row.percent || !fills_the_link || is_portable_model(subject.device->backend)) {
+  if (!row.percent || !fills_the_link || is_divided(work) ||
+      is_portable_model(subject.device->backend)) {
     return std::nullopt;
   }
   return below(row, percent_as_it_ran(row, subject),
@@ -93,7 +95,7 @@ std::optional<Observation> far_under_link(const CaseFigures& row, const Subject&
 std::optional<Observation> far_under_memory(const CaseFigures& row, const Subject& subject) {
   const Case& work = row.work;
   if (!row.percent || crosses_a_link(work) || work.method == Method::naive ||
-      work.method == Method::scalar || work.bytes < 128 * mib ||
+      work.method == Method::scalar || work.bytes < 128 * mib || is_divided(work) ||
       is_portable_model(subject.device->backend)) {
     return std::nullopt;
   }

@@ -66,9 +66,9 @@ class Gpu final : public Device {
   Capabilities capabilities() override {
     using enum Feature;
     Capabilities can = basic_capabilities();
-    can.benchmarks.insert({Benchmark::p2p, Benchmark::p2p_duplex});
+    can.benchmarks.insert({Benchmark::p2p, Benchmark::p2p_duplex, Benchmark::reread});
     can.methods.insert({Method::staged, Method::scalar, Method::kernel_write, Method::api_read,
-                        Method::tma, Method::tma_read});
+                        Method::tma, Method::tma_read, Method::batch});
     can.memories.insert({Memory::pinned, Memory::write_combined, Memory::peer});
     if (attribute_of(gpu_.ordinal, cudaDevAttrHostRegisterSupported) != 0) {
       can.memories.insert({Memory::registered, Memory::huge_pages});

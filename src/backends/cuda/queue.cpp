@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "backends/cuda/pieces.hpp"
 #include "kernels/cuda/bulk_copy.hpp"
 #include "kernels/cuda/memory.hpp"
 #include "kernels/cuda/patterns.hpp"
@@ -34,6 +35,13 @@ cuda_kernels::SquareShape shape_of(Method method) {
     return SquareShape::tuned;
   }
   return method == Method::naive ? SquareShape::naive : SquareShape::scalar;
+}
+
+void check_launch(cudaError_t status) {
+  if (status == cudaErrorNotSupported) {
+    throw Unsupported("this size needs more blocks than a CUDA grid has");
+  }
+  check(status, "launching a kernel");
 }
 
 // A build that has no kernels for this GPU can still measure its copies.
@@ -84,12 +92,19 @@ class StreamQueue final : public Queue {
   }
 
   void launch(const Kernel& kernel) override {
-    const cudaError_t status =
-        std::visit([this](const auto& which) { return start(which); }, kernel);
-    if (status == cudaErrorNotSupported) {
-      throw Unsupported("this size needs more blocks than a CUDA grid has");
-    }
-    check(status, "launching a kernel");
+    check_launch(std::visit([this](const auto& which) { return start(which); }, kernel));
+  }
+
+  void copy_each(const PieceCopy& list) override { cuda::copy_each(list, stream()); }
+  void copy_batch(const PieceCopy& list) override { cuda::copy_batch(list, stream()); }
+  void copy_rows(const RowCopy& rows) override { cuda::copy_rows(rows, stream()); }
+
+  void gather(const GatherKernel& kernel) override {
+    check_launch(cuda_kernels::gather(GpuBuffer::at(kernel.to), GpuBuffer::at(kernel.from),
+                                      {.places = GpuBuffer::at<std::uint32_t>({kernel.places}),
+                                       .count = kernel.pieces,
+                                       .bytes = kernel.piece_bytes},
+                                      usual_blocks(kernel.crosses_link), stream()));
   }
 
   void fill(const PatternRange& range) override {
@@ -158,20 +173,28 @@ class StreamQueue final : public Queue {
     }
   }
 
+  [[nodiscard]] unsigned usual_blocks(bool crosses_link) const {
+    return crosses_link ? gpu_.multiprocessors * link_blocks_per_multiprocessor : 0;
+  }
+
   cudaError_t start(const CopyKernel& kernel) {
     if (kernel.is_bulk) {
       require_bulk_copy_kernel();
       return cuda_kernels::bulk_copy(GpuBuffer::at(kernel.to), GpuBuffer::at(kernel.from),
                                      kernel.bytes, stream());
     }
-    const unsigned usual_blocks =
-        kernel.crosses_link ? gpu_.multiprocessors * link_blocks_per_multiprocessor : 0;
-    const unsigned most_blocks = kernel.most_blocks > 0 ? kernel.most_blocks : usual_blocks;
+    const unsigned most_blocks =
+        kernel.most_blocks > 0 ? kernel.most_blocks : usual_blocks(kernel.crosses_link);
     return cuda_kernels::copy(GpuBuffer::at(kernel.to), GpuBuffer::at(kernel.from), kernel.bytes,
                               most_blocks, stream());
   }
 
   cudaError_t start(const ReadKernel& kernel) {
+    if (kernel.passes > 1) {
+      return cuda_kernels::reread(GpuBuffer::at<std::uint32_t>({kernel.sum}),
+                                  GpuBuffer::at({kernel.from}), kernel.bytes, kernel.passes,
+                                  gpu_.multiprocessors, stream());
+    }
     return cuda_kernels::read(GpuBuffer::at<std::uint32_t>({kernel.sum}),
                               GpuBuffer::at({kernel.from}), kernel.bytes, stream());
   }

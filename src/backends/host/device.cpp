@@ -9,6 +9,7 @@
 #include "device/host_pages.hpp"
 #include "device/streaming_copy.hpp"
 #include "device/thread_pool.hpp"
+#include "kernels/common/passes.hpp"
 #include "kernels/host/memory.hpp"
 #include "kernels/host/square.hpp"
 #include "machine/cpus.hpp"
@@ -66,6 +67,26 @@ class CpuQueue final : public Queue {
     submit([this, kernel] { std::visit([this](const auto& which) { this->run(which); }, kernel); });
   }
 
+  void gather(const GatherKernel& kernel) override {
+    submit([this, kernel] {
+      const auto places = CpuBuffer::at<const std::uint32_t>({kernel.places});
+      const std::size_t bytes = kernel.piece_bytes;
+      copy_pieces(
+          CpuBuffer::at(kernel.to), CpuBuffer::at(kernel.from), kernel.pieces, bytes,
+          [&](std::size_t piece) { return std::pair{piece * bytes, places[piece] * bytes}; });
+    });
+  }
+
+  void copy_rows(const RowCopy& rows) override {
+    const auto bytes_at = [](const CopyEnd& end) {
+      return end.is_on_host() ? end.on_host() : CpuBuffer::at(end.on_device());
+    };
+    submit([this, rows, to = bytes_at(rows.to), from = bytes_at(rows.from)] {
+      copy_pieces(to, from, rows.rows, rows.row_bytes,
+                  [&](std::size_t row) { return std::pair{row * rows.pitch, row * rows.pitch}; });
+    });
+  }
+
   // A flush means that the caller wants to go on while the work runs, which needs a worker thread.
   // Until the first flush, work is done within the call, which is cheaper.
   void flush() override {
@@ -97,6 +118,20 @@ class CpuQueue final : public Queue {
   void copy_bytes(std::span<std::byte> to, std::span<const std::byte> from) {
     threads_.for_slices(from.size(), [&](std::size_t begin, std::size_t end) {
       std::memcpy(&to[begin], &from[begin], end - begin);
+    });
+  }
+
+  // `starts_of` gives a piece's offsets in `to` and in `from`.
+  void copy_pieces(std::span<std::byte> to, std::span<const std::byte> from, std::size_t pieces,
+                   std::size_t piece_bytes, const auto& starts_of) {
+    threads_.for_slices(pieces * piece_bytes, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t piece = begin / piece_bytes; begin < end; ++piece) {
+        const std::size_t within = begin - (piece * piece_bytes);
+        const std::size_t bytes = std::min(piece_bytes - within, end - begin);
+        const auto [to_start, from_start] = starts_of(piece);
+        std::memcpy(&to[to_start + within], &from[from_start + within], bytes);
+        begin += bytes;
+      }
     });
   }
 
@@ -134,8 +169,21 @@ class CpuQueue final : public Queue {
 
   void run(const ReadKernel& kernel) {
     const std::atomic_ref sum(CpuBuffer::at<std::uint32_t>({kernel.sum}).front());
-    threads_.for_slices(kernel.bytes, [&](std::size_t begin, std::size_t end) {
-      sum += host_kernels::sum_words(CpuBuffer::at({kernel.from, begin}, end - begin));
+    const auto sum_of = [&](std::size_t begin, std::size_t end) {
+      return host_kernels::sum_words(CpuBuffer::at({kernel.from, begin}, end - begin));
+    };
+    if (kernel.passes == 1) {
+      threads_.for_slices(kernel.bytes,
+                          [&](std::size_t begin, std::size_t end) { sum += sum_of(begin, end); });
+      return;
+    }
+    threads_.run(threads_.size(), [&](std::size_t thread) {
+      constexpr std::size_t packet = passes::packet_bytes;
+      std::uint32_t own = 0;
+      passes::walk(
+          thread, threads_.size(), kernel.bytes / packet, kernel.passes,
+          [&](std::size_t begin, std::size_t end) { own += sum_of(begin * packet, end * packet); });
+      sum += own;
     });
   }
 
@@ -170,6 +218,7 @@ class CpuDevice final : public Device {
   Capabilities capabilities() override {
     using enum Feature;
     Capabilities can = basic_capabilities();
+    can.benchmarks.insert(Benchmark::reread);
     can.methods.insert({Method::staged, Method::scalar});
     can.memories.insert({Memory::pinned, Memory::huge_pages});
     can.types.insert(ElementType::f64);

@@ -83,6 +83,7 @@ class OpenClDevice final : public Device {
   Capabilities capabilities() override {
     using enum Feature;
     Capabilities can = basic_capabilities();
+    can.benchmarks.insert(Benchmark::reread);
     can.methods.insert({Method::staged, Method::scalar});
     can.memories.insert(Memory::pinned);
     can.features = {device_clock, overlap};

@@ -16,10 +16,12 @@ struct ProgramSource {
   std::string options;
 };
 
-ProgramSource source_of(Program program) {
+ProgramSource source_of(Program program, DeviceKind kind) {
   switch (program) {
     case Program::memory:
-      return {.text = memory_source, .options = fmt::format("-DREAD_LOADS={}", read_loads)};
+      return {.text = memory_source,
+              .options = fmt::format("-DREAD_LOADS={}{}", read_loads,
+                                     kind == DeviceKind::cpu ? " -DON_A_CPU" : "")};
     case Program::patterns:
       return {.text = patterns_source};
     case Program::square_f32:
@@ -46,7 +48,7 @@ cl::Program Programs::build(Program which) const {
     throw Unsupported("the device has no OpenCL compiler");
   }
   cl_int status = CL_SUCCESS;
-  const ProgramSource source = source_of(which);
+  const ProgramSource source = source_of(which, kind_of(device_));
   cl::Program program(context_, common_source + source.text, false, &status);
   check(status, "loading the kernels");
   status = program.build({device_}, source.options.c_str());
@@ -73,7 +75,9 @@ BuiltKernel Programs::make_kernel(const char* name, Program program) {
   cl_int status = CL_SUCCESS;
   BuiltKernel built{
       .kernel = cl::Kernel(programs_.at(program), name, &status),
-      .largest_sides = query<std::vector<std::size_t>>(device_, CL_DEVICE_MAX_WORK_ITEM_SIZES)};
+      .largest_sides = query<std::vector<std::size_t>>(device_, CL_DEVICE_MAX_WORK_ITEM_SIZES),
+      .compute_units = query<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS),
+      .is_on_a_cpu = kind_of(device_) == DeviceKind::cpu};
   check(status, "creating a kernel");
   check(built.kernel.getWorkGroupInfo(device_, CL_KERNEL_WORK_GROUP_SIZE, &built.largest_group),
         "asking for the largest work-group");

@@ -20,6 +20,8 @@ struct BuiltKernel {
   cl::Kernel kernel;
   std::size_t largest_group = 0;
   std::vector<std::size_t> largest_sides;
+  std::size_t compute_units = 0;
+  bool is_on_a_cpu = false;
 };
 
 // Builds each program for one device when it is first needed.

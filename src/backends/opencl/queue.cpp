@@ -60,6 +60,40 @@ class InOrderQueue final : public Queue {
     std::visit([this](const auto& which) { start(which); }, kernel);
   }
 
+  void gather(const GatherKernel& kernel) override {
+    start_on_words(
+        {"gather_uint4", "gather_uint", "gather_uchar"},
+        {.to = kernel.to, .from = kernel.from, .bytes = kernel.pieces * kernel.piece_bytes},
+        kernel.piece_bytes, handle_of(kernel.places), cl_ulong{kernel.piece_bytes});
+  }
+
+  void copy_rows(const RowCopy& rows) override {
+    using Triple = std::array<cl::size_type, 3>;
+    const std::size_t pitch = rows.pitch;
+    const Triple region{rows.row_bytes, rows.rows, 1};
+    const auto buffer = [](const CopyEnd& end) { return handle_of(end.on_device().buffer); };
+    const auto origin = [&](const CopyEnd& end) {
+      const std::size_t offset = end.is_on_host() ? 0 : end.on_device().offset;
+      return Triple{offset % pitch, offset / pitch, 0};
+    };
+    const auto& [to, from] = std::pair{rows.to, rows.from};
+    if (from.is_on_host()) {
+      check(queue_.enqueueWriteBufferRect(buffer(to), CL_FALSE, origin(to), origin(from), region,
+                                          pitch, 0, pitch, 0, from.on_host().data(), nullptr,
+                                          next_event()),
+            "copying rows to the device");
+    } else if (to.is_on_host()) {
+      check(queue_.enqueueReadBufferRect(buffer(from), CL_FALSE, origin(from), origin(to), region,
+                                         pitch, 0, pitch, 0, to.on_host().data(), nullptr,
+                                         next_event()),
+            "copying rows from the device");
+    } else {
+      check(queue_.enqueueCopyBufferRect(buffer(from), buffer(to), origin(from), origin(to), region,
+                                         pitch, 0, pitch, 0, nullptr, next_event()),
+            "copying rows on the device");
+    }
+  }
+
   void fill(const PatternRange& range) override {
     try {
       start_on_pattern("fill_words", range);
@@ -174,20 +208,38 @@ class InOrderQueue final : public Queue {
             cl_ulong{kernel.elements});
   }
 
+  // The kernels are for words of 16, 4 and 1 bytes. It takes the widest that both offsets and
+  // `unit` are multiples of.
+  void start_on_words(const std::array<const char*, 3>& kernels, const CopyKernel& copy,
+                      std::size_t unit, const auto&... last) {
+    constexpr std::array words{16U, 4U, 1U};
+    const auto word = std::ranges::find_if(words, [&](unsigned bytes) {
+      return (copy.to.offset | copy.from.offset | unit) % bytes == 0;
+    });
+    BuiltKernel& built = kernel_named(kernels.at(static_cast<std::size_t>(word - words.begin())));
+    enqueue(built, range_for(built, copy.bytes, *word), handle_of(copy.to.buffer),
+            cl_ulong{copy.to.offset}, handle_of(copy.from.buffer), cl_ulong{copy.from.offset},
+            cl_ulong{copy.bytes}, last...);
+  }
+
   void start(const CopyKernel& kernel) {
-    for (const auto& [name, word] :
-         {std::pair{"copy_uint4", 16U}, {"copy_uint", 4U}, {"copy_uchar", 1U}}) {
-      if ((kernel.to.offset | kernel.from.offset) % word == 0) {
-        BuiltKernel& built = kernel_named(name);
-        enqueue(built, range_for(built, kernel.bytes, word), handle_of(kernel.to.buffer),
-                cl_ulong{kernel.to.offset}, handle_of(kernel.from.buffer),
-                cl_ulong{kernel.from.offset}, cl_ulong{kernel.bytes});
-        return;
-      }
-    }
+    start_on_words({"copy_uint4", "copy_uint", "copy_uchar"}, kernel, 0);
+  }
+
+  // A CPU runs a group's work-items one after the other, so there each group has just one.
+  void start_passes(const ReadKernel& kernel) {
+    BuiltKernel& built = kernel_named("sum_passes");
+    const std::size_t width =
+        built.is_on_a_cpu ? 1 : std::min(built.largest_group, built.largest_sides.at(0));
+    enqueue(built, {.items = built.compute_units * width, .width = width}, handle_of(kernel.sum),
+            handle_of(kernel.from), cl_ulong{kernel.bytes / packet_bytes}, cl_ulong{kernel.passes});
   }
 
   void start(const ReadKernel& kernel) {
+    if (kernel.passes > 1) {
+      start_passes(kernel);
+      return;
+    }
     BuiltKernel& built = kernel_named("sum_words");
     enqueue(built, range_for(built, kernel.bytes, packet_bytes * read_loads), handle_of(kernel.sum),
             handle_of(kernel.from), cl_ulong{kernel.bytes});

@@ -65,8 +65,8 @@ class CsvLines {
 
   [[nodiscard]] std::string line(const Result& result) const {
     constexpr auto after_labels = names("tool", "starved", "pattern");
-    constexpr auto last =
-        names("bus_gb_per_s", "hosts", "rounding_percent", "step", "peer_host", "transport");
+    constexpr auto last = names("bus_gb_per_s", "hosts", "rounding_percent", "step", "peer_host",
+                                "transport", "piece", "pitch", "queues");
     const Json row = result_row(report_->host.name, report_->record, result);
     std::string text;
     for (const auto& [key, value] : row.get_ref<const Json::object_t&>()) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/findings/figures.hpp"
+#include "analysis/piece_study.hpp"
 #include "analysis/sweep.hpp"
 #include "model/limits.hpp"
 #include "output/html/parts.hpp"
@@ -91,8 +92,9 @@ void add_failures(const Source& source, Groups<Bar>& groups) {
 std::string bars(std::span<const Source> sources) {
   Groups<Bar> groups;
   for (const Source& source : sources) {
+    const auto studied = results_in(piece_studies(source.report->record));
     for (const Series& series : series_of(source.report->record)) {
-      if (!series.peer) {
+      if (!series.peer && !studied.contains(series.points.back().result)) {
         groups.add(series.points.back().result->name(), bar_of(series, source));
       }
     }

@@ -123,6 +123,18 @@ std::string line_markup(const Chart::Line& line, const LogScale& x, const LogSca
 
 }  // namespace
 
+std::string Palette::style_of(const std::string& legend) {
+  // As many as style.css has.
+  constexpr std::size_t colours = 8;
+  const std::size_t index = index_.emplace(legend, index_.size()).first->second;
+  return fmt::format("c{}{}", index % colours,
+                     (index + (index / colours)) % 2 == 0 ? "" : " dashed");
+}
+
+std::string legend_entry(std::string_view style, std::string_view text) {
+  return fmt::format("<span class=\"{}\">{}</span>", style, xml_text(text));
+}
+
 std::string to_svg(const Chart& chart) {
   LogScale x(left, right);
   LogScale y(bottom, top);

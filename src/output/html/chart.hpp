@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,5 +29,17 @@ struct Chart {
 };
 
 std::string to_svg(const Chart& chart);
+
+// The same name has the same colour in every chart. Every other one is dashed, since two APIs often
+// give the same line.
+class Palette {
+ public:
+  std::string style_of(const std::string& legend);
+
+ private:
+  std::map<std::string, std::size_t> index_;
+};
+
+std::string legend_entry(std::string_view style, std::string_view text);
 
 }  // namespace gpubench::html

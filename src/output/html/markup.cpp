@@ -47,6 +47,12 @@ std::string table_and_notes(const Section& section) {
   return markup;
 }
 
+std::string titled_card(std::string_view title, const Source& source, const DeviceInfo& device,
+                        std::string_view markup) {
+  return fmt::format("<div class=\"card\"><h3>{}<small>{}</small></h3>\n{}</div>\n",
+                     xml_text(title), xml_text(source.label(device) + ", " + device.name), markup);
+}
+
 std::string folded(std::string_view summary, std::string_view markup) {
   return fmt::format("<details><summary>{}</summary>\n{}</details>\n", xml_text(summary), markup);
 }

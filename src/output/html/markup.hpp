@@ -38,6 +38,10 @@ std::string table(const Grid& grid);
 // Without its title.
 std::string table_and_notes(const Section& section);
 
+// Of one device.
+std::string titled_card(std::string_view title, const Source& source, const DeviceInfo& device,
+                        std::string_view markup);
+
 // Closed until the reader opens it.
 std::string folded(std::string_view summary, std::string_view markup);
 

@@ -95,8 +95,8 @@ std::string everything_of(const Source& source) {
 std::string to_html(std::span<const CheckView> checks) {
   const std::vector<Source> sources = sources_of(checks);
   std::string body;
-  for (const auto part : {html::verdicts, html::findings, html::timelines, html::bars, html::sweeps,
-                          html::heat_maps}) {
+  for (const auto part : {html::verdicts, html::findings, html::timelines, html::bars, html::pieces,
+                          html::caches, html::sweeps, html::heat_maps}) {
     body += part(sources);
   }
   std::string details;

@@ -10,6 +10,8 @@ std::string findings(std::span<const Source> sources);
 std::string timelines(std::span<const Source> sources);
 std::string bars(std::span<const Source> sources);
 std::string sweeps(std::span<const Source> sources);
+std::string pieces(std::span<const Source> sources);
+std::string caches(std::span<const Source> sources);
 std::string heat_maps(std::span<const Source> sources);
 
 }  // namespace gpubench::html

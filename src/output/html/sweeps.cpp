@@ -14,8 +14,6 @@
 namespace gpubench::html {
 namespace {
 
-// As many as style.css has.
-constexpr std::size_t colours = 8;
 constexpr std::size_t most_lines_with_names = 6;
 constexpr std::size_t most_slow_lines_named = 6;
 constexpr std::size_t most_points_with_dots = 40;
@@ -75,20 +73,6 @@ std::optional<double> common_limit(std::span<const Curve> curves) {
   return limits.size() == 1 && *limits.begin() > 0 ? std::optional{*limits.begin()} : std::nullopt;
 }
 
-// The same name has the same colour in every chart. Every other one is dashed, since two APIs often
-// give the same line.
-class Palette {
- public:
-  std::string style_of(const std::string& legend) {
-    const std::size_t index = index_.emplace(legend, index_.size()).first->second;
-    return fmt::format("c{}{}", index % colours,
-                       (index + (index / colours)) % 2 == 0 ? "" : " dashed");
-  }
-
- private:
-  std::map<std::string, std::size_t> index_;
-};
-
 std::string card(const std::string& name, std::vector<Curve>& curves, Palette& palette) {
   Grid shapes = sweep_grid("device");
   for (const Curve& curve : curves) {
@@ -117,7 +101,7 @@ std::string card(const std::string& name, std::vector<Curve>& curves, Palette& p
       times.lines.back().points.emplace_back(point.bytes, point.seconds);
     }
     if (in_legend.insert(curve.legend).second) {
-      legend += fmt::format("<span class=\"{}\">{}</span>", style, xml_text(curve.legend));
+      legend += legend_entry(style, curve.legend);
     }
   }
   const bool has_rates = std::ranges::all_of(
