@@ -68,13 +68,31 @@ def draw_bars(panel: Axes, rows: pd.DataFrame) -> None:
     bars.plot.barh(ax=panel, title=title, xlabel=unit, ylabel="")
 
 
+def swept_column(rows: pd.DataFrame) -> str | None:
+    return next((name for name in ("piece", "bytes") if rows[name].nunique() > 1), None)
+
+
+def join_pieces(rows: pd.DataFrame) -> None:
+    """Give the cases that move one copy in pieces a panel together, with a line for each way."""
+    is_swept = rows.groupby("cards")["piece"].transform("nunique") > 1
+    pieces = rows[is_swept & rows["piece"].notna()]
+    ways = [
+        (f"rows, pitch {row['pitch'] / row['piece']:g} x" if row["pitch"] > 0 else row["method"])
+        + (f" on {row['queues']:g} queues" if row["queues"] > 1 else "")
+        for row in pieces.to_dict("records")
+    ]
+    rows.loc[pieces.index, "where"] += pd.Series(ways, pieces.index, str).radd(" ")
+    way_and_piece = r"/(api|batch|kernel)(?=/)|/(piece|pitch|queues)=\w+"
+    rows.loc[pieces.index, "work"] = pieces["case"].str.replace(way_and_piece, "", regex=True)
+
+
 def draw(panel: Axes, rows: pd.DataFrame, is_over_time: bool) -> None:
     if is_over_time:
         rows = rows[rows["bytes"] == rows["bytes"].max()]
         draw_lines(panel, rows, "started", rows["case"].iloc[0])
         panel.tick_params(axis="x", labelrotation=20)
-    elif rows["bytes"].nunique() > 1:
-        draw_lines(panel, rows, "bytes", rows["work"].iloc[0])
+    elif swept := swept_column(rows):
+        draw_lines(panel, rows, swept, rows["work"].iloc[0])
         panel.set(xscale="log", yscale="log")
     else:
         draw_bars(panel, rows)
@@ -89,9 +107,9 @@ def main() -> None:
     if rows.empty or rows["seconds"].isna().all():
         raise SystemExit("the reports have no figure to plot")
 
-    rows = rows[rows["seconds"].notna()].astype(
-        dict.fromkeys(["seconds", "gb_per_s", "bytes"], float)
-    )
+    numbers = ["seconds", "gb_per_s", "bytes", "piece", "pitch", "queues"]
+    rows = rows[rows["seconds"].notna()].reset_index(drop=True)
+    rows[numbers] = rows.reindex(columns=numbers).astype(float)
     rows["bytes"] = rows["bytes"].fillna(0)
     rows["started"] = pd.to_datetime(rows["started"], utc=True, format="ISO8601")
     dates = rows.groupby(["cards", "case"])["started"].nunique().max()
@@ -101,9 +119,11 @@ def main() -> None:
     where = rows["cards"] if is_over_time else rows[source] + " " + rows["device"] + peer
     rows["where"] = where.str.replace("$", r"\$")
     rows["work"] = rows["case"].str.replace(r"/\d+\w?i?B", "", regex=True)
+    if not is_over_time:
+        join_pieces(rows)
     works = [group for _, group in rows.groupby("work", sort=False)]
     heights = [
-        3 if is_over_time or work["bytes"].nunique() > 1 else 1 + min(len(work), MOST_BARS) / 5
+        3 if is_over_time or swept_column(work) else 1 + min(len(work), MOST_BARS) / 5
         for work in works
     ]
     figure = plt.figure(figsize=(9, sum(heights)), layout="constrained")

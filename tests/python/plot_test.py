@@ -49,6 +49,17 @@ class Plot(unittest.TestCase):
         self.assertIn("<!-- chase -->", picture)
         self.assertIn("<!-- µs -->", picture)
 
+    def test_draws_pieces_in_one_panel_with_a_line_for_each_way(self):
+        rows = [
+            {"case": f"h2d/pinned/{way}/1MiB/piece={n}B", "method": way, "piece": n}
+            for way in ("api", "kernel")
+            for n in (64, 512)
+        ]
+        picture = plot_edited([(None, rows)])
+        self.assertIn("<!-- h2d/pinned/1MiB -->", picture)
+        self.assertIn(" cuda:0 kernel -->", picture)
+        self.assertIn('height="216pt"', picture)
+
     def test_draws_only_the_slowest_of_many_bars(self):
         picture = plot_edited([(None, [{"device": f"d{n}", "gb_per_s": n} for n in range(1, 65)])])
         self.assertIn(" d20 -->", picture)
