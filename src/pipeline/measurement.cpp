@@ -13,10 +13,11 @@
 namespace gpubench {
 namespace {
 
+// Copies in pieces time the driver itself, so they leave it as a program would find it.
 bool keeps_to_two_queues(const Entry& entry) {
   return std::ranges::none_of(expand(entry).cases, [](const Case& work) {
     return has_peer(work) || is_collective(work) || work.method == Method::staged ||
-           work.method == Method::pipelined || work.queues > 1;
+           work.method == Method::pipelined || is_divided(work);
   });
 }
 

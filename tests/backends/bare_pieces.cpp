@@ -68,9 +68,10 @@ void time_pieces(std::string_view name, const Buffer& to, const Buffer& from, cu
   }
   std::ranges::shuffle(sources, std::mt19937{std::random_device{}()});
 
+  // Within the GPU, what is read and what is written both count.
   const auto print = [&](std::string_view method, std::string_view rest, const auto& copy) {
     fmt::print("{}/{}/{}/piece={}{} {}\n", name, method, exact_size(payload), exact_size(piece),
-               rest, gb_per_s(copy, stream));
+               rest, (kind == cudaMemcpyDeviceToDevice ? 2 : 1) * gb_per_s(copy, stream));
   };
   print("api", "", [&] {
     for (std::size_t i = 0; i < count; ++i) {
