@@ -29,7 +29,7 @@ _gpubench() {
   elif [[ $command == bandwidthtest || $previous == [=:] || ${COMP_WORDS[COMP_CWORD]} == : ||
     ${COMP_WORDS[COMP_CWORD]} == = && $previous != --* ]]; then
     words=""
-  elif [[ $previous == --* && ! $previous =~ ^--(quiet|verbose|dry-run|strict|all|excerpt)$ ]]; then
+  elif [[ $previous == --* && ! $previous =~ ^--(quiet|verbose|dry-run|strict|all|excerpt|anonymous|side-by-side)$ ]]; then
     words=$(_gpubench_values "$program" "$command" "$previous")
     [[ $word != *,* ]] || head=${word%,*},
   elif [[ $command == list ]]; then

@@ -13,7 +13,7 @@ gpubench_optimise_lightly(gpubench_fmt)
 gpubench_library(model FOLDER model HOT
   SOURCES axes.cpp benchmarks.cpp card.cpp case.cpp code.cpp combinations.cpp connection.cpp
     discovery.cpp facts.cpp finding.cpp limits.cpp network.cpp nvlink_wiring.cpp outcome.cpp protocol.cpp result.cpp
-    run_log.cpp serialization.cpp soak.cpp version.cpp
+    run_log.cpp serialization.cpp soak.cpp sweep.cpp version.cpp
   PUBLIC gpubench_base)
 target_compile_definitions(gpubench_model PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
 
@@ -47,19 +47,21 @@ gpubench_library(dispatch FOLDER dispatch
   PUBLIC gpubench_machine gpubench_spec)
 
 gpubench_library(report FOLDER report HOT
-  SOURCES base_names.cpp edited_figures.cpp fields.cpp file_writing.cpp folder.cpp json.cpp
+  SOURCES anonymous.cpp
+    base_names.cpp edited_figures.cpp fields.cpp file_writing.cpp folder.cpp json.cpp
     read.cpp report_file.cpp soak_json.cpp
   PUBLIC gpubench_machine)
 
 gpubench_library(analysis FOLDER analysis HOT
   SOURCES cache_levels.cpp gate.cpp lost_gpus.cpp piece_study.cpp reference.cpp spec_key.cpp
-    sweep.cpp timing.cpp tolerance.cpp
+    side_by_side.cpp timing.cpp tolerance.cpp
     check/collectives.cpp check/complaints.cpp check/coverage.cpp check/expected_gpus.cpp
     check/failures.cpp check/floors.cpp check/gpu_models.cpp check/judgement.cpp check/node.cpp
     check/siblings.cpp check/soak_events.cpp check/soak_siblings.cpp
     check/state.cpp check/symptom.cpp
-    compare/baseline.cpp compare/change.cpp compare/comparison.cpp
-    compare/differences.cpp compare/matching.cpp compare/rows.cpp compare/student.cpp
+    compare/baseline.cpp compare/change.cpp compare/comparison.cpp compare/conditions.cpp
+    compare/differences.cpp compare/matching.cpp compare/rows.cpp compare/runs.cpp
+    compare/student.cpp
     findings/card.cpp
     findings/diagnose.cpp findings/errors.cpp findings/figures.cpp findings/links.cpp findings/pairs.cpp
     findings/unmeasured.cpp findings/verdict.cpp fleet/blame.cpp fleet/current.cpp
@@ -69,7 +71,8 @@ gpubench_library(analysis FOLDER analysis HOT
     history/history.cpp history/present.cpp history/segments.cpp history/series.cpp
     history/trend.cpp
     network/evidence.cpp network/pairing.cpp network/ports.cpp network/survey.cpp
-    network/verdict.cpp offload/costs.cpp offload/prediction.cpp soak/gpu_watch.cpp
+    network/verdict.cpp offload/costs.cpp offload/prediction.cpp offload/verdict.cpp
+    soak/gpu_watch.cpp
     soak/recorder.cpp
   PUBLIC gpubench_report
   PRIVATE gpubench::boost_math)
@@ -78,7 +81,8 @@ gpubench_embed(gpubench_analysis "${CMAKE_CURRENT_SOURCE_DIR}/analysis/check/gpu
 install(FILES analysis/check/gpu_models.json DESTINATION share/gpubench)
 
 gpubench_library(output FOLDER output
-  SOURCES caches.cpp check.cpp compared_cases.cpp comparison.cpp complaints.cpp context.cpp fleet.cpp
+  SOURCES api_table.cpp caches.cpp
+    check.cpp compared_cases.cpp comparison.cpp complaints.cpp context.cpp fleet.cpp
     history.cpp matrix.cpp monitoring.cpp network.cpp
     numbers.cpp offload.cpp pieces.cpp side_by_side.cpp
     summary.cpp sweeps.cpp timeline.cpp topology.cpp unreadable.cpp
@@ -106,10 +110,22 @@ gpubench_library(shell FOLDER shell
   SOURCES console.cpp deadline.cpp program.cpp
   PUBLIC gpubench_output CLI11::CLI11)
 
+# Written at each build, and a library of its own, so that a commit compiles nothing else again.
+set(build_info "${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp")
+set(write_build_info "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${build_info}"
+  "-DCOMPILER=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+  -P "${PROJECT_SOURCE_DIR}/cmake/BuildInfo.cmake")
+add_custom_target(gpubench_write_build_info COMMAND ${write_build_info} BYPRODUCTS "${build_info}"
+  VERBATIM)
+add_library(gpubench_build_info STATIC "${build_info}")
+target_link_libraries(gpubench_build_info PRIVATE gpubench_model)
+add_dependencies(gpubench_build_info gpubench_write_build_info)
+
 gpubench_library(pipeline FOLDER pipeline
   SOURCES check_run.cpp dry_run.cpp measurement.cpp report_saver.cpp run.cpp run_monitor.cpp
     run_request.cpp soak_run.cpp
-  PUBLIC gpubench_dispatch gpubench_shell)
+  PUBLIC gpubench_dispatch gpubench_shell
+  PRIVATE gpubench_build_info)
 
 gpubench_library(cli FOLDER cli
   SOURCES bandwidth_test.cpp check.cpp command_line.cpp
@@ -164,7 +180,7 @@ target_link_libraries(gpubench_runner_main PRIVATE gpubench_runner)
 gpubench_optimise_lightly(gpubench_runner_main)
 
 gpubench_library(backend_host FOLDER backends/host TIMED
-  SOURCES backend.cpp device.cpp worker.cpp
+  SOURCES backend.cpp device.cpp thread_choice.cpp worker.cpp
   PUBLIC gpubench_device
   PRIVATE gpubench_kernels_host gpubench_machine)
 gpubench_runner(host)

@@ -33,8 +33,8 @@ gpubench_tests(unit
     analysis/comparison_test.cpp analysis/findings_test.cpp
     analysis/fleet_hosts_test.cpp
     analysis/fleet_test.cpp analysis/history_test.cpp analysis/links_test.cpp analysis/network_test.cpp
-    analysis/offload_test.cpp analysis/real_noise_test.cpp analysis/soak_test.cpp
-    analysis/sweep_test.cpp analysis/verdict_test.cpp
+    analysis/offload_test.cpp analysis/real_noise_test.cpp analysis/runs_test.cpp analysis/soak_test.cpp
+    model/sweep_test.cpp analysis/verdict_test.cpp
     compat/bandwidth_test_flags_test.cpp compat/bandwidth_test_log_test.cpp
     compat/hosts_test.cpp compat/nccl_tests_test.cpp compat/p2p_sample_test.cpp
     compat/import_test.cpp compat/nvbandwidth_test.cpp
@@ -46,7 +46,7 @@ gpubench_tests(unit
     machine/nvml_api_test.cpp
     measure/harness_test.cpp measure/overlap_test.cpp measure/pattern_test.cpp
     measure/reuse_test.cpp measure/sampling_test.cpp measure/slots_test.cpp
-    measure/starvation_test.cpp
+    backends/thread_choice_test.cpp measure/starvation_test.cpp
     mpi/host_view_test.cpp
     model/run_log_test.cpp
     output/check_test.cpp output/formats_test.cpp output/html_test.cpp
@@ -98,6 +98,9 @@ if(GPUBENCH_HAVE_CUDA)
   target_link_libraries(cuda_rules PUBLIC gpubench_kernels_cuda_api gpubench_test_support)
   gpubench_conformance(cuda gpu backends/cuda_diagnosis_test.cpp backends/nccl_test.cpp)
   target_link_libraries(cuda_tests PRIVATE cuda_rules gpubench_kernels_cuda)
+  add_executable(offload_jobs backends/offload_jobs.cu)
+  target_link_libraries(offload_jobs PRIVATE CUDA::cudart_static Threads::Threads)
+  set_target_properties(offload_jobs PROPERTIES CUDA_STANDARD 17 UNITY_BUILD OFF)
   add_executable(bare_pieces backends/bare_pieces.cpp)
   target_link_libraries(bare_pieces PRIVATE CUDA::cudart_static gpubench_base)
 endif()
@@ -139,6 +142,7 @@ gpubench_tests(cli
     cli/models_test.cpp cli/ordinary_files_test.cpp cli/output_file_test.cpp
     cli/real_runners_test.cpp cli/run_test.cpp cli/several_devices_test.cpp
     cli/show_test.cpp cli/side_by_side_test.cpp cli/soak_test.cpp cli/starved_test.cpp
+    cli/machines_test.cpp cli/repeat_test.cpp cli/sharing_test.cpp
     cli/wrong_pass_test.cpp mpi/ranks_test.cpp
   LIBRARIES sandbox)
 add_dependencies(cli_tests fake_runner gpubench)
@@ -173,6 +177,7 @@ endfunction()
 gpubench_python_test(schema jsonschema)
 gpubench_python_test(plot "pandas, matplotlib")
 gpubench_python_test(surface json)
+gpubench_python_test(dashboards json)
 if(GPUBENCH_HAVE_CUDA)
   set_property(TEST python.surface APPEND PROPERTY
     ENVIRONMENT "GPUBENCH_LIBRARY=$<TARGET_FILE:gpubench_c>")

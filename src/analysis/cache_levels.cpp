@@ -30,7 +30,7 @@ double last_cache_bytes(const DeviceInfo& device) {
 bool lies_in_one_level(double bytes, const DeviceInfo& device) {
   const bool is_in_second_of_a_gpu = device.kind != DeviceKind::cpu && device.cache_bytes &&
                                      bytes >= 4 * largest_first_cache_of_a_gpu &&
-                                     4 * bytes <= last_cache_bytes(device);
+                                     3 * bytes <= last_cache_bytes(device);
   return bytes <= smallest_first_cache || is_in_second_of_a_gpu || bytes > last_cache_bytes(device);
 }
 
@@ -58,19 +58,36 @@ std::vector<Series::Point> without_peaks(std::vector<Series::Point> points) {
   return points;
 }
 
+// Of the sizes from the first of `rest` on.
+bool starts_a_level(Points flat, Points rest, bool is_first, const DeviceInfo& device) {
+  const bool ends_first_of_a_gpu = is_first && device.kind != DeviceKind::cpu &&
+                                   2 * flat.back().bytes <= largest_first_cache_of_a_gpu &&
+                                   rest.size() > flat.size() &&
+                                   rest[flat.size()].seconds >= least_step * flat.back().seconds;
+  return flat.back().bytes >= 2 * flat.front().bytes || ends_first_of_a_gpu ||
+         lies_in_one_level(flat.front().bytes, device);
+}
+
+bool goes_on(Points before, Points flat, const DeviceInfo& device) {
+  const double cache = last_cache_bytes(device);
+  const bool was_past_the_cache = before.back().bytes > cache;
+  // A GPU's memory can be only a third slower than its last cache.
+  const bool leaves_the_cache = !was_past_the_cache && flat.back().bytes > cache;
+  return latency_of(flat) < (leaves_the_cache ? flat_within : least_step) * latency_of(before) ||
+         flat.back().bytes <= smallest_first_cache ||
+         (was_past_the_cache && device.kind == DeviceKind::cpu);
+}
+
 // The sizes between two stretches are served in part by each.
 std::vector<Points> flat_stretches(Points rest, const DeviceInfo& device) {
   std::vector<Points> stretches;
   while (!rest.empty()) {
     const Points flat = flat_start_of(rest);
-    if (flat.back().bytes < 2 * flat.front().bytes &&
-        !lies_in_one_level(flat.front().bytes, device)) {
+    if (!starts_a_level(flat, rest, stretches.empty(), device)) {
       rest = rest.subspan(1);
       continue;
     }
-    if (!stretches.empty() && (latency_of(flat) < least_step * latency_of(stretches.back()) ||
-                               flat.back().bytes <= smallest_first_cache ||
-                               stretches.back().back().bytes > last_cache_bytes(device))) {
+    if (!stretches.empty() && goes_on(stretches.back(), flat, device)) {
       stretches.back() = {stretches.back().begin(), flat.end()};
     } else {
       stretches.push_back(flat);
@@ -93,6 +110,10 @@ std::vector<CacheLevel> levels_by_latency(const Series& chase) {
   const std::vector<Series::Point> points = without_peaks(chase.points);
   const Points all = points;
   if (has_host_buffer(*all.front().work)) {
+    // A CPU's caches serve that walk too, and fetch ahead of it.
+    if (device.kind == DeviceKind::cpu) {
+      return {};
+    }
     return {{.name = "host memory",
              .is_memory = true,
              .from_bytes = all.front().bytes,
@@ -104,8 +125,14 @@ std::vector<CacheLevel> levels_by_latency(const Series& chase) {
   for (const Points stretch : stretches) {
     const auto first = number_of_first_cache(stretches.front(), device);
     const std::string cache = first ? fmt::format("L{}", *first + levels.size()) : "a cache";
-    const bool is_memory = stretch.back().bytes > last_cache_bytes(device);
-    levels.push_back({.name = is_memory ? "memory" : cache,
+    const bool is_past_the_cache = stretch.back().bytes > last_cache_bytes(device);
+    const bool is_last = stretch.end() == stretches.back().end();
+    const bool is_memory = is_past_the_cache && is_last;
+    // Some devices report no cache, or not their last.
+    const bool is_unsure =
+        is_past_the_cache || (is_last && !device.cache_bytes && stretch.back().bytes > 4 * mib);
+    const std::string other = is_unsure ? "a further cache, or memory" : cache;
+    levels.push_back({.name = is_memory ? "memory" : other,
                       .is_memory = is_memory,
                       .from_bytes = stretch.front().bytes,
                       .to_bytes = stretch.back().bytes,
@@ -161,9 +188,7 @@ std::optional<CacheLevels> levels_in(const Series& series, std::span<const Serie
   const bool stands_in = !has_levels && device.cache_bytes &&
                          (is_plain(series, Benchmark::read) || is_plain(series, Benchmark::reread));
   const bool is_remote = has_host_buffer(*series.points.front().work);
-  // A CPU's caches serve its walk through host memory too, and fetch ahead of it.
-  if (series.points.size() < fewest_sizes_for_levels || !(is_chase || stands_in) ||
-      (is_remote && device.kind == DeviceKind::cpu)) {
+  if (series.points.size() < fewest_sizes_for_levels || !(is_chase || stands_in)) {
     return std::nullopt;
   }
   CacheLevels found{.device = &device,
@@ -174,7 +199,7 @@ std::optional<CacheLevels> levels_in(const Series& series, std::span<const Serie
   }
   std::erase_if(found.levels,
                 [](const CacheLevel& level) { return !level.seconds && !level.gb_per_s; });
-  return found.levels.empty() ? std::nullopt : std::optional{found};
+  return found.levels.empty() && !is_chase ? std::nullopt : std::optional{found};
 }
 
 }  // namespace

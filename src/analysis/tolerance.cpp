@@ -43,7 +43,7 @@ double default_tolerance(const std::optional<Case>& work, DeviceKind kind, bool 
   }
   const bool is_remote = crosses_a_link(*work);
   if (traffic_bytes(*work) == 0 ||
-      work->bytes < (is_remote ? small_across_a_link : small_on_the_device)) {
+      work->bytes / work->queues < (is_remote ? small_across_a_link : small_on_the_device)) {
     return for_a_latency;
   }
   if (is_on_nvlink && work->bytes >= small_across_nvlink && !runs_at_once(*work)) {

@@ -7,6 +7,7 @@
 #include "output/monitoring.hpp"
 #include "pipeline/check_run.hpp"
 #include "pipeline/run_request.hpp"
+#include "report/anonymous.hpp"
 #include "report/read.hpp"
 #include "shell/gate.hpp"
 
@@ -49,7 +50,28 @@ CheckRun parse_request(const CheckArguments& arguments) {
     throw InputError(
         "--device, --label and --output are for measuring; leave them out, or the REPORT");
   }
+  if (arguments.anonymous && request.output) {
+    throw InputError(
+        "--anonymous does not change the report that --output saves; leave it out, and then use "
+        "gpubench show REPORT --anonymous --format json");
+  }
   return request;
+}
+
+Answer answer_as_asked(const CheckArguments& arguments, std::vector<Report> reports,
+                       CheckOptions options, Format format) {
+  std::optional<Report> reference;
+  if (arguments.anonymous) {
+    Anonymizer anonymizer;
+    for (Report& report : reports) {
+      anonymizer.apply(report);
+    }
+    if (options.like != nullptr) {
+      anonymizer.apply(reference.emplace(*options.like));
+      options.like = &*reference;
+    }
+  }
+  return answer_for(std::move(reports), options, format);
 }
 
 // All that may hang: it reads files, and asks drivers.
@@ -62,13 +84,13 @@ Answer examine_node(const CheckArguments& arguments, CheckRun request, Format fo
     const auto measure = [&] {
       SignalWatch signals;
       return measure_for_check(request, signals, console, [&](const Report& so_far) {
-        offer(answer_for({so_far}, request.options, format));
+        offer(answer_as_asked(arguments, {so_far}, request.options, format));
       });
     };
     std::vector<Report> reports =
         arguments.report ? read_reports(*arguments.report) : std::vector{measure()};
     std::ranges::for_each(reports, add_missing_diagnoses);
-    return answer_for(std::move(reports), request.options, format);
+    return answer_as_asked(arguments, std::move(reports), request.options, format);
   } catch (const InputError& error) {
     if (format == Format::nagios) {
       return nagios_refusal(error.what());
@@ -76,7 +98,7 @@ Answer examine_node(const CheckArguments& arguments, CheckRun request, Format fo
     console.tell(Severity::error, error.what());
     return {.exit_code = exit_code::bad_input};
   } catch (const std::exception& error) {
-    return answer_for({unjudged_report(error.what())}, {}, format);
+    return answer_as_asked(arguments, {unjudged_report(error.what())}, {}, format);
   }
 }
 
@@ -89,7 +111,7 @@ int check_command(const CheckArguments& arguments, Console& /*console*/) {
       "the check was stopped, or could not read its files within the deadline of {:g} s",
       request.deadline.seconds));
   return answer_by(
-      request.deadline, answer_for({without_any}, {}, format),
+      request.deadline, answer_as_asked(arguments, {without_any}, {}, format),
       [&](const OfferAnswer& offer) { return examine_node(arguments, request, format, offer); });
 }
 

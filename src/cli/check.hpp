@@ -11,6 +11,7 @@ namespace gpubench {
 struct CheckArguments {
   std::optional<std::string> report;
   std::string deadline = "30";
+  bool anonymous = false;
   VerdictArguments verdict;
 };
 

@@ -26,6 +26,7 @@ namespace gpubench {
 namespace {
 
 constexpr const char* reports_help = "Reports, or folders of them; - for stdin";
+constexpr const char* anonymous_help = "Name no host or card, and leave out the labels";
 
 void add_verdict_options(CLI::App& command, VerdictArguments& arguments) {
   add_optional(command, "--gpus", "N", arguments.gpus, "The node must have so many");
@@ -54,6 +55,7 @@ void add_options(CLI::App& check, CheckArguments& arguments) {
                "Judge a saved report or another tool's log, and measure nothing; - for stdin");
   check.add_option("--deadline", arguments.deadline, "For the whole command (30)")
       ->type_name("SECONDS");
+  check.add_flag("--anonymous", arguments.anonymous, anonymous_help);
   add_verdict_options(check, arguments.verdict);
 }
 
@@ -76,7 +78,10 @@ void add_options(CLI::App& show, ShowArguments& arguments) {
   show.add_option("REPORT", arguments.reports, reports_help)->required()->type_name("");
   add_repeatable(show, "device", "SELECTOR", arguments.devices,
                  "Only these devices' rows; the verdict stays the whole node's");
-  add_format(show, arguments.format, "table, csv, markdown, html or prometheus");
+  show.add_flag("--side-by-side", arguments.side_by_side,
+                "A column for each report or folder, with its ratio to the first");
+  show.add_flag("--anonymous", arguments.anonymous, anonymous_help);
+  add_format(show, arguments.format, "table, json, csv, markdown, html or prometheus");
 }
 
 void add_options(CLI::App& offload, OffloadArguments& arguments) {
@@ -92,6 +97,8 @@ void add_options(CLI::App& offload, OffloadArguments& arguments) {
   add_optional(offload, "--repeat", "N", arguments.repeat, "How often the kernel runs (1)");
   add_optional(offload, "--cpu-seconds", "S", arguments.cpu_seconds,
                "What one repeat takes on the CPU (predicted from the report)");
+  add_optional(offload, "--gpu-seconds", "S", arguments.gpu_seconds,
+               "What the kernel takes in one repeat (the time of its traffic)");
   add_repeatable(offload, "device", "SELECTOR", arguments.devices, "Among the report's (all)");
   add_format(offload, arguments.format, "table, json or markdown");
 }
@@ -108,7 +115,9 @@ void add_options(CLI::App& compare, CompareArguments& arguments) {
   compare.add_option("BASELINE", arguments.baseline, "A report, or a folder of reports to pool")
       ->required()
       ->type_name("");
-  add_optional(compare, "NEW", "", arguments.fresh, "A report; with --map, BASELINE if left out");
+  add_optional(
+      compare, "NEW", "", arguments.fresh,
+      "A report, or a folder of runs to hold against BASELINE's; with --map, BASELINE if left out");
   compare.add_flag("--strict", arguments.strict, "Fail on a case that is too noisy to call");
   add_repeatable(compare, "map", "FROM=TO", arguments.mappings,
                  "Compare just these devices or APIs: cuda:0=opencl:0, cuda=opencl");

@@ -1,5 +1,8 @@
 #include "cli/compare.hpp"
 
+#include <fmt/format.h>
+
+#include "analysis/compare/runs.hpp"
 #include "base/text_file.hpp"
 #include "cli/reading.hpp"
 #include "output/comparison.hpp"
@@ -37,6 +40,25 @@ Readings<Report> read_folder(const std::string& path, const std::string& fresh, 
   return read_reporting_errors(files, console, [](Report report) { return report; });
 }
 
+Baseline baseline_for(const Report& fresh, std::span<const Report> old, bool is_pooled,
+                      std::span<const Mapping> mappings, const CompareOptions& options) {
+  return is_pooled ? pooled_baseline(old, fresh, mappings, options.gate)
+                   : single_baseline(old.front(), fresh, mappings, options.gate);
+}
+
+Readings<Report> read_new(const std::string& path, const GateOptions& gate, Console& console) {
+  if (!is_folder(path)) {
+    return {.items = {read_report(path)}};
+  }
+  Readings<Report> runs = read_folder(path, path, console);
+  std::erase_if(runs.items, [&](const Report& report) { return gate.is_too_old(report); });
+  if (runs.items.empty()) {
+    throw InputError(fmt::format("{} has no report to compare; save runs there with --output{}",
+                                 path, gate.since ? ", or give an earlier --since" : ""));
+  }
+  return runs;
+}
+
 }  // namespace
 
 int compare_command(const CompareArguments& arguments, Console& console) {
@@ -44,21 +66,27 @@ int compare_command(const CompareArguments& arguments, Console& console) {
   const std::vector<Mapping> mappings = parse_mappings(arguments.mappings);
   const CompareOptions options = options_of(arguments);
   const std::string fresh_file = arguments.fresh.value_or(arguments.baseline);
-  if ((!arguments.fresh && mappings.empty()) || is_folder(fresh_file)) {
-    throw InputError("give a BASELINE and then one NEW report; gpubench fleet takes many");
+  std::error_code unknown;
+  if ((!arguments.fresh && mappings.empty()) ||
+      (is_folder(fresh_file) && fs::equivalent(fresh_file, arguments.baseline, unknown))) {
+    throw InputError(
+        "give a BASELINE and then one NEW report, or another folder of runs; gpubench fleet takes "
+        "one folder");
   }
-  const Report fresh = read_report(fresh_file);
+  const Readings<Report> fresh = read_new(fresh_file, options.gate, console);
+  const Report& first = fresh.items.front();
 
-  Readings<Report> old;
-  Baseline baseline;
-  if (is_folder(arguments.baseline)) {
-    old = read_folder(arguments.baseline, fresh_file, console);
-    baseline = pooled_baseline(old.items, fresh, mappings, options.gate);
-  } else {
-    old.items.push_back(arguments.fresh ? read_report(arguments.baseline) : fresh);
-    baseline = single_baseline(old.items.front(), fresh, mappings, options.gate);
-  }
-  const Comparison comparison = compare_reports(std::move(baseline), fresh, options);
+  const bool is_pooled = is_folder(arguments.baseline);
+  Readings<Report> old =
+      is_pooled
+          ? read_folder(arguments.baseline, fresh_file, console)
+          : Readings<Report>{.items = {arguments.fresh ? read_report(arguments.baseline) : first}};
+  old.unreadable.insert(old.unreadable.end(), fresh.unreadable.begin(), fresh.unreadable.end());
+  const Comparison comparison =
+      fresh.items.size() > 1
+          ? compare_runs(old.items, fresh.items, mappings, options)
+          : compare_reports(baseline_for(first, old.items, is_pooled, mappings, options), first,
+                            options);
   const bool is_refused = comparison.refusal && !comparison.falls_short();
   // A CI server cannot read a JUnit file that is empty.
   if (!is_refused || format == Format::junit) {

@@ -47,11 +47,14 @@ inline constexpr auto command_examples = std::to_array<Examples>({
   gpubench show node17.json --device cuda:3
   gpubench show results --format html > report.html
   gpubench show monday.json tuesday.json --format csv > all.csv
+  gpubench show --side-by-side h100/ h200.json
+  gpubench show node17.json --anonymous --format json > to-post.json
   zcat node17.json.gz | gpubench show -)"},
     {"compare", R"(
   gpubench compare old.json new.json
   gpubench compare baselines new.json --if-no-baseline pass
   gpubench compare baselines new.json --since 2026-12-01 --tolerance p2p=2
+  gpubench compare runs-a/ runs-b/  did the change from A to B help?
   gpubench compare new.json --map cuda=opencl)"},
     {"fleet", R"(
   gpubench fleet results --hosts nodes.txt

@@ -18,10 +18,22 @@ namespace {
 
 constexpr std::array offload_formats{Format::table, Format::json, Format::markdown};
 constexpr double most_repeats = 1e12;
-constexpr double most_cpu_seconds = 1e9;
+constexpr double most_seconds = 1e9;
 
 std::uint64_t size_flag(std::string_view flag, const std::string& text, std::uint64_t least) {
   return for_flag(flag, [&] { return parse_size(text, least); });
+}
+
+std::optional<double> seconds_flag(std::string_view flag, const std::optional<std::string>& text) {
+  if (!text) {
+    return std::nullopt;
+  }
+  const double seconds = parse_number(*text).value_or(0);
+  if (seconds <= 0 || seconds > most_seconds) {
+    throw InputError(fmt::format("--{}: give the seconds of one repeat, like 0.25, not {}", flag,
+                                 in_quotes(*text)));
+  }
+  return seconds;
 }
 
 OffloadJob job_of(const OffloadArguments& arguments) {
@@ -35,15 +47,8 @@ OffloadJob job_of(const OffloadArguments& arguments) {
                                    most_repeats, in_quotes(*arguments.repeat)));
     }
   }
-  if (arguments.cpu_seconds) {
-    const double seconds = parse_number(*arguments.cpu_seconds).value_or(0);
-    if (seconds <= 0 || seconds > most_cpu_seconds) {
-      throw InputError(
-          fmt::format("--cpu-seconds: give the seconds of one repeat, like 0.25, not {}",
-                      in_quotes(*arguments.cpu_seconds)));
-    }
-    job.cpu_seconds = seconds;
-  }
+  job.cpu_seconds = seconds_flag("cpu-seconds", arguments.cpu_seconds);
+  job.gpu_seconds = seconds_flag("gpu-seconds", arguments.gpu_seconds);
   return job;
 }
 

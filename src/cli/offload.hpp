@@ -15,6 +15,7 @@ struct OffloadArguments {
   std::string traffic;
   std::optional<std::string> repeat;
   std::optional<std::string> cpu_seconds;
+  std::optional<std::string> gpu_seconds;
   std::vector<std::string> devices;
   std::string format = "table";
 };

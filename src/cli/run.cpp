@@ -53,10 +53,12 @@ std::string render_run(const CheckView& check, const RunRequest& request, bool w
 }
 
 int dry_run(const RunRequest& request, const RunnerOptions& runner_options, Console& console) {
-  RunLog log;
+  Run run = begin_run(request.spec, request.labels);
+  RunLog& log = run.log;
   log.append(make_plan(request.spec,
                        finish_inventory(take_inventory(selectors_of(request.spec), runner_options)),
                        scan_bus()));
+  log_other_conditions(run, request.repeated);
   for (const Finding& finding : log.record().findings) {
     console.tell(finding.severity, finding.message);
   }
@@ -67,7 +69,7 @@ int dry_run(const RunRequest& request, const RunnerOptions& runner_options, Cons
 int real_run(const RunRequest& request, const RunnerOptions& runner_options, Console& console) {
   Run run = begin_run(request.spec, request.labels);
   RunMonitor monitor(run, open_output(request.output, run.head), console);
-  measure_spec(request.spec, runner_options, monitor, run);
+  measure_spec(request.spec, runner_options, monitor, run, request.repeated);
   const bool was_saved = monitor.finish();
   const Report report = run.report();
   const CheckView check = check_of(report, request);

@@ -8,23 +8,30 @@
 #include "output/formats/markdown.hpp"
 #include "output/html/page.hpp"
 #include "output/monitoring.hpp"
+#include "output/side_by_side.hpp"
+#include "report/anonymous.hpp"
+#include "report/json.hpp"
 #include "shell/exit_code.hpp"
 
 namespace gpubench {
 namespace {
 
-constexpr std::array show_formats{Format::table, Format::csv, Format::markdown, Format::html,
-                                  Format::prometheus};
+constexpr std::array show_formats{Format::table,    Format::json, Format::csv,
+                                  Format::markdown, Format::html, Format::prometheus};
+constexpr std::array side_by_side_formats{Format::table, Format::json, Format::csv,
+                                          Format::markdown, Format::html};
 
-std::string render_reports(std::span<Report> reports, const ShownDevices& devices, Format format,
-                           bool with_colour) {
+std::string render_reports(std::span<Report> reports, Format format, bool with_colour) {
+  if (format == Format::json) {
+    return to_json_text(reports.front());
+  }
   std::vector<CheckView> checks;
   for (Report& report : reports) {
     // Judged while it is whole, so that no choice of devices hides a fault.
     if (format != Format::csv) {
       checks.push_back({.report = &report, .judgement = judge(report)});
     }
-    devices.narrow(report);
+    narrow(report);
   }
   if (format == Format::csv) {
     return to_csv(reports);
@@ -59,23 +66,74 @@ void tell_of_edits(std::span<const Report> reports, Console& console) {
   }
 }
 
-}  // namespace
-
-int show_command(const ShowArguments& arguments, Console& console) {
-  const auto format = parse_format(arguments.format, show_formats);
-  const ShownDevices devices(arguments.devices);
-  const auto files = report_files(arguments.reports);
-  require_reports(files, arguments.reports);
-  auto [reports, unreadable] = read_reporting_errors(files, console, [](Report report) {
+Readings<Report> read_shown(std::span<const std::string> arguments, Console& console) {
+  const auto files = report_files(arguments);
+  require_reports(files, arguments);
+  return read_reporting_errors(files, console, [](Report report) {
     add_missing_diagnoses(report);
     return report;
   });
-  if (format == Format::csv || format == Format::prometheus) {
-    tell_of_edits(reports, console);
+}
+
+// Selectors go by the real names, so they come first.
+void prepare(std::span<Report> reports, const ShownDevices& devices, bool is_anonymous) {
+  devices.require_matches(reports);
+  Anonymizer anonymizer;
+  for (Report& report : reports) {
+    devices.hide_others(report);
+    if (is_anonymous) {
+      anonymizer.apply(report);
+    }
+  }
+}
+
+int show_side_by_side(const ShowArguments& arguments, const ShownDevices& devices,
+                      Console& console) {
+  const auto format = parse_format(arguments.format, side_by_side_formats);
+  std::vector<Report> reports;
+  std::vector<ReportGroup> groups;
+  bool are_all_read = true;
+  for (const std::string& argument : arguments.reports) {
+    auto [own, unreadable] = read_shown({&argument, 1}, console);
+    // The ratios would be to another column than the first that was asked for.
+    if (own.empty()) {
+      return exit_code::bad_input;
+    }
+    are_all_read &= unreadable.empty();
+    groups.push_back(
+        {.source = arguments.anonymous ? "#" + std::to_string(groups.size() + 1) : argument,
+         .first = reports.size(),
+         .count = own.size()});
+    std::ranges::move(own, std::back_inserter(reports));
+  }
+  prepare(reports, devices, arguments.anonymous);
+  const SideBySide table = set_side_by_side(reports, groups, devices.are_chosen());
+  for (const std::string& note : format == Format::csv ? table.notes : std::vector<std::string>{}) {
+    console.tell(Severity::info, note);
+  }
+  console.print(render(table, format, console.stdout_has_colour()));
+  return are_all_read ? exit_code::success : exit_code::bad_input;
+}
+
+}  // namespace
+
+int show_command(const ShowArguments& arguments, Console& console) {
+  const ShownDevices devices(arguments.devices);
+  if (arguments.side_by_side) {
+    return show_side_by_side(arguments, devices, console);
+  }
+  const auto format = parse_format(arguments.format, show_formats);
+  auto [reports, unreadable] = read_shown(arguments.reports, console);
+  if (format == Format::json && (reports.size() > 1 || devices.are_chosen())) {
+    throw InputError(
+        "--format json writes one whole report; give one and no --device, or use --format csv");
   }
   if (!reports.empty()) {
-    devices.require_matches(reports);
-    console.print(render_reports(reports, devices, format, console.stdout_has_colour()));
+    prepare(reports, devices, arguments.anonymous);
+    if (format == Format::csv || format == Format::prometheus) {
+      tell_of_edits(reports, console);
+    }
+    console.print(render_reports(reports, format, console.stdout_has_colour()));
   }
   return unreadable.empty() ? exit_code::success : exit_code::bad_input;
 }

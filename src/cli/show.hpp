@@ -10,6 +10,8 @@ namespace gpubench {
 struct ShowArguments {
   std::vector<std::string> reports;
   std::vector<std::string> devices;
+  bool side_by_side = false;
+  bool anonymous = false;
   std::string format = "table";
 };
 

@@ -40,7 +40,7 @@ void ShownDevices::require_matches(std::span<const Report> reports) const {
   }
 }
 
-void ShownDevices::narrow(Report& report) const {
+void ShownDevices::hide_others(Report& report) const {
   if (selectors_.empty()) {
     return;
   }
@@ -51,6 +51,10 @@ void ShownDevices::narrow(Report& report) const {
       hidden.insert(device.id());
     }
   }
+}
+
+void narrow(Report& report) {
+  const std::set<std::string>& hidden = report.hidden_devices;
   std::erase_if(report.record.results,
                 [&](const Result& row) { return hidden.contains(row.device); });
   std::erase_if(report.record.findings, [&](const Finding& finding) {

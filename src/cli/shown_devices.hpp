@@ -18,11 +18,15 @@ class ShownDevices {
   // Throws InputError if a selector matches in none of the reports, or starts several UUIDs.
   void require_matches(std::span<const Report> reports) const;
 
-  // Hides the other devices, and drops their rows and findings. The report can no longer be judged.
-  void narrow(Report& report) const;
+  [[nodiscard]] bool are_chosen() const { return !selectors_.empty(); }
+  // Marks the other devices as hidden.
+  void hide_others(Report& report) const;
 
  private:
   std::vector<Selector> selectors_;
 };
+
+// Drops the rows and findings of its hidden devices. The report can no longer be judged.
+void narrow(Report& report);
 
 }  // namespace gpubench

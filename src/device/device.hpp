@@ -71,6 +71,9 @@ class Queue : public Resource {
     throw Unsupported("no kernel checks buffers");
   }
 
+  // The CPU's threads that did its last work, where the back end has its own. Only after wait().
+  [[nodiscard]] virtual unsigned threads_used() const { return 0; }
+
   // Starts the queued work, without waiting for it.
   virtual void flush() = 0;
   virtual void wait() = 0;

@@ -15,6 +15,7 @@ constexpr std::size_t smallest_slice = mib;
 }  // namespace
 
 void ThreadPool::run(std::size_t threads, const Work& work) {
+  threads_used_ = static_cast<unsigned>(threads);
   if (threads == 1) {
     work(0);
     return;
@@ -36,8 +37,12 @@ void ThreadPool::run(std::size_t threads, const Work& work) {
 }
 
 void ThreadPool::for_slices(std::size_t bytes, const SliceWork& work) {
-  const std::size_t slices = std::clamp<std::size_t>(bytes / smallest_slice, 1, size_);
+  for_slices(std::clamp<std::size_t>(bytes / smallest_slice, 1, size_), bytes, work);
+}
+
+void ThreadPool::for_slices(std::size_t slices, std::size_t bytes, const SliceWork& work) {
   if (slices == 1) {
+    threads_used_ = 1;
     work(0, bytes);
     return;
   }

@@ -27,6 +27,11 @@ class ThreadPool {
 
   // Cuts [0, bytes) into at most one slice a thread, each starting on a multiple of 4096.
   void for_slices(std::size_t bytes, const SliceWork& work);
+  // The same on just so many threads, however small their slices.
+  void for_slices(std::size_t slices, std::size_t bytes, const SliceWork& work);
+
+  // Those of the last call; 0 before the first.
+  [[nodiscard]] unsigned threads_used() const { return threads_used_; }
 
   // Ends the threads, until they are needed again.
   void stop() { helpers_.clear(); }
@@ -36,6 +41,7 @@ class ThreadPool {
   void do_share(std::size_t thread, std::unique_lock<std::mutex>& lock);
 
   std::size_t size_;
+  unsigned threads_used_ = 0;
   std::mutex state_;
   std::condition_variable_any job_posted_;
   std::condition_variable job_done_;

@@ -74,6 +74,15 @@ class Planner {
     for (const Entry& entry : spec.entries) {
       add(entry);
     }
+    for (const DeviceInfo* device : found_) {
+      if (has_a_model_.contains(device) && !has_a_model_.at(device)) {
+        builder_.add_finding(
+            {.code = Code::model_unmatched,
+             .message = fmt::format("no \"model\" of the spec matches {}, so those entries do not "
+                                    "apply to it; add an entry for it",
+                                    in_quotes(device->name))});
+      }
+    }
     Plan plan = std::move(builder_).build();
     plan.batch_seconds = spec.batch_seconds;
     plan.is_parallel = spec.is_parallel;
@@ -126,16 +135,26 @@ class Planner {
     return devices;
   }
 
+  void keep_models(const Entry& entry, Devices& devices) {
+    if (!entry.models.empty()) {
+      std::erase_if(devices, [&](const DeviceInfo* device) {
+        const bool matches = is_for_model_of(entry, *device);
+        has_a_model_[device] |= matches;
+        return !matches;
+      });
+    }
+  }
+
   void add(const Entry& entry) {
     const Expansion expansion = expand(entry);
     if (expansion.left_out) {
       builder_.add_finding({.code = Code::cases_left_out,
                             .message = "some cases are left out: " + *expansion.left_out});
     }
-    const auto devices =
-        entry.devices.empty() ? default_devices() : selected_devices(entry.devices);
+    auto devices = entry.devices.empty() ? default_devices() : selected_devices(entry.devices);
     const bool is_fallback =
         entry.devices.empty() && contains(devices, DeviceKind::cpu, &DeviceInfo::kind);
+    keep_models(entry, devices);
     std::set<const DeviceInfo*> covered;
     std::ranges::copy_if(
         devices, std::inserter(covered, covered.end()), [&](const DeviceInfo* device) {
@@ -164,7 +183,7 @@ class Planner {
       }
     }
     // Without any device the run fails already, and says why.
-    if (entry.expect && !is_checked && !devices.empty()) {
+    if (entry.expect && !is_checked && (!devices.empty() || is_fallback)) {
       builder_.add_finding(expectation_without_device(entry, is_fallback));
     }
   }
@@ -205,6 +224,8 @@ class Planner {
   const std::vector<Discovery>* backends_;
   PlanBuilder builder_;
   Devices found_;
+  // Of the devices that an entry with models chose: whether any such entry is for theirs.
+  std::map<const DeviceInfo*, bool> has_a_model_;
   bool gpu_is_broken_ = false;
 };
 

@@ -13,6 +13,13 @@ constexpr double start_and_wait_seconds = 100e-6;
 // A single operation is often delayed by chance, but not so many times in a row.
 constexpr int most_doubts = 20;
 
+// A batch hides what it costs to hand over each piece. On a CPU, that may be waking a thread.
+double start_seconds_of(const Case& work, CpuUse cpu_use) {
+  const double piece_seconds = cpu_use == CpuUse::is_the_device ? start_and_wait_seconds : 10e-6;
+  const std::uint64_t pieces = hands_over_each_piece(work) ? work.bytes / work.piece : 0;
+  return start_and_wait_seconds + (static_cast<double>(pieces) * piece_seconds);
+}
+
 }  // namespace
 
 BatchTimer::BatchTimer(const Case& work, const Operation& operation, std::size_t slot_count,
@@ -22,7 +29,7 @@ BatchTimer::BatchTimer(const Case& work, const Operation& operation, std::size_t
       operation_(&operation),
       host_(&host),
       cpu_use_(cpu_use),
-      starts_(hands_over_each_piece(work) ? work.bytes / work.piece : 1),
+      start_seconds_(start_seconds_of(work, cpu_use)),
       proof_(operation, slot_count, work) {}
 
 BatchTime BatchTimer::run_unproven(std::size_t operations) {
@@ -130,9 +137,7 @@ TimeSpent BatchTimer::time_a_single() {
     return seconds_since(start);
   };
   const double round_trip = std::min({time_a_round_trip(), time_a_round_trip()});
-  single_seconds_ =
-      std::min(single_seconds_,
-               wall - (static_cast<double>(starts_) * start_and_wait_seconds) - (2 * round_trip));
+  single_seconds_ = std::min(single_seconds_, wall - start_seconds_ - (2 * round_trip));
   return spent;
 }
 

@@ -45,8 +45,8 @@ class BatchTimer {
   const Operation* operation_;
   Host* host_;
   CpuUse cpu_use_;
-  // In one operation. Each piece may have to wake an idle driver, which a batch keeps awake.
-  std::uint64_t starts_;
+  // What a single operation is allowed for starting and waiting.
+  double start_seconds_;
   Proof proof_;
   // The best time of one fully checked operation, less what any call to the device costs.
   double single_seconds_ = std::numeric_limits<double>::infinity();

@@ -9,6 +9,17 @@
 #include "measure/memory_check.hpp"
 
 namespace gpubench {
+namespace {
+
+std::optional<unsigned> threads_of(const Workload& workload) {
+  unsigned threads = workload.staging ? workload.staging->threads().threads_used() : 0;
+  for (const auto& queue : workload.queues) {
+    threads += queue->threads_used();
+  }
+  return threads > 0 ? std::optional{threads} : std::nullopt;
+}
+
+}  // namespace
 
 void FlowMeasurement::attempt(const std::function<void()>& action) {
   try {
@@ -90,6 +101,7 @@ void FlowMeasurement::warm_up(double min_seconds) {
 }
 
 void FlowMeasurement::conclude() {
+  outcome.extras.threads = threads_of(trial().workload());
   trial().verify_value();
   if (work_->bytes > 0) {
     outcome.verified = true;

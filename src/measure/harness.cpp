@@ -284,7 +284,19 @@ std::vector<Outcome> Harness::measure(const Job& job, Pace pace, const OnProgres
       free_spare_buffers();
     });
   }
-  return Measurement(*this, job, pace, on_progress).run();
+  std::vector<Outcome> outcomes = Measurement(*this, job, pace, on_progress).run();
+  if (!outcomes.empty()) {
+    add_start_costs(job.devices.at(job.flows.front().device), outcomes.front());
+  }
+  return outcomes;
+}
+
+void Harness::add_start_costs(std::size_t device, Outcome& outcome) {
+  outcome.pin_gb_per_s = host_buffers_.take_pin_gb_per_s();
+  if (const auto open_seconds = std::exchange(devices_.at(device).open_seconds, std::nullopt);
+      open_seconds && api_start_seconds_) {
+    outcome.start_seconds = *api_start_seconds_ + *open_seconds;
+  }
 }
 
 void Harness::free_spare_buffers() {

@@ -12,7 +12,12 @@ namespace gpubench {
 // and their buffers from one job to the next.
 class Harness {
  public:
-  Harness(Backend& backend, Host& host) : backend_(&backend), host_(&host), host_buffers_(host) {}
+  // `api_start_seconds` is what it took to start the API and list its devices.
+  Harness(Backend& backend, Host& host, std::optional<double> api_start_seconds = std::nullopt)
+      : backend_(&backend),
+        host_(&host),
+        api_start_seconds_(api_start_seconds),
+        host_buffers_(host) {}
 
   // The size of the largest case in pinned memory that is to come.
   void expect_pinned(std::size_t bytes) { host_buffers_.expect_pinned(bytes); }
@@ -25,9 +30,11 @@ class Harness {
   class Measurement;
 
   void free_spare_buffers();
+  void add_start_costs(std::size_t device, Outcome& outcome);
 
   Backend* backend_;
   Host* host_;
+  std::optional<double> api_start_seconds_;
   std::map<std::size_t, OpenDevice> devices_;
   HostBuffers host_buffers_;
   KeptCommunicator kept_;

@@ -13,7 +13,15 @@ std::shared_ptr<HostBuffer> HostBuffers::take(Device& device, Memory kind,
   return pool_.take(key, bytes, [&] {
     const bool is_first_pinned = kind == Memory::pinned && !pool_.has(key);
     const std::size_t size = std::max(bytes, is_first_pinned ? generous_size(device) : 0);
-    return decltype(pool_)::Item{.buffer = device.allocate_host(kind, size), .bytes = size};
+    const double start = host_->now();
+    decltype(pool_)::Item item{.buffer = device.allocate_host(kind, size), .bytes = size};
+    // With less, the call's fixed cost would count too much. A CPU pins nothing.
+    constexpr std::size_t least_timed_bytes = 32 * mib;
+    if (const double seconds = host_->now() - start;
+        kind == Memory::pinned && size >= least_timed_bytes && seconds > 0 && !is_a_cpu(device)) {
+      pin_gb_per_s_ = static_cast<double>(size) / seconds / 1e9;
+    }
+    return item;
   });
 }
 

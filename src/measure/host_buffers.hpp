@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "base/size.hpp"
 #include "device/device.hpp"
 #include "measure/buffer_pool.hpp"
@@ -38,6 +40,9 @@ class HostBuffers {
                                    std::size_t bytes);
   void free_unused() { pool_.free_unused(); }
 
+  // That of the last large buffer that was pinned, once.
+  std::optional<double> take_pin_gb_per_s() { return std::exchange(pin_gb_per_s_, std::nullopt); }
+
  private:
   struct Key {
     // Null if any device can use the buffer.
@@ -52,6 +57,7 @@ class HostBuffers {
 
   Host* host_;
   std::size_t expected_pinned_bytes_ = 0;
+  std::optional<double> pin_gb_per_s_;
   BufferPool<HostBuffer, Key> pool_;
 };
 

@@ -27,7 +27,9 @@ OpenDevice& JobDevices::open(std::size_t place) {
   OpenDevice& open = open_devices_->at(job_->devices.at(place));
   if (!open.device) {
     report(place, Progress::Stage::opening);
+    const double start = host_->now();
     open.device = backend_->open(job_->devices[place]);
+    open.open_seconds = host_->now() - start;
     report(place, Progress::Stage::measuring);
   }
   return open;
@@ -38,7 +40,11 @@ void JobDevices::open_all() {
   ThreadPool(static_cast<unsigned>(count)).run(count, [&](std::size_t place) {
     // The runtime makes host buffers of its own for each device.
     host_->bind("near", job_->devices[place], true);
-    open(place);
+    OpenDevice& own = open(place);
+    // They wait for each other, so each takes longer than in a program that opens just one.
+    if (count > 1) {
+      own.open_seconds.reset();
+    }
   });
 }
 

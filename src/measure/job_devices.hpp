@@ -21,6 +21,8 @@ struct OpenDevice {
   std::string numa;
   // It has been under load, and so has raised its clocks.
   bool is_awake = false;
+  // What opening it took, until an outcome has told.
+  std::optional<double> open_seconds;
 };
 
 using OnProgress = std::function<void(const Progress&)>;

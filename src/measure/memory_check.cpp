@@ -13,18 +13,18 @@ constexpr std::uint64_t own_bytes = 16 * mib;
 // Those of a pipelined round trip.
 constexpr std::uint64_t most_buffers = 8;
 
-void require(std::uint64_t needed, std::optional<std::uint64_t> limit, std::string_view of_what,
-             std::string_view limit_is) {
-  if (limit && needed > *limit) {
-    throw OutOfMemory(fmt::format("needs {} {}, but {} {}; choose a smaller size",
-                                  rounded_size(needed), of_what, limit_is, rounded_size(*limit)));
-  }
-}
-
 }  // namespace
 
 std::uint64_t require_memory(const Case& work, std::size_t room, const MemoryLimits& limits,
                              std::optional<std::uint64_t> free_host_bytes) {
+  const auto require = [&](std::uint64_t needed, std::optional<std::uint64_t> limit,
+                           std::string_view of_what, std::string_view limit_is) {
+    if (limit && needed > *limit) {
+      throw OutOfMemory(fmt::format("needs {} {}, but {} {}; choose a smaller size{}",
+                                    rounded_size(needed), of_what, limit_is, rounded_size(*limit),
+                                    work.pitch > 0 ? " or pitch" : ""));
+    }
+  };
   const Footprint buffers = footprint(work);
   require(buffers.device_bytes, limits.device_bytes, "of device memory",
           "what is free on the device is");

@@ -74,6 +74,10 @@ Trial::Trial(const Case& work, Workload workload, const FlowContext& context, Pa
     pace_.most_operations =
         static_cast<std::size_t>(pace.batch_seconds / shortest_operation_seconds);
   }
+  // A row's strip is a whole pitch, so a sample of many parts could take minutes to check.
+  if (context.slot_stride > slot_bytes) {
+    pace_.most_operations = std::min(pace_.most_operations, timer_.proof().most_operations() - 1);
+  }
 }
 
 void Trial::start() {

@@ -36,6 +36,8 @@ constexpr auto code_table = [] {
       {simulated, "simulated", info, no_fault},
       {cpu_fallback, "cpu_fallback", info, no_fault},
       {cases_left_out, "cases_left_out", info, no_fault},
+      {model_unmatched, "model_unmatched", warning, no_fault},
+      {conditions_differ, "conditions_differ", info, no_fault},
       {placement, "placement", info, no_fault},
       {rounds_missing, "rounds_missing", warning, no_fault},
       {cpu_starved, "cpu_starved", error, fault},

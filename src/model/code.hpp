@@ -43,6 +43,8 @@ enum class Code : std::uint8_t {
   simulated,
   cpu_fallback,
   cases_left_out,
+  model_unmatched,
+  conditions_differ,
   placement,
   rounds_missing,
   cpu_starved,

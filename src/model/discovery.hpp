@@ -52,6 +52,11 @@ struct DeviceInfo {
   std::optional<std::uint64_t> cache_bytes;
   std::optional<Problem> problem;
   Facts facts;
+  // That of the API's own library, where it is not part of the driver: "CUDA 13.0".
+  std::optional<std::string> runtime;
+  // What a program pays once, to start the API and open this device; and how fast it can pin.
+  std::optional<double> start_seconds;
+  std::optional<double> pin_gb_per_s;
   // These two are never saved in a report. The second is as the API listed the device.
   std::optional<std::string> serial;
   bool is_in_use = false;

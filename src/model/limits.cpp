@@ -21,7 +21,7 @@ bool goes_both_ways(const Case& work) {
 
 std::optional<double> limit_gb_per_s(const Case& work, const DeviceInfo& device) {
   if (traffic_bytes(work) == 0 || has_peer(work) || is_collective(work) || device.is_mig_slice() ||
-      passes_of(work) > 1) {
+      work.benchmark == Benchmark::reread) {
     return std::nullopt;
   }
   if (!has_host_buffer(work)) {
@@ -84,7 +84,7 @@ double cached_share(const Case& work, const DeviceInfo& device) {
     return 0;
   }
   // However large the buffer, one thread may find in the cache what another has just read.
-  if (passes_of(work) > 1) {
+  if (work.benchmark == Benchmark::reread) {
     return 1;
   }
   const Footprint buffers = working_set(work);

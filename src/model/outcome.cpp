@@ -18,8 +18,11 @@ std::optional<Value> over_rounds(std::span<const Extras> rounds,
   if (values.empty() || values.size() < fewest) {
     return std::nullopt;
   }
-  return static_cast<Value>(std::is_same_v<Value, bool> ? std::ranges::min(values)
-                                                        : median(values));
+  if constexpr (std::is_same_v<Value, bool>) {
+    return std::ranges::min(values) > 0;
+  } else {
+    return static_cast<Value>(std::is_integral_v<Value> ? low_median(values) : median(values));
+  }
 }
 
 }  // namespace
@@ -31,7 +34,8 @@ Extras combine_rounds(std::span<const Extras> rounds) {
                 .together_gb_per_s = over_rounds(rounds, &Extras::together_gb_per_s, all),
                 .bus_gb_per_s = over_rounds(rounds, &Extras::bus_gb_per_s, all),
                 .direct_peer_access = over_rounds(rounds, &Extras::direct_peer_access, all),
-                .huge_pages_granted = over_rounds(rounds, &Extras::huge_pages_granted, all)};
+                .huge_pages_granted = over_rounds(rounds, &Extras::huge_pages_granted, all),
+                .threads = over_rounds(rounds, &Extras::threads, all)};
   for (const Extras& round : rounds) {
     extras.host_numa_nodes.insert(round.host_numa_nodes.begin(), round.host_numa_nodes.end());
     if (round.transport) {

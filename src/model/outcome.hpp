@@ -35,6 +35,8 @@ struct Extras {
   std::set<unsigned> host_numa_nodes;
   // NCCL's name for what carried a collective between hosts, such as "IB" or "Socket".
   std::optional<std::string> transport;
+  // The CPU's threads that did the work, of the `host` back end and of a staged copy.
+  std::optional<unsigned> threads;
 
   bool operator==(const Extras&) const = default;
 };
@@ -63,6 +65,9 @@ struct Outcome {
   Facts under_load;
   // Null unless the case loaded NCCL.
   std::optional<NcclSetup> nccl;
+  // Of the flow's device, where the runner has just paid these costs.
+  std::optional<double> start_seconds;
+  std::optional<double> pin_gb_per_s;
 
   // Withdraws the figures, and keeps the facts.
   void end_as(Status other, std::string why) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/statistics.hpp"
 #include "model/limits.hpp"
 
 namespace gpubench {
@@ -88,6 +89,7 @@ void RunLog::apply(const RowOutcome& logged) {
     result.rounds.push_back(outcome.samples);
     rounds.extras.push_back(outcome.extras);
     count_slowdown(logged);
+    note_start_costs(result.device, outcome);
     if (outruns_its_path(outcome, result.work.value(), record_.device(result.device))) {
       change_facts(result.device, [](Facts& facts) { facts.pcie_path.reset(); });
     }
@@ -113,6 +115,19 @@ void RunLog::apply(const RowOutcome& logged) {
   result.reason = outcome.reason;
   result.verified = outcome.verified;
   result.is_starved = outcome.is_starved;
+}
+
+void RunLog::note_start_costs(const std::string& id, const Outcome& outcome) {
+  const auto note = [](std::optional<double> value, std::vector<double>& all,
+                       std::optional<double>& usual) {
+    if (value) {
+      all.push_back(*value);
+      usual = median(all);
+    }
+  };
+  DeviceInfo& device = *std::ranges::find(record_.devices, id, &DeviceInfo::id);
+  note(outcome.start_seconds, start_costs_[id].start_seconds, device.start_seconds);
+  note(outcome.pin_gb_per_s, start_costs_[id].pin_gb_per_s, device.pin_gb_per_s);
 }
 
 void RunLog::count_slowdown(const RowOutcome& logged) {

@@ -46,6 +46,7 @@ class RunLog {
   void apply(const RowOutcome& logged);
   void apply(const CardReading& reading);
   void apply(const Finding& finding);
+  void note_start_costs(const std::string& id, const Outcome& outcome);
   void count_slowdown(const RowOutcome& logged);
   void change_facts(const std::string& device, const std::function<void(Facts&)>& change);
 
@@ -56,11 +57,18 @@ class RunLog {
     std::vector<Extras> extras;
   };
 
+  // A value from each round.
+  struct StartCosts {
+    std::vector<double> start_seconds;
+    std::vector<double> pin_gb_per_s;
+  };
+
   std::deque<LogEntry> entries_;
   std::size_t last_plan_ = 0;
 
   Record record_;
   std::vector<Rounds> rounds_;
+  std::map<std::string, StartCosts> start_costs_;
   std::map<std::string, std::size_t> result_by_title_;
   std::vector<std::size_t> result_by_row_;
   std::set<std::tuple<std::string, Severity, std::optional<std::string>, std::string>>

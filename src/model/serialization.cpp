@@ -71,15 +71,15 @@ void from_json(const Json& json, Case& value) {
 
 GPUBENCH_DEFINE_JSON(Problem, code, cause, remedy, is_fault, is_in_surroundings)
 GPUBENCH_DEFINE_JSON(DeviceInfo, backend, index, kind, name, driver, uuid, pci, vendor_id,
-                     memory_bytes, cache_bytes, problem, facts, serial, is_in_use)
+                     memory_bytes, cache_bytes, problem, facts, runtime, serial, is_in_use)
 GPUBENCH_DEFINE_JSON(Discovery, backend, devices, problems, has_nvidia_driver, numa_nodes)
 GPUBENCH_DEFINE_JSON(Extras, forward_gb_per_s, reverse_gb_per_s, together_gb_per_s, bus_gb_per_s,
-                     direct_peer_access, huge_pages_granted, host_numa_nodes, transport)
+                     direct_peer_access, huge_pages_granted, host_numa_nodes, transport, threads)
 GPUBENCH_DEFINE_JSON(NcclSetup, version, variables)
 GPUBENCH_DEFINE_JSON(NetworkPort, name, state, link_layer, gbit_per_s)
 GPUBENCH_DEFINE_JSON(NetworkRun, id, hosts, ports)
 GPUBENCH_DEFINE_JSON(Outcome, status, reason, verified, is_starved, samples, extras, placement_note,
-                     under_load, nccl)
+                     under_load, nccl, start_seconds, pin_gb_per_s)
 GPUBENCH_DEFINE_JSON(Progress, device, stage, under_load)
 GPUBENCH_DEFINE_JSON(Flow, device, peer, work)
 GPUBENCH_DEFINE_JSON(Membership, communicator_id, ranks, first_rank)

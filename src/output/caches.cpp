@@ -36,6 +36,9 @@ Section section_of(const CacheLevels& sweep) {
                    capacity_text(level, *sweep.device),
                    level.gb_per_s ? bound + figure_text(*level.gb_per_s) : "-"}});
   }
+  if (sweep.levels.empty()) {
+    section.notes.emplace_back("This sweep shows none; gpubench run caches has one that does.");
+  }
   if (contains(sweep.levels, true, &CacheLevel::is_lower_bound)) {
     section.notes.emplace_back(
         "Starting a small read takes much of its time. The benchmark reread gives a cache's whole "

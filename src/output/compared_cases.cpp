@@ -14,6 +14,7 @@ using CasesByGpu = std::vector<std::pair<const DeviceInfo*, CaseList>>;
 
 constexpr std::size_t most_rows_for_a_gpu = 10;
 constexpr std::size_t most_rows_that_pass = 5;
+constexpr std::size_t most_rows_of_runs = 40;
 
 double speed_change_of(const ComparedCase* each) {
   return each->change ? each->change->percent : -100;
@@ -113,6 +114,12 @@ std::string remark_on(const ComparedCase& each) {
       return "beyond the baseline's spread, and slow round after round";
     case Basis::capped_rounds:
       return "erratic, and slower even if its slowest rounds were faster";
+    case Basis::paired_runs:
+    case Basis::unpaired_runs:
+      return fmt::format(
+          "{}could show a change of {:.2g}%",
+          change.verdict == ChangeVerdict::slower && !each.fails ? "within the tolerance; " : "",
+          change.unseen_percent);
     case Basis::interval:
       break;
   }
@@ -154,7 +161,8 @@ Section cases_section(const Comparison& comparison, bool lists_all) {
                                        {.title = "verdict"},
                                        {.title = ""}}}};
   Grid& grid = section.grid;
-  if (lists_all) {
+  // Between runs, the figures are what was asked for.
+  if (lists_all || (comparison.fresh_count > 1 && comparison.cases.size() <= most_rows_of_runs)) {
     for (const ComparedCase& each : comparison.cases) {
       const std::string id = device_title(comparison, *each.device);
       const std::string was = each.has_vanished ? id : each.baseline_device.value_or(id);

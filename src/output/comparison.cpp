@@ -56,10 +56,20 @@ std::string origin_of(const Report& report) {
   return report.host.name + (started ? " at " + *started : "");
 }
 
+bool are_paired(const Comparison& comparison) {
+  return std::ranges::any_of(comparison.cases, [](const ComparedCase& each) {
+    return each.change && each.change->basis == Basis::paired_runs;
+  });
+}
+
 std::string title_of(const Comparison& comparison) {
   const auto& reports = comparison.baseline.reports;
   if (reports.empty()) {
     return origin_of(*comparison.fresh) + ", without a baseline";
+  }
+  if (comparison.fresh_count > 1) {
+    return fmt::format("{} against {}, {}", counted(comparison.fresh_count, "new run"),
+                       reports.size(), are_paired(comparison) ? "in pairs" : "not in pairs");
   }
   return fmt::format("{} against {}", origin_of(*comparison.fresh),
                      reports.size() == 1 ? origin_of(*reports.front().report)
@@ -158,7 +168,7 @@ std::vector<std::string> notes_of(const Comparison& comparison, bool lists_all) 
   for (const auto& [code, message] : comparison.own.warnings) {
     notes.push_back(fmt::format("the new report warns ({}): {}", code, message));
   }
-  if (auto unseen = unseen_loss_text(comparison)) {
+  if (auto unseen = unseen_loss_text(comparison); unseen && comparison.fresh_count == 1) {
     notes.push_back(std::move(*unseen));
   }
   return notes;
@@ -244,6 +254,7 @@ Json ComparisonView::json() const {
             {"summary", verdict_of(*this)},
             {"host", comparison->fresh->host.name},
             {"baseline_reports", comparison->baseline.reports.size()},
+            {"new_reports", comparison->fresh_count},
             {"left_out", Json::array()},
             {"differences", differences_json(comparison->differences)},
             {"comparisons", Json::array()},

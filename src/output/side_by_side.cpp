@@ -2,100 +2,110 @@
 
 #include <fmt/format.h>
 
-#include "model/apis.hpp"
+#include "base/json.hpp"
+#include "output/formats/csv.hpp"
+#include "output/html/markup.hpp"
 #include "output/numbers.hpp"
+#include "report/json.hpp"
 
 namespace gpubench {
 namespace {
 
-using Devices = std::vector<const DeviceInfo*>;
-
-std::vector<Devices> devices_by_card(const Report& report) {
-  std::vector<Devices> cards;
-  for (const DeviceInfo& device : report.record.devices) {
-    if (report.hidden_devices.contains(device.id())) {
-      continue;
-    }
-    const auto same = std::ranges::find_if(cards, [&](const Devices& card) {
-      return device.kind == DeviceKind::cpu ? card.front()->kind == DeviceKind::cpu
-                                            : is_same_card(*card.front(), device);
-    });
-    (same == cards.end() ? cards.emplace_back() : *same).push_back(&device);
-  }
-  return cards;
+std::string cell_text(const SideBySide::Cell& cell) {
+  const auto text = cell.gb_per_s ? figure_text : duration_text;
+  const std::string usual = text(cell.gb_per_s.value_or(cell.seconds));
+  const auto [low, high] = std::minmax(cell.slowest, cell.fastest);
+  return cell.reports > 1 ? fmt::format("{} ({} to {})", usual, text(low), text(high)) : usual;
 }
 
-// `results` has a place for each device, null where it lacks the case. No cells unless one is ok.
-std::vector<std::string> cells_of(std::span<const Result* const> results) {
-  std::vector<std::optional<Figures>> figures;
-  std::optional<double> fastest;
-  for (const Result* result : results) {
-    if (const auto& own =
-            figures.emplace_back(result == nullptr ? std::nullopt : figures_of(*result))) {
-      fastest = std::min(fastest.value_or(own->seconds), own->seconds);
+Section section_of(const SideBySide& table) {
+  Section section{.title = "Side by side", .grid = {.columns = {{.title = "case"}}}};
+  for (const std::string& name : table.columns) {
+    section.grid.columns.push_back({.title = name, .is_number = true});
+    if (&name != &table.columns.front()) {
+      section.grid.columns.push_back({.title = "ratio", .is_number = true});
     }
   }
-  std::vector<std::string> cells;
-  for (std::size_t i = 0; fastest && i < results.size(); ++i) {
-    if (const auto& own = figures[i]) {
-      cells.push_back(fmt::format(
-          "{} {:>3.0f}%", own->gb_per_s ? figure_text(*own->gb_per_s) : duration_text(own->seconds),
-          100 * *fastest / own->seconds));
-    } else {
-      cells.emplace_back(results[i] != nullptr && results[i]->status == Status::failed ? "failed"
-                                                                                       : "-");
-    }
-  }
-  return cells;
-}
-
-Section section_of(const Devices& devices, const Record& record) {
-  const DeviceInfo& first = *devices.front();
-  Section section{
-      .title =
-          fmt::format("Side by side: {}{}", first.kind == DeviceKind::cpu ? "the CPU" : first.name,
-                      first.pci ? " at " + *first.pci : ""),
-      .grid = {.columns = {{.title = "case"}}},
-      .notes = {"GB/s, or a latency's time, and the share of the fastest API's speed."}};
-  std::vector<std::string> names;
-  std::map<std::string, std::vector<const Result*>> results_by_name;
-  for (std::size_t column = 0; column < devices.size(); ++column) {
-    const std::string id = devices[column]->id();
-    section.grid.columns.push_back({.title = id, .is_number = true});
-    for (const Result& result : record.results) {
-      if (result.device == id && !result.peer) {
-        const auto [row, is_new] = results_by_name.try_emplace(result.name(), devices.size());
-        row->second[column] = &result;
-        if (is_new) {
-          names.push_back(row->first);
-        }
+  for (const SideBySide::Row& row : table.rows) {
+    std::vector<std::string> cells{row.case_name};
+    for (const auto& cell : row.cells) {
+      cells.push_back(cell ? cell_text(*cell) : "-");
+      if (&cell != &row.cells.front()) {
+        cells.push_back(cell && cell->ratio ? figure_text(*cell->ratio) + " x" : "-");
       }
     }
+    section.grid.rows.push_back({.cells = std::move(cells)});
   }
-  for (const std::string& name : names) {
-    if (auto cells = cells_of(results_by_name.at(name)); !cells.empty()) {
-      cells.insert(cells.begin(), name);
-      section.grid.rows.push_back({.cells = cells, .is_alarming = contains(cells, "failed")});
+  section.notes = {
+      "GB/s, or a latency's time. A ratio above 1 is faster than the first column. In brackets is "
+      "the range of a folder's reports."};
+  section.notes.insert(section.notes.end(), table.notes.begin(), table.notes.end());
+  return section;
+}
+
+Json figures_json(const std::optional<SideBySide::Cell>& cell) {
+  const SideBySide::Cell own = cell.value_or(SideBySide::Cell{});
+  const auto unless = [](bool is_null, double figure) { return is_null ? Json() : Json(figure); };
+  const bool is_latency = cell && !own.gb_per_s;
+  return {{"gb_per_s", own.gb_per_s},
+          {"ratio", own.ratio},
+          {"seconds", unless(!cell, own.seconds)},
+          {"slowest_gb_per_s", unless(!own.gb_per_s, own.slowest)},
+          {"fastest_gb_per_s", unless(!own.gb_per_s, own.fastest)},
+          {"slowest_seconds", unless(!is_latency, own.slowest)},
+          {"fastest_seconds", unless(!is_latency, own.fastest)},
+          {"reports", own.reports}};
+}
+
+Json json_of(const SideBySide& table) {
+  Json json{{"columns", table.columns}, {"rows", Json::array()}, {"notes", table.notes}};
+  for (const SideBySide::Row& row : table.rows) {
+    Json lists{{"case", row.case_name}};
+    for (const auto& cell : row.cells) {
+      const Json figures = figures_json(cell);
+      for (const auto& [key, value] : figures.items()) {
+        lists[key].push_back(value);
+      }
+    }
+    json["rows"].push_back(std::move(lists));
+  }
+  return json;
+}
+
+// A line for each case and column, as plotting libraries want it.
+std::string csv_of(const SideBySide& table) {
+  const auto line_of = [](const std::string& name, const std::string& column,
+                          const std::optional<SideBySide::Cell>& cell) {
+    Json line{{"case", name}, {"column", column}};
+    line.update(figures_json(cell));
+    return line;
+  };
+  std::string text = csv_header(line_of("", "", std::nullopt));
+  for (const SideBySide::Row& row : table.rows) {
+    for (std::size_t place = 0; place < row.cells.size(); ++place) {
+      text += csv_line(line_of(row.case_name, table.columns[place], row.cells[place]));
     }
   }
-  return section;
+  return text;
 }
 
 }  // namespace
 
-std::vector<Section> apis_side_by_side(const Report& report) {
-  const bool is_asked_for = includes_models_spec(report.spec_name);
-  std::vector<Section> sections;
-  for (const Devices& devices : devices_by_card(report)) {
-    const bool has_a_model = std::ranges::any_of(
-        devices, [](const DeviceInfo* device) { return is_portable_model(device->backend); });
-    if (devices.size() > 1 && (is_asked_for || has_a_model)) {
-      if (Section section = section_of(devices, report.record); !section.grid.rows.empty()) {
-        sections.push_back(std::move(section));
-      }
-    }
+std::string render(const SideBySide& table, Format format, bool with_colour) {
+  if (format == Format::json) {
+    return to_text_by_lines(json_of(table));
   }
-  return sections;
+  if (format == Format::csv) {
+    return csv_of(table);
+  }
+  const Section section = section_of(table);
+  if (format == Format::html) {
+    return html::page(
+        section.title, listed(table.columns, 3), "many",
+        html::section("Figures", "",
+                      "<div class=\"card\">" + html::table_and_notes(section) + "</div>\n"));
+  }
+  return render(Document{.sections = {section}}, format, with_colour);
 }
 
 }  // namespace gpubench

@@ -6,12 +6,12 @@
 #include <iterator>
 
 #include "model/limits.hpp"
+#include "output/api_table.hpp"
 #include "output/caches.hpp"
 #include "output/context.hpp"
 #include "output/matrix.hpp"
 #include "output/numbers.hpp"
 #include "output/pieces.hpp"
-#include "output/side_by_side.hpp"
 #include "output/sweeps.hpp"
 #include "output/timeline.hpp"
 #include "report/json.hpp"

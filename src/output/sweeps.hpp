@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/sweep.hpp"
+#include "model/sweep.hpp"
 #include "output/formats/document.hpp"
 
 namespace gpubench {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analysis/compare/conditions.hpp"
 #include "analysis/findings/diagnose.hpp"
 #include "analysis/findings/verdict.hpp"
 #include "base/json.hpp"
@@ -85,11 +86,21 @@ void record_early_end(RunLog& log, const std::function<void()>& steps) {
   }
 }
 
-void measure_spec(const Spec& spec, RunnerOptions runner_options, RunMonitor& monitor, Run& run) {
+void log_other_conditions(Run& run, std::span<const Report> repeated) {
+  for (const Report& report : repeated) {
+    if (auto finding = find_other_conditions(report, run.report())) {
+      run.log.append(std::move(*finding));
+    }
+  }
+}
+
+void measure_spec(const Spec& spec, RunnerOptions runner_options, RunMonitor& monitor, Run& run,
+                  std::span<const Report> repeated) {
   runner_options.on_tick = [&] { monitor.on_tick(); };
   record_early_end(run.log, [&] {
     Inventory inventory = take_inventory(selectors_of(spec), runner_options);
     run.log.append(make_plan(spec, inventory.backends, scan_bus()));
+    log_other_conditions(run, repeated);
     measure_jobs(run.log.last_plan().jobs, run.log, std::move(inventory.runner), runner_options,
                  monitor);
     conclude(run);

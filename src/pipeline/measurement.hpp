@@ -30,9 +30,13 @@ std::optional<Finding> early_end_of(const std::function<void()>& steps);
 // The same, and logs it.
 void record_early_end(RunLog& log, const std::function<void()>& steps);
 
+// Of a run that has been planned: logs what differs from each report that it repeats.
+void log_other_conditions(Run& run, std::span<const Report> repeated);
+
 // Finds the devices, plans, measures and concludes. Throws InputError for a plan that is refused;
 // however else it ends, the run's report is fit to be saved.
-void measure_spec(const Spec& spec, RunnerOptions runner_options, RunMonitor& monitor, Run& run);
+void measure_spec(const Spec& spec, RunnerOptions runner_options, RunMonitor& monitor, Run& run,
+                  std::span<const Report> repeated = {});
 
 // Those about the cards and the figures, which nobody would see in output that goes to a program.
 void tell_warnings(const Record& record, Console& console);

@@ -5,7 +5,8 @@
 namespace gpubench {
 
 Run begin_run(const Spec& spec, Labels labels) {
-  return {.head = {.started = std::time(nullptr),
+  return {.head = {.build = this_build(),
+                   .started = std::time(nullptr),
                    .labels = std::move(labels),
                    .spec = spec_to_text(spec),
                    .spec_name = spec.name,

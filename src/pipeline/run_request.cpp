@@ -4,6 +4,8 @@
 
 #include <iterator>
 
+#include "base/text_file.hpp"
+#include "report/read.hpp"
 #include "spec/locate.hpp"
 #include "spec/read.hpp"
 
@@ -12,7 +14,19 @@ namespace {
 
 constexpr std::size_t most_labels = 100;
 
-Spec load_specs(const RunArguments& arguments, const Installation& installation, Console& console) {
+void keep_report(std::string text, const std::string& file, std::vector<Report>& repeated,
+                 Console& console) {
+  try {
+    repeated.push_back(parse_report(std::move(text), file));
+  } catch (const InputError& error) {
+    // Its spec is whole, and measuring again is how a damaged report is replaced.
+    console.tell(
+        Severity::info,
+        fmt::format("the conditions cannot be held against the report's: {}", error.what()));
+  }
+}
+
+Spec load_specs(const RunArguments& arguments, std::vector<Report>& repeated, Console& console) {
   if (arguments.specs.empty() && !arguments.overrides.benchmarks.empty()) {
     return spec_of_defaults();
   }
@@ -20,9 +34,14 @@ Spec load_specs(const RunArguments& arguments, const Installation& installation,
   double cases = 0;
   for (const std::string& name :
        arguments.specs.empty() ? std::vector<std::string>{"default"} : arguments.specs) {
-    Spec spec = read_spec(locate_spec(name, installation.specs, [&](const std::string& note) {
+    const auto file = locate_spec(name, find_installation().specs, [&](const std::string& note) {
       console.tell(Severity::info, note);
-    }));
+    });
+    std::string text = read_text_file(file);
+    Spec spec = parse_spec(text, input_name(file));
+    if (spec.is_a_repeat) {
+      keep_report(std::move(text), input_name(file), repeated, console);
+    }
     // Flags may yet bring the count under the limit, but memory must not run out before that.
     cases += count_combinations(spec.entries);
     if (cases > 10 * most_cases) {
@@ -87,8 +106,10 @@ RunRequest make_run_request(const RunArguments& arguments, std::span<const Forma
   if (arguments.quiet) {
     console.be_quiet();
   }
-  return {.spec = apply_overrides(load_specs(arguments, find_installation(), console),
-                                  arguments.overrides),
+  std::vector<Report> repeated;
+  Spec spec = apply_overrides(load_specs(arguments, repeated, console), arguments.overrides);
+  return {.spec = std::move(spec),
+          .repeated = std::move(repeated),
           .labels = parse_labels(arguments.labels),
           .ignored = parse_ignored(arguments.ignored),
           .format = parse_format(arguments.format, formats),

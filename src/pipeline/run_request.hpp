@@ -28,6 +28,8 @@ struct RunArguments {
 // The same, parsed and with the specs loaded.
 struct RunRequest {
   Spec spec;
+  // Those that were given as specs.
+  std::vector<Report> repeated;
   Labels labels;
   // The names of the codes that `check` is to pass over.
   std::set<std::string> ignored;

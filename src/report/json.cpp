@@ -10,6 +10,7 @@
 #include "model/axes.hpp"
 #include "model/limits.hpp"
 #include "model/serialization.hpp"
+#include "model/sweep.hpp"
 #include "model/version.hpp"
 #include "report/base_names.hpp"
 #include "report/soak_json.hpp"
@@ -35,10 +36,13 @@ Json as_saved(const DeviceInfo& device) {
             {"kind", name_of(device.kind)},
             {"name", device.name},
             {"driver", device.driver},
+            {"runtime", device.runtime},
             {"uuid", device.uuid},
             {"pci", device.pci},
             {"memory_bytes", device.memory_bytes},
             {"cache_bytes", device.cache_bytes},
+            {"start_seconds", device.start_seconds},
+            {"pin_gb_per_s", device.pin_gb_per_s},
             {"link_limit_gb_per_s", device.facts.link_limit_gb_per_s()}};
   for_each_fact([&](const char* key, auto member) { json[key] = device.facts.*member; });
   const Facts& facts = device.facts;
@@ -96,6 +100,23 @@ Json as_saved(const Extras& extras) {
           {"huge_pages_granted", extras.huge_pages_granted},
           {"host_numa_nodes",
            extras.host_numa_nodes.empty() ? Json(nullptr) : Json(extras.host_numa_nodes)}};
+}
+
+Json sweeps_json(const Record& record) {
+  Json sweeps = Json::array();
+  for (const Series& series : series_of(record)) {
+    if (const auto shape = shape_of(series)) {
+      sweeps.push_back({{"device", series.device->id()},
+                        {"peer", series.peer},
+                        {"case", series.name},
+                        {"fixed_seconds", shape->fixed_seconds},
+                        {"plateau_gb_per_s", shape->plateau_gb_per_s},
+                        {"half_bytes", shape->half_bytes},
+                        {"is_level", shape->is_level},
+                        {"fits_in_cache", shape->is_in_cache}});
+    }
+  }
+  return sweeps;
 }
 
 template <class Item>
@@ -170,6 +191,7 @@ Json result_row(const std::string& host, const Record& record, const Result& res
   row["step"] = result.step() > 0 ? Json(result.step()) : Json(nullptr);
   row["peer_host"] = result.peer_host;
   row["transport"] = figures ? figures->extras.transport : std::nullopt;
+  row["threads"] = figures ? figures->extras.threads : std::nullopt;
   row["rounds"] = result.rounds;
   return row;
 }
@@ -179,6 +201,8 @@ std::string to_json_text(const Report& report) {
   Json json{{"format", report_format},
             {"format_version", report_format_version},
             {"gpubench_version", report.version},
+            {"build", Json{{"commit", null_if_empty(report.build.commit)},
+                           {"compiler", null_if_empty(report.build.compiler)}}},
             {"started", start_text(report)},
             {"elapsed_seconds", report.elapsed_seconds},
             {"complete", report.complete},
@@ -187,9 +211,11 @@ std::string to_json_text(const Report& report) {
             {"host", as_saved(report.host)},
             {"nccl", record.nccl ? as_saved(*record.nccl) : Json(nullptr)},
             {"network", record.network},
-            {"backends", list_of(record.backends)},
+            {"backends", record.backends.empty() ? parse_json(report.saved_backends)
+                                                 : list_of(record.backends)},
             {"devices", list_of(record.devices)},
             {"results", Json::array()},
+            {"sweeps", sweeps_json(record)},
             {"findings", list_of(record.findings)},
             {"soak", record.soak ? soak_json(*record.soak, publishable) : Json(nullptr)},
             {"timeline", record.soak ? timeline_json(*record.soak) : Json(nullptr)}};

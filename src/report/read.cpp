@@ -43,6 +43,25 @@ HostInfo read_host(const Fields& host) {
           .environment = host.or_empty<Labels>("environment")};
 }
 
+BuildInfo read_build(const Fields& report) {
+  if (report.find("build") == nullptr) {
+    return {};
+  }
+  const Fields build = report.object("build");
+  return {.commit = build.or_empty<std::string>("commit"),
+          .compiler = build.or_empty<std::string>("compiler")};
+}
+
+std::string read_backends(const Fields& report) {
+  Json list = Json::array();
+  for (const Fields& backend : report.objects("backends")) {
+    list.push_back({{"name", backend.optional_name("name")},
+                    {"status", backend.optional_name("status")},
+                    {"reason", backend.optional<std::string>("reason")}});
+  }
+  return to_text(list);
+}
+
 std::vector<PciHop> read_hops(std::span<const Fields> hops) {
   std::vector<PciHop> path;
   for (const Fields& hop : hops) {
@@ -92,7 +111,10 @@ DeviceInfo read_device(const Fields& fields) {
           .pci = fields.optional_name("pci"),
           .memory_bytes = fields.optional<std::uint64_t>("memory_bytes"),
           .cache_bytes = fields.optional<std::uint64_t>("cache_bytes"),
-          .facts = read_facts(fields)};
+          .facts = read_facts(fields),
+          .runtime = fields.optional<std::string>("runtime"),
+          .start_seconds = fields.optional<double>("start_seconds"),
+          .pin_gb_per_s = fields.optional<double>("pin_gb_per_s")};
 }
 
 // Null for a case of a later release: one whose name has a benchmark, an axis or a value that this
@@ -174,7 +196,8 @@ Extras read_extras(const Fields& row) {
           .direct_peer_access = row.optional<bool>("direct_peer_access"),
           .huge_pages_granted = row.optional<bool>("huge_pages_granted"),
           .host_numa_nodes = row.or_empty<std::set<unsigned>>("host_numa_nodes"),
-          .transport = row.optional<std::string>("transport")};
+          .transport = row.optional<std::string>("transport"),
+          .threads = row.optional<unsigned>("threads")};
 }
 
 void read_figures(const Fields& row, Result& result) {
@@ -324,6 +347,7 @@ Report parse_report(std::string text, const std::string& file) {
   const Json spec = saved_spec == nullptr ? Json(nullptr) : *saved_spec;
   const bool is_named = spec.contains("name") && spec.at("name").is_string();
   return {.version = report.or_empty<std::string>("gpubench_version"),
+          .build = read_build(report),
           .started = report.optional_time("started"),
           .elapsed_seconds = report.optional<double>("elapsed_seconds"),
           .complete = report.required<bool>("complete"),
@@ -331,7 +355,8 @@ Report parse_report(std::string text, const std::string& file) {
           .spec = to_text(spec),
           .spec_name = is_named ? spec.at("name").get<std::string>() : "",
           .host = read_host(report.object("host")),
-          .record = read_record(report)};
+          .record = read_record(report),
+          .saved_backends = read_backends(report)};
 }
 
 Report without_paths(const Report& report) {

@@ -19,6 +19,7 @@ inline constexpr const char* imported_label = "imported_from";
 struct Report {
   // Of the gpubench that wrote it.
   std::string version{gpubench_version()};
+  BuildInfo build;
   std::optional<std::time_t> started;
   std::optional<double> elapsed_seconds;
   bool complete = false;
@@ -29,6 +30,8 @@ struct Report {
   std::string spec_name;
   HostInfo host;
   Record record;
+  // A saved report's list of the APIs that were asked, as JSON text. Its record has none.
+  std::string saved_backends = "[]";
   // The ids of those that `show --device` leaves out. They stay in the record, since the limit of
   // a copy depends on its peer.
   std::set<std::string> hidden_devices;

@@ -1,6 +1,7 @@
 #include "runner/serve.hpp"
 
 #include "base/descriptor.hpp"
+#include "base/stopwatch.hpp"
 #include "measure/harness.hpp"
 
 namespace gpubench {
@@ -56,9 +57,11 @@ void answer_requests(int socket, Backend& backend, Discovery discovery, RealHost
 }
 
 void serve(Backend& backend, int socket) {
+  const Stopwatch watch;
   const Discovery discovery = backend.discover();
+  const double start_seconds = watch.seconds();
   RealHost host(discovery.devices, load_topology());
-  Harness harness(backend, host);
+  Harness harness(backend, host, start_seconds);
   answer_requests(socket, backend, discovery, host,
                   [&](const protocol::Request& request, const OnProgress& on_progress) {
                     harness.expect_pinned(request.most_pinned_bytes);

@@ -71,7 +71,7 @@ Spec apply_overrides(Spec spec, const Overrides& overrides) {
         add_selector(devices, std::move(selector));
       }
       for (Entry& entry : spec.entries) {
-        entry.devices = devices;
+        entry.devices = entry.has_fixed_devices ? entry.devices : devices;
       }
     });
   }

@@ -175,11 +175,32 @@ void read_axis(const Node& list, const Axis& axis, std::span<Entry> entries) {
   list.here([&] { set_axis(entries, axis, values); });
 }
 
+bool parse_switch(std::string_view text) {
+  constexpr auto answers = names("false", "true");
+  if (!contains(answers, normalized(text))) {
+    throw InputError(unknown_name_message("value", text, answers));
+  }
+  return normalized(text) == "true";
+}
+
+std::vector<std::string> read_models(const Node& list) {
+  constexpr std::size_t longest_pattern = 256;
+  std::vector<std::string> patterns;
+  for (const Node& item : list.items()) {
+    const std::string& pattern = patterns.emplace_back(trim(item.text()));
+    if (pattern.empty() || pattern.size() > longest_pattern || patterns.size() > most_selectors) {
+      item.fail(fmt::format("give at most {} patterns of up to {} characters, like \"*H100*\"",
+                            most_selectors, longest_pattern));
+    }
+  }
+  return patterns;
+}
+
 // One Entry for each benchmark that the object names.
 std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>& spec_devices) {
   std::vector<std::string_view> keys{"benchmark", "size"};
   std::ranges::transform(axes(), std::back_inserter(keys), &Axis::name);
-  keys.insert(keys.end(), {"devices", "expect"});
+  keys.insert(keys.end(), {"devices", "fixed_devices", "model", "expect"});
   const auto members = object.members(keys);
 
   std::vector<Entry> entries;
@@ -201,6 +222,12 @@ std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>&
   for (Entry& entry : entries) {
     const Node* const devices = find(members, "devices");
     entry.devices = devices == nullptr ? spec_devices : read_devices(*devices);
+    if (const Node* fixed = find(members, "fixed_devices")) {
+      entry.has_fixed_devices = fixed->as(parse_switch);
+    }
+    if (const Node* models = find(members, "model")) {
+      entry.models = read_models(*models);
+    }
     if (const Node* expect = find(members, "expect")) {
       if (devices != nullptr) {
         entry.expect_devices = entry.devices;
@@ -209,14 +236,6 @@ std::vector<Entry> read_entries(const Node& object, const std::vector<Selector>&
     }
   }
   return entries;
-}
-
-bool parse_switch(std::string_view text) {
-  constexpr auto answers = names("false", "true");
-  if (!contains(answers, normalized(text))) {
-    throw InputError(unknown_name_message("value", text, answers));
-  }
-  return normalized(text) == "true";
 }
 
 Spec read_top_level(const Node& object, const std::string& default_name) {
@@ -280,7 +299,9 @@ Spec parse_spec(std::string text, const std::filesystem::path& file) {
   const JsonDocument document(std::move(text), file.string());
   const Node root{.document = &document, .value = &document.root()};
   const bool is_report = has_format(document.root(), report_format);
-  return read_top_level(is_report ? spec_in_report(root) : root, file.stem());
+  Spec spec = read_top_level(is_report ? spec_in_report(root) : root, file.stem());
+  spec.is_a_repeat = is_report;
+  return spec;
 }
 
 Spec read_spec(const std::filesystem::path& file) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <fnmatch.h>
 
 #include <set>
 #include <utility>
@@ -96,7 +97,36 @@ std::vector<Case> sensible_variants_of(const Entry& entry, Expansion& expansion)
   return kept;
 }
 
+void require_attainable(const Expectation& expect, std::span<const Case> cases) {
+  const auto refuse = [](const Case& work, std::string_view why) {
+    throw InputError(
+        fmt::format("the expectation of {} can never be met: {}", case_name(work), why));
+  };
+  for (const Case& work : cases) {
+    if (traffic_bytes(work) == 0 && (expect.min_gb_per_s || expect.min_percent_of_limit)) {
+      refuse(work, "it is a latency, and has no GB/s; use max_seconds, in an entry of its own");
+    }
+    if (expect.min_percent_of_limit &&
+        (is_collective(work) || work.benchmark == Benchmark::reread)) {
+      refuse(work, "it has no limit; use min_gb_per_s");
+    }
+    if (expect.min_percent_of_limit > 100.0) {
+      refuse(work, "nothing is faster than its limit; use a min_percent_of_limit under 100");
+    }
+  }
+}
+
 }  // namespace
+
+bool is_for_model_of(const Entry& entry, const DeviceInfo& device) {
+  return entry.models.empty() || std::ranges::any_of(entry.models, [&](const std::string& pattern) {
+           // Only at the edges of words, or "L4" would take an L40S.
+           const std::string in_words = fmt::format("*[ _-]{}[ _-]*", pattern);
+           return fnmatch(pattern.c_str(), device.name.c_str(), FNM_CASEFOLD) == 0 ||
+                  fnmatch(in_words.c_str(), fmt::format(" {} ", device.name).c_str(),
+                          FNM_CASEFOLD) == 0;
+         });
+}
 
 void set_axis(std::span<Entry> entries, const Axis& axis, std::span<const std::string> values) {
   std::set<std::string_view> used;
@@ -159,6 +189,9 @@ void require_a_case(std::span<const Entry> entries) {
     why = expansion.left_out.value_or(why);
     if (expansion.cases.empty() && entry.expect) {
       throw InputError("an expectation would go unchecked: " + why);
+    }
+    if (entry.expect) {
+      require_attainable(*entry.expect, expansion.cases);
     }
   }
   if (!has_a_case) {

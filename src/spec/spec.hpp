@@ -25,6 +25,10 @@ struct Entry {
   Sizes sizes;
   // None stands for the default choice.
   std::vector<Selector> devices;
+  // --device leaves them as they are.
+  bool has_fixed_devices = false;
+  // Patterns, one of which the model of each device must match. None stands for any model.
+  std::vector<std::string> models;
   std::optional<Expectation> expect;
   // Those for which `expect` was written, whatever --device chooses. None stands for all chosen.
   std::vector<Selector> expect_devices;
@@ -39,8 +43,12 @@ struct Spec {
   bool is_parallel = false;
   // The run fails if `check` finds a fault in its report.
   bool is_checked = false;
+  // It was taken from a report.
+  bool is_a_repeat = false;
   std::vector<Entry> entries;
 };
+
+bool is_for_model_of(const Entry& entry, const DeviceInfo& device);
 
 // Gives each entry those of the values that fit it; one that none fits stays as it is. Throws
 // InputError for a value that fits no entry.

@@ -45,6 +45,12 @@ Json to_json(const Entry& entry, bool with_devices) {
   if (with_devices && !entry.devices.empty()) {
     json["devices"] = list_of(entry.devices, &Selector::text);
   }
+  if (entry.has_fixed_devices) {
+    json["fixed_devices"] = true;
+  }
+  if (!entry.models.empty()) {
+    json["model"] = entry.models;
+  }
   if (entry.expect) {
     json["expect"] = to_json(*entry.expect);
     if (!entry.expect_devices.empty() && !expects_of_own_devices(entry)) {

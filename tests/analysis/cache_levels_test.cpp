@@ -74,6 +74,26 @@ TEST_F(Caches, ACoarseSweepTakesNoSizeBetweenTwoLevelsForOne) {
   EXPECT_THAT(column(1), ElementsAre("21.60 ns", "144.2 ns", "347.8 ns"));
 }
 
+TEST_F(Caches, ThreeSizesCanShowThreeLevels) {
+  walk(64 * kib, 256, {22, 144});
+  walk(gib, 1, {347});
+  EXPECT_THAT(column(0), ElementsAre("L1", "L2", "memory"));
+}
+
+TEST_F(Caches, AMemoryThatIsOnlyALittleSlowerIsStillALevel) {
+  walk(16 * kib, 4, {15, 15, 90, 140, 140, 140, 205, 205, 205});
+  EXPECT_THAT(column(1), ElementsAre("15.00 ns", "140.0 ns", "205.0 ns"));
+}
+
+TEST_F(Caches, WhatTheDeviceDoesNotReportIsNotNamedWithCertainty) {
+  record.devices.front().cache_bytes = 4 * mib;
+  walk(256 * kib, 4, {90, 90, 90, 140, 140, 240, 240});
+  EXPECT_THAT(column(0), ElementsAre("L2", "a further cache, or memory", "memory"));
+  record.devices.front().cache_bytes.reset();
+  record.results.resize(5);
+  EXPECT_THAT(column(0), ElementsAre("L2", "a further cache, or memory"));
+}
+
 TEST_F(Caches, AFineSweepTakesNoSlopeForALevel) {
   for (int step = 0; step <= 128; ++step) {
     const double bytes = 16 * kib * std::exp2(step / 8.0);

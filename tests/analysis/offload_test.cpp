@@ -1,5 +1,7 @@
 #include "analysis/offload/prediction.hpp"
 
+#include "analysis/offload/verdict.hpp"
+#include "output/offload.hpp"
 #include "report/read.hpp"
 #include "support/reports.hpp"
 
@@ -86,6 +88,52 @@ TEST(Offload, TakesTheCpusTimeAsGiven) {
   EXPECT_EQ(predict(job, {}, record).break_even_repeats, 1);
   job.cpu_seconds = 0.001;
   EXPECT_EQ(predict(job, {pinned, true, true}, record).break_even_repeats, std::nullopt);
+}
+
+std::string conclusion_on(const OffloadJob& job, const Record& record = ideal_machine()) {
+  return offload_document(predict_offload(record, std::array{&record.device("cuda:0")}, job))
+      .conclusion;
+}
+
+TEST(Offload, AGainWithinTheNoiseIsAboutEven) {
+  OffloadJob job{.upload_bytes = gb, .traffic_bytes = gb, .cpu_seconds = 1.06 * 0.02};
+  EXPECT_THAT(conclusion_on(job), testing::StartsWith("Offloading is about even: at best 1.06 x"));
+  job.cpu_seconds = 1.3 * 0.02;
+  EXPECT_THAT(conclusion_on(job), testing::StartsWith("Offloading pays"));
+  Record noisy = ideal_machine();
+  for (Result& result : noisy.results) {
+    result.rounds = {{0.8 * result.rounds[1][0]}, result.rounds[1], {1.2 * result.rounds[1][0]}};
+  }
+  EXPECT_THAT(conclusion_on(job, noisy), testing::StartsWith("Offloading is about even"));
+}
+
+TEST(Offload, AJobThatMemoryDoesNotLimitGetsTheLongestKernelThatWouldPay) {
+  const Record record = ideal_machine();
+  OffloadJob job{.upload_bytes = gb, .download_bytes = gb, .traffic_bytes = gb, .cpu_seconds = 9};
+  const auto offload_of = [&] {
+    return predict_offload(record, std::array{&record.device("cuda:0")}, job);
+  };
+  const Offload unsettled = offload_of();
+  const OffloadVerdict verdict = verdict_on(unsettled);
+  EXPECT_EQ(verdict.gain, Gain::depends_on_kernel);
+  const double longest = verdict.best->longest_kernel_seconds.value();
+  EXPECT_NEAR(longest, 9 / 1.15, 0.01);
+  for (const auto& [share, gain] :
+       {std::pair{0.99, Gain::pays}, {1.01, Gain::about_even}, {2, Gain::does_not_pay}}) {
+    job.gpu_seconds = share * longest;
+    EXPECT_EQ(verdict_on(offload_of()).gain, gain) << share;
+  }
+}
+
+// The job gains 0.4 s less 78 ms. Starting takes 0.3 s, and pinning 3 GB two.
+TEST(Offload, SaysAfterHowManyJobsStartingIsPaidBackOrThatItIsLeftOut) {
+  Record record = ideal_machine();
+  EXPECT_THAT(conclusion_on(ten_repeats, record), testing::HasSubstr("pinning is left out"));
+  record.devices[0].start_seconds = 0.3;
+  record.devices[0].pin_gb_per_s = 1.5;
+  EXPECT_THAT(conclusion_on(ten_repeats, record),
+              testing::AllOf(testing::StartsWith("Offloading pays only from 8 jobs on"),
+                             testing::HasSubstr("takes 2.300 s once")));
 }
 
 TEST(Offload, DoesNotKeepWhatDoesNotFit) {

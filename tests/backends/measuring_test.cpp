@@ -115,6 +115,7 @@ TEST_P(Measuring, RowsOfAnyLengthAndPitch) {
   for (const Benchmark benchmark : {h2d, d2h, d2d}) {
     for (Case work : {in_pieces(benchmark, Method::api, 100, 8, 4099),
                       in_pieces(benchmark, Method::api, 33, 100, 100),
+                      in_pieces(benchmark, Method::api, 2, 8, benchmark == d2d ? 4 * mib : kib),
                       in_pieces(benchmark, Method::api, 3, mib + 1, (2 * mib) + 5)}) {
       work.offset = benchmark == d2d ? 0 : 3;
       work.memory = work.memory && work.piece == 100 ? Memory::pageable : work.memory;

@@ -91,7 +91,7 @@ TEST_F(Gates, BadArgumentsAreExitTwo) {
   folder.write("empty/notes.txt", "");
   const std::map<std::string, std::string> messages{
       {"compare a.json", "one NEW report"},
-      {"compare a.json empty", "one NEW report"},
+      {"compare a.json empty", "empty has no report"},
       {"compare a.json b.json", "cannot read b.json"},
       {"compare empty a.json", "--if-no-baseline pass"},
       {"compare emtpy a.json --if-no-baseline pass", "cannot read emtpy"},

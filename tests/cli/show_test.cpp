@@ -62,12 +62,15 @@ TEST_F(Showing, CsvHasOneHeaderAndTheLabelsOfAll) {
   const Ending first = run("--benchmark d2d --label 'b==1+1' --output all/1.json --format csv");
   EXPECT_EQ(run("show all --format csv").out, first.out);
   ASSERT_EQ(run("--benchmark d2d --label a=2 --output all/2.json").exit_code, 0);
-  EXPECT_THAT(split(run("show all --format csv").out, '\n'),
-              ElementsAre(testing::EndsWith(",label_a,label_b,started,tool,starved,pattern,uuid,"
-                                            "pci,driver,bus_gb_per_s,hosts,rounding_percent,step,"
-                                            "peer_host,transport,piece,pitch,queues"),
-                          ContainsRegex(",,'=1[+]1,2.*Z,,false,,[^Z]*$"),
-                          ContainsRegex(",2,,2.*Z,,false,,[^Z]*$"), ""));
+  EXPECT_THAT(
+      split(run("show all --format csv").out, '\n'),
+      ElementsAre(
+          testing::EndsWith(",label_a,label_b,started,tool,starved,pattern,uuid,"
+                            "pci,driver,bus_gb_per_s,hosts,rounding_percent,step,"
+                            "peer_host,transport,piece,pitch,queues,threads,slowest_round_seconds,"
+                            "slowest_round_gb_per_s,fastest_round_seconds,fastest_round_gb_per_s"),
+          ContainsRegex(",,'=1[+]1,2.*Z,,false,,[^Z]*$"), ContainsRegex(",2,,2.*Z,,false,,[^Z]*$"),
+          ""));
 }
 
 TEST_F(Showing, EveryFormatThatPeopleReadHasASweepsShape) {
@@ -172,10 +175,10 @@ using Offloading = Sandbox;
 TEST_F(Offloading, TakesAReportOfTheShippedSpec) {
   use_fakes(R"({"cuda": {"devices": [{"name": "A"}]},
                 "host": {"devices": [{"name": "C", "kind": "cpu"}]}})");
-  ASSERT_EQ(run("run offload --rounds 1 --output r.json").exit_code, 0);
+  ASSERT_EQ(run("run offload --device cuda --rounds 1 --output r.json").exit_code, 0);
   const std::string job = "offload r.json --upload 1M --download 0 --traffic 1M";
   EXPECT_THAT(run(job).out, testing::EndsWith("\nOffloading never pays\n"));
-  EXPECT_THAT(run(job + " --cpu-seconds 0.0015").out, HasSubstr("it does from 4 repeats\n"));
+  EXPECT_THAT(run(job + " --cpu-seconds 0.0015").out, HasSubstr("it breaks even at 4 repeats\n"));
   const Json json = Json::parse(run(job + " --repeat 1e3 --cpu-seconds 1 --format json").out);
   EXPECT_EQ(json["cpu_seconds"], 1000);
   EXPECT_EQ(json["predictions"].size(), 12);
@@ -190,6 +193,7 @@ TEST_F(Offloading, SaysWhatIsWrong) {
       {"--traffic lots", "--traffic: "},
       {"--traffic 1M --repeat 0", "--repeat: "},
       {"--traffic 1M --cpu-seconds -1", "--cpu-seconds: "},
+      {"--traffic 1M --gpu-seconds 0", "--gpu-seconds: "},
       {"--traffic 1M --device cuda:4", "no device \"cuda:4\""}};
   for (const auto& [flags, message] : messages) {
     const Ending ending = run(job + flags);

@@ -50,7 +50,7 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
      "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
      "huge_pages_granted": null, "host_numa_nodes": null, "together_devices": null, "starved": false, "tool": null,
      "bus_gb_per_s": null, "hosts": null, "rounding_percent": null,
-     "step": null, "peer_host": null, "transport": null,
+     "step": null, "peer_host": null, "transport": null, "threads": null,
      "rounds": [[0.25], [0.5], [0.75]]},
     {"host": "node17", "device": "cuda:0", "device_name": "A", "backend": "cuda", "peer": null,
      "case": "h2d/pinned/api/1KiB", "benchmark": "h2d", "memory": "pinned", "method": "api",
@@ -62,7 +62,7 @@ TEST(Formats, JsonRowsAreFlatAndHaveNullForWhatIsUnknown) {
      "reverse_gb_per_s": null, "together_gb_per_s": null, "direct_peer_access": null,
      "huge_pages_granted": null, "host_numa_nodes": null, "together_devices": null, "starved": false, "tool": null,
      "bus_gb_per_s": null, "hosts": null, "rounding_percent": null,
-     "step": null, "peer_host": null, "transport": null,
+     "step": null, "peer_host": null, "transport": null, "threads": null,
      "rounds": []}])"));
 }
 
@@ -112,12 +112,13 @@ TEST(Formats, CsvHasTheRowsColumnsAndTheLabels) {
   EXPECT_THAT(lines[0], testing::MatchesRegex(
                             "host,device,.*,together_devices,label_rack,tool,starved,pattern,"
                             "uuid,pci,driver,started,bus_gb_per_s,hosts,rounding_percent,step,peer_"
-                            "host,transport,piece,pitch,queues"));
+                            "host,transport,piece,pitch,queues,threads,slowest_round_seconds,"
+                            "slowest_round_gb_per_s,fastest_round_seconds,fastest_round_gb_per_s"));
   EXPECT_EQ(
       lines[1],
       "node17,cuda:0,A,cuda,,d2d/api/1000000B,d2d,,api,,batch,host,near,,false,1000000,2000000,"
       "true,ok,,true,0.5,0.004,50.0,,,,,,,,,7,,false,,GPU-1,0000:5d:00.0,580.1,"
-      "2026-12-25T10:00:00Z,,,,,,,,,1");
+      "2026-12-25T10:00:00Z,,,,,,,,,1,,0.75,0.0026666666666666666,0.25,0.008");
 }
 
 TEST(Formats, TextStaysText) {

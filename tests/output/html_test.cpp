@@ -54,7 +54,7 @@ TEST(Html, NamesTheLinesThatFallBehindACrowd) {
   for (int node = 0; node < 20; ++node) {
     reports.push_back(with_sweep("n" + std::to_string(node), node == 13 ? 25 : 50));
   }
-  EXPECT_THAT(page_of(reports), HasSubstr(">Slower than others of their model: n13 cuda:0<"));
+  EXPECT_THAT(page_of(reports), HasSubstr(">Slower than others of their model: H100, n13 cuda:0<"));
 }
 
 TEST(Html, MarksTheBarsOfSlowAndFailedDevices) {
@@ -62,8 +62,8 @@ TEST(Html, MarksTheBarsOfSlowAndFailedDevices) {
   slow_down(reports[0].record.results[1], 2);
   fail(reports[1].record.results[0]);
   const std::string page = page_of(reports);
-  EXPECT_THAT(page, ContainsRegex("bar suspect[^\n]*>a cuda:0<[^\n]*>40%<"));
-  EXPECT_THAT(page, ContainsRegex("bar suspect[^\n]*>b cuda:0<[^\n]*>failed<"));
+  EXPECT_THAT(page, ContainsRegex("bar suspect[^\n]*>H100, a cuda:0<[^\n]*>40%<"));
+  EXPECT_THAT(page, ContainsRegex("bar suspect[^\n]*>H100, b cuda:0<[^\n]*>failed<"));
 }
 
 TEST(Html, DoesNotCallABrokenRunFine) {

@@ -65,6 +65,26 @@ class Plot(unittest.TestCase):
         self.assertIn(" d20 -->", picture)
         self.assertNotIn(" d21 -->", picture)
 
+    def test_a_series_keeps_its_colour_in_a_panel_that_lacks_another(self):
+        rows = [{"device": "a:0"}, {"device": "b:0"}, {"device": "b:0", "case": "other/1MiB"}]
+        first, second = plot_edited([(None, rows)]).split('id="axes_2"')
+        self.assertIn("fill: #1f77b4", first)
+        self.assertIn("fill: #ff7f0e", second)
+        self.assertNotIn("fill: #1f77b4", second)
+
+    def test_hue_puts_pinned_against_pageable_with_bands(self):
+        sweep = "results/reference/h100-sweep.json"
+        picture = plot(sweep, "a.svg", "--hue=memory", "--device=cuda:0").decode()
+        panels = picture.split('id="axes_')[1:]
+        self.assertEqual(len(panels), 2)
+        for text in ("<!-- h2d/api -->", "<!-- pinned -->", "<!-- pageable -->", "H100 80GB HBM3"):
+            self.assertIn(text, panels[0])
+        self.assertEqual(panels[0].count("fill-opacity: 0.2"), 2)
+
+    def test_every_hue_draws_or_says_why_not(self):
+        for hue in ("device", "host", "method", "wait", "queues"):
+            self.assertIn(b"<svg", plot("results/reference/h100.json", "a.svg", "--hue", hue))
+
     def test_refuses_what_is_no_report(self):
         self.assertIn("is not a gpubench report", plot("configs/default.json", "a.png"))
 

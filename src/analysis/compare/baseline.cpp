@@ -110,15 +110,6 @@ std::vector<const Report*> reports_of_same_model(std::span<const Report> folder,
   return alike;
 }
 
-bool is_same_run(const Report& one, const Report& other) {
-  return one.host.name == other.host.name && one.started == other.started &&
-         std::ranges::equal(one.record.results, other.record.results,
-                            [](const Result& row, const Result& twin) {
-                              return row.rounds == twin.rounds &&
-                                     row.seconds_without_rounds == twin.seconds_without_rounds;
-                            });
-}
-
 // Null if it shows what a healthy machine gives.
 std::optional<std::string> why_unsound(const Report& report, const GateOptions& options) {
   if (const auto faults = own_verdict(report, node_of(report), options).faults; !faults.empty()) {
@@ -233,6 +224,15 @@ void choose_templates(std::vector<BaselineReport>& pool, const Report& fresh) {
 }
 
 }  // namespace
+
+bool is_same_run(const Report& one, const Report& other) {
+  return one.host.name == other.host.name && one.started == other.started &&
+         std::ranges::equal(one.record.results, other.record.results,
+                            [](const Result& row, const Result& twin) {
+                              return row.rounds == twin.rounds &&
+                                     row.seconds_without_rounds == twin.seconds_without_rounds;
+                            });
+}
 
 Baseline single_baseline(const Report& baseline, const Report& fresh,
                          std::span<const Mapping> mappings, const GateOptions& options) {

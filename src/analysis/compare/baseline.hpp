@@ -34,6 +34,9 @@ struct Baseline {
   std::vector<std::string> notes;
 };
 
+// Whether one is a copy of the other.
+bool is_same_run(const Report& one, const Report& other);
+
 // Both throw InputError if a mapping names a device that is not there.
 Baseline single_baseline(const Report& baseline, const Report& fresh,
                          std::span<const Mapping> mappings, const GateOptions& options = {});

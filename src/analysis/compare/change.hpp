@@ -22,11 +22,13 @@ enum class Basis : std::uint8_t {
   every_round,
   three_tolerances,
   near_half_speed,
-  tolerance_alone
+  tolerance_alone,
+  paired_runs,
+  unpaired_runs
 };
 constexpr auto enum_names(Basis /*tag*/) {
   return names("interval", "capped_rounds", "every_round", "three_tolerances", "near_half_speed",
-               "tolerance_alone");
+               "tolerance_alone", "paired_runs", "unpaired_runs");
 }
 
 // Percentages are of the speed, and negative where it has fallen.
@@ -42,7 +44,8 @@ struct Change {
   double new_seconds = 0;
   double percent = 0;
   double tolerance_percent = 0;
-  // The largest loss that would not be `slower` with this noise, as a positive number.
+  // The largest loss that would not be `slower` with this noise, as a positive number. Between
+  // runs, it is the smallest change either way that they could have shown.
   double unseen_percent = 0;
   // The positions of the baseline's timings that were left out, as slow beside its others.
   std::vector<std::size_t> odd_timings;

@@ -85,6 +85,7 @@ class Comparer {
       note_what_the_baseline_lacks();
     }
     note_gaps();
+    note_other_models();
     const bool has_judged = !comparison_.cases.empty() || !comparison_.own.judged_cards.empty();
     if (!has_judged && comparison_.passes()) {
       comparison_.faults.emplace_back(
@@ -126,6 +127,7 @@ class Comparer {
     timings.reserve(row.sources.size());
     for (const BaselineRow::Source& source : row.sources) {
       timings.push_back(terms.timing_of(*source.result));
+      compared.baseline_runs.push_back({source.report, median(timings.back().rounds)});
     }
     if (fresh != nullptr && fresh->status == Status::ok) {
       compared.change = judge_change(timings, terms.timing_of(*fresh),
@@ -216,6 +218,14 @@ class Comparer {
     }
   }
 
+  void note_other_models() {
+    const bool has_other_kind =
+        !comparison_.vanished.empty() && !comparison_.fresh->record.has_gpu();
+    if (has_other_kind || contains(comparison_.differences, "model", &Difference::what)) {
+      comparison_.notes.push_back(fmt::format("the models differ; {}", side_by_side_hint));
+    }
+  }
+
   void note_gaps() {
     const Baseline& baseline = comparison_.baseline;
     if (baseline.gaps.empty()) {
@@ -227,11 +237,12 @@ class Comparer {
       return;
     }
     comparison_.refusal = fmt::format(
-        "{}{}; save one from a healthy machine there, or use --if-no-baseline pass", gaps,
+        "{}{}; save one from a healthy machine there, or use --if-no-baseline pass; {}", gaps,
         baseline.left_out.empty()
             ? ""
             : fmt::format(" ({} is left out: {})", baseline.left_out.front().report->name(),
-                          baseline.left_out.front().reason));
+                          baseline.left_out.front().reason),
+        side_by_side_hint);
   }
 
   Node node_;

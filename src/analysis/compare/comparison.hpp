@@ -15,6 +15,15 @@ struct CompareOptions {
   bool may_lack_baseline = false;
 };
 
+inline constexpr std::string_view side_by_side_hint =
+    "to see how other models compare, use gpubench show --side-by-side";
+
+// What one report says of a case.
+struct RunTime {
+  const Report* report = nullptr;
+  double seconds = 0;
+};
+
 struct ComparedCase {
   // The new report's devices; the baseline's if they have vanished.
   const DeviceInfo* device = nullptr;
@@ -25,6 +34,7 @@ struct ComparedCase {
   std::string case_name;
   std::uint64_t traffic_bytes = 0;
   std::optional<double> baseline_seconds;
+  std::vector<RunTime> baseline_runs;
   // Null if the new report has no figure, and then the reason says why.
   std::optional<Change> change;
   std::string reason;
@@ -40,7 +50,9 @@ struct ComparedCase {
 
 // It points into the reports.
 struct Comparison {
+  // The latest, if there are several.
   const Report* fresh = nullptr;
+  std::size_t fresh_count = 1;
   Baseline baseline;
   OwnVerdict own;
   std::vector<Difference> differences;

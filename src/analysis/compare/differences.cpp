@@ -76,6 +76,12 @@ class Differences {
     }
     add("CPU binding", old.host.cpu_binding, fresh.host.cpu_binding);
     add("gpubench", old.version, fresh.version);
+    for (const auto& [what, member] :
+         {std::pair{"gpubench's commit", &BuildInfo::commit}, {"compiler", &BuildInfo::compiler}}) {
+      if (!(old.build.*member).empty() && !(fresh.build.*member).empty()) {
+        add(what, old.build.*member, fresh.build.*member);
+      }
+    }
     add("virtual machine", yes_or_no(old.host.virtual_machine),
         yes_or_no(fresh.host.virtual_machine));
     add("batch_seconds", batch_seconds_text(old), batch_seconds_text(fresh));
@@ -91,6 +97,7 @@ class Differences {
     const std::string id = fresh.id();
     add("model", old.name, fresh.name, id);
     add(fresh.backend + " driver", old.driver, fresh.driver);
+    add(fresh.backend + " runtime", old.runtime, fresh.runtime);
     const Facts& was = old.facts;
     const Facts& is = fresh.facts;
     const auto add_number = [&](const char* what, auto member) {

@@ -27,11 +27,10 @@ std::vector<std::string> shortfalls(const Result& result, const Expectation& exp
     return {fmt::format("it has an expectation, but is {}", name_of(result.status))};
   }
   std::vector<std::string> found;
-  if (expect.min_gb_per_s && !figures->gb_per_s) {
-    found.emplace_back("min_gb_per_s cannot be checked on a latency; use max_seconds");
-  } else if (expect.min_gb_per_s && *figures->gb_per_s < *expect.min_gb_per_s) {
-    found.push_back(fmt::format("{:.5g} GB/s is below min_gb_per_s {}", *figures->gb_per_s,
-                                *expect.min_gb_per_s));
+  if (const double rate = figures->gb_per_s.value_or(0);
+      expect.min_gb_per_s && rate < *expect.min_gb_per_s) {
+    found.push_back(
+        fmt::format("{:.5g} GB/s is below min_gb_per_s {}", rate, *expect.min_gb_per_s));
   }
   if (expect.max_seconds && figures->seconds > *expect.max_seconds) {
     found.push_back(

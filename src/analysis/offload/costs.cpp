@@ -14,9 +14,10 @@ constexpr std::size_t fewest_sizes = 3;
 
 [[noreturn]] void refuse(const std::string& device, const Case& work, const Result* unmeasured) {
   throw InputError(fmt::format(
-      "the report lacks {} on {}{}{}; measure it with: gpubench run offload", case_name(work),
+      "the report lacks {} on {}{}{}; measure it with: gpubench run offload{}", case_name(work),
       device, work.benchmark == Benchmark::launch ? "" : " at three sizes or more",
-      unmeasured == nullptr ? "" : " (" + unmeasured->status_text() + ")"));
+      unmeasured == nullptr ? "" : " (" + unmeasured->status_text() + ")",
+      device == "host:0" ? ", or give --cpu-seconds" : ""));
 }
 
 // `place` gives a result's point on the curve. `work` has no size.
@@ -32,7 +33,7 @@ CostCurve curve_of(const Record& record, const std::string& device, const Case& 
     }
     if (const auto figures = figures_of(result)) {
       const auto [bytes, seconds] = place(sized, *figures);
-      curve.add(bytes, seconds);
+      curve.add(bytes, seconds, *figures);
     } else if (result.status == Status::failed) {
       throw InputError(
           fmt::format("{} {}; mend the machine, and measure again with: gpubench run offload",
@@ -82,6 +83,14 @@ double CostCurve::seconds(double bytes) const {
     return low_seconds * bytes / low_bytes;
   }
   return std::lerp(low_seconds, above->second, (bytes - low_bytes) / (above->first - low_bytes));
+}
+
+const Figures& CostCurve::figures_near(double bytes) const {
+  return std::ranges::min_element(figures_by_bytes_, {},
+                                  [&](const auto& point) {
+                                    return std::abs(std::log(point.first / std::max(bytes, 1.0)));
+                                  })
+      ->second;
 }
 
 bool CostCurve::is_short_of(double bytes) const {

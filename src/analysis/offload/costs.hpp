@@ -10,11 +10,17 @@ namespace gpubench {
 // Seconds for any size, from those for some.
 class CostCurve {
  public:
-  void add(double bytes, double seconds) { seconds_by_bytes_[bytes] = seconds; }
+  void add(double bytes, double seconds, const Figures& figures) {
+    seconds_by_bytes_[bytes] = seconds;
+    figures_by_bytes_[bytes] = figures;
+  }
 
   // Interpolates linearly between two measured sizes. Above the largest it keeps that size's rate,
   // and below the smallest that size's time. Zero bytes take no time.
   [[nodiscard]] double seconds(double bytes) const;
+
+  // Those of the measured size that is nearest.
+  [[nodiscard]] const Figures& figures_near(double bytes) const;
 
   [[nodiscard]] std::size_t sizes() const { return seconds_by_bytes_.size(); }
   // Whether it ends below that size, and before rates have levelled off outside the caches.
@@ -22,6 +28,7 @@ class CostCurve {
 
  private:
   std::map<double, double> seconds_by_bytes_;
+  std::map<double, Figures> figures_by_bytes_;
 };
 
 enum class HostMemory : std::uint8_t { pageable, staged, pinned };

@@ -16,6 +16,12 @@ constexpr double most_pieces = 32;
 constexpr double pieces_under_way = 3;
 // Beyond this, a double cannot hold every whole number.
 constexpr double most_repeats = 0x1p53;
+// With steady figures, predictions lie within this of measured times.
+constexpr double model_error = 0.15;
+// A job that takes longer than so many times its traffic is not bound by the CPU's memory.
+constexpr double most_over_memory_time = 3;
+// Those of a staged copy on twelve threads.
+constexpr double staging_bytes = 96 * mib;
 
 class Model {
  public:
@@ -24,7 +30,8 @@ class Model {
         strategy_(strategy),
         up_(static_cast<double>(job.upload_bytes)),
         down_(static_cast<double>(job.download_bytes)),
-        kernel_(costs.kernel.seconds(static_cast<double>(job.traffic_bytes))) {}
+        traffic_(static_cast<double>(job.traffic_bytes)),
+        kernel_(job.gpu_seconds.value_or(costs.kernel.seconds(traffic_))) {}
 
   [[nodiscard]] double seconds(double repeats) const {
     const double launch = costs_->launch_seconds;
@@ -52,6 +59,41 @@ class Model {
     }
     const double repeats = std::max(2.0, 3 + std::floor((seconds(2) - (2 * cpu_seconds)) / gain));
     return static_cast<std::uint64_t>(std::min(repeats, most_repeats));
+  }
+
+  // The time grows with the kernel's, so bisection finds it. Null if no kernel is short enough.
+  [[nodiscard]] std::optional<double> longest_kernel(double repeats, double most_seconds) const {
+    if (seconds(repeats) >= most_seconds) {
+      return std::nullopt;
+    }
+    Model trial = *this;
+    double enough = kernel_;
+    for (double too_long = most_seconds / repeats; too_long - enough > 1e-6 * enough;) {
+      trial.kernel_ = (enough + too_long) / 2;
+      (trial.seconds(repeats) < most_seconds ? enough : too_long) = trial.kernel_;
+    }
+    return enough;
+  }
+
+  // That of the figure which the time mostly rests on.
+  [[nodiscard]] double noise_percent(double repeats) const {
+    const std::array near{&costs_->upload.at(strategy_.memory).figures_near(up_),
+                          &costs_->download.at(strategy_.memory).figures_near(down_),
+                          &costs_->kernel.figures_near(traffic_), &costs_->kernel.figures_near(1)};
+    return near.at(static_cast<std::size_t>(bottleneck(repeats)))->noise_percent.value_or(0);
+  }
+
+  [[nodiscard]] std::optional<double> start_seconds(const DeviceInfo& device) const {
+    if (strategy_.memory == HostMemory::pageable || device.kind == DeviceKind::cpu) {
+      return device.start_seconds;
+    }
+    const double pinned = strategy_.memory == HostMemory::pinned
+                              ? up_ + down_
+                              : std::min(staging_bytes, std::max(up_, down_));
+    const double gb_per_s = device.pin_gb_per_s.value_or(0);
+    return device.start_seconds && gb_per_s > 0
+               ? std::optional{*device.start_seconds + (pinned / gb_per_s / 1e9)}
+               : std::nullopt;
   }
 
  private:
@@ -94,11 +136,18 @@ class Model {
   Strategy strategy_;
   double up_;
   double down_;
+  double traffic_;
   double kernel_;
 };
 
-std::vector<Prediction> predictions_for(const DeviceCosts& costs, const OffloadJob& job,
-                                        double cpu_seconds_once) {
+// Of one repeat.
+struct CpuTime {
+  double seconds = 0;
+  double noise_percent = 0;
+};
+
+std::vector<Prediction> predictions_for(const DeviceInfo& device, const DeviceCosts& costs,
+                                        const OffloadJob& job, CpuTime cpu) {
   using enum HostMemory;
   const auto repeats = static_cast<double>(job.repeats);
   std::vector<Prediction> predictions;
@@ -107,11 +156,17 @@ std::vector<Prediction> predictions_for(const DeviceCosts& costs, const OffloadJ
       for (const bool is_overlapped : {false, true}) {
         const Strategy strategy{memory, is_overlapped, keeps_data};
         const Model model(costs, job, strategy);
-        predictions.push_back({.strategy = strategy,
-                               .seconds = model.seconds(repeats),
-                               .speedup = repeats * cpu_seconds_once / model.seconds(repeats),
-                               .bottleneck = model.bottleneck(repeats),
-                               .break_even_repeats = model.break_even(cpu_seconds_once)});
+        const double noise = std::hypot(model.noise_percent(repeats), cpu.noise_percent) / 100;
+        const double doubt = 1 + std::max(model_error, 2 * noise);
+        predictions.push_back(
+            {.strategy = strategy,
+             .seconds = model.seconds(repeats),
+             .speedup = repeats * cpu.seconds / model.seconds(repeats),
+             .bottleneck = model.bottleneck(repeats),
+             .break_even_repeats = model.break_even(cpu.seconds),
+             .doubt = doubt,
+             .longest_kernel_seconds = model.longest_kernel(repeats, repeats * cpu.seconds / doubt),
+             .start_seconds = model.start_seconds(device)});
       }
     }
   }
@@ -151,20 +206,38 @@ void add_limits_and_notes(const Record& record, const DeviceCosts& costs, Offloa
   }
 }
 
+bool is_bound_by_memory(const Record& record, double traffic, double cpu_seconds) {
+  try {
+    return cpu_seconds <=
+           most_over_memory_time * kernel_costs_of(record, "host:0").seconds(traffic);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Offload predict_offload(const Record& record, std::span<const DeviceInfo* const> devices,
                         const OffloadJob& job) {
-  const double cpu_seconds_once =
-      job.cpu_seconds
-          ? *job.cpu_seconds
-          : kernel_costs_of(record, "host:0").seconds(static_cast<double>(job.traffic_bytes));
-  Offload offload{.job = job, .cpu_seconds = cpu_seconds_once * static_cast<double>(job.repeats)};
+  const auto traffic = static_cast<double>(job.traffic_bytes);
+  Offload offload{.job = job};
+  CpuTime cpu;
+  if (job.cpu_seconds) {
+    cpu.seconds = *job.cpu_seconds;
+    offload.is_kernel_unknown =
+        !job.gpu_seconds && !is_bound_by_memory(record, traffic, cpu.seconds);
+  } else {
+    const CostCurve curve = kernel_costs_of(record, "host:0");
+    const Figures& near = curve.figures_near(traffic);
+    cpu = {.seconds = curve.seconds(traffic), .noise_percent = near.noise_percent.value_or(0)};
+    offload.cpu_threads = near.extras.threads;
+  }
+  offload.cpu_seconds = cpu.seconds * static_cast<double>(job.repeats);
   for (const DeviceInfo* device : devices) {
     try {
       const DeviceCosts costs = costs_of(record, *device);
       offload.devices.push_back(
-          {.device = device, .predictions = predictions_for(costs, job, cpu_seconds_once)});
+          {.device = device, .predictions = predictions_for(*device, costs, job, cpu)});
       add_limits_and_notes(record, costs, offload);
     } catch (const InputError& error) {
       offload.notes.emplace_back(error.what());

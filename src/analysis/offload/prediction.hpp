@@ -4,7 +4,7 @@
 
 #include "analysis/offload/costs.hpp"
 
-// Whether a memory-bound job gains from a device. docs/offload.md gives the model.
+// Whether a job gains from a device. docs/offload.md gives the model.
 namespace gpubench {
 
 struct OffloadJob {
@@ -14,6 +14,8 @@ struct OffloadJob {
   std::uint64_t traffic_bytes = 0;
   std::uint64_t repeats = 1;
   std::optional<double> cpu_seconds;
+  // Without it, the kernel is taken to be bound by memory.
+  std::optional<double> gpu_seconds;
 };
 
 struct Strategy {
@@ -38,6 +40,12 @@ struct Prediction {
   Bottleneck bottleneck{};
   // The fewest repeats with which the device wins; null if it never does.
   std::optional<std::uint64_t> break_even_repeats;
+  // A speed-up within this factor of 1 may be none.
+  double doubt = 1;
+  // The longest kernel, for one repeat, with which the speed-up is beyond doubt.
+  std::optional<double> longest_kernel_seconds;
+  // What a process pays once, to start the API and to pin; null if the report lacks it.
+  std::optional<double> start_seconds;
 };
 
 struct DevicePredictions {
@@ -49,6 +57,10 @@ struct Offload {
   OffloadJob job;
   // For all repeats.
   double cpu_seconds = 0;
+  // Those with which the CPU took that time; null if it was given, or the report does not say.
+  std::optional<unsigned> cpu_threads;
+  // Nothing shows that memory limits the job, so its kernel may take far longer than predicted.
+  bool is_kernel_unknown = false;
   std::vector<DevicePredictions> devices;
   std::vector<std::string> notes;
 };

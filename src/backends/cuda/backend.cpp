@@ -39,7 +39,8 @@ DeviceInfo describe_device(int ordinal, const std::string& driver) {
                                        static_cast<unsigned>(properties.pciDeviceID), 0),
                     .vendor_id = nvidia_vendor_id,
                     .memory_bytes = properties.totalGlobalMem,
-                    .cache_bytes = properties.l2CacheSize};
+                    .cache_bytes = properties.l2CacheSize,
+                    .runtime = "CUDA " + version_text(CUDART_VERSION)};
   device.uuid =
       uuid_text(cuda_uuid(ordinal).value_or(std::bit_cast<UuidBytes>(properties.uuid)), device);
   device.problem = diagnose_architecture((properties.major * 10) + properties.minor,

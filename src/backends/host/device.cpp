@@ -3,9 +3,12 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <map>
 
+#include "backends/host/thread_choice.hpp"
 #include "backends/host/worker.hpp"
 #include "base/size.hpp"
+#include "base/stopwatch.hpp"
 #include "device/host_pages.hpp"
 #include "device/streaming_copy.hpp"
 #include "device/thread_pool.hpp"
@@ -87,6 +90,8 @@ class CpuQueue final : public Queue {
     });
   }
 
+  [[nodiscard]] unsigned threads_used() const override { return threads_.threads_used(); }
+
   // A flush means that the caller wants to go on while the work runs, which needs a worker thread.
   // Until the first flush, work is done within the call, which is cheaper.
   void flush() override {
@@ -143,6 +148,8 @@ class CpuQueue final : public Queue {
   template <class T>
   void square_as(const SquareKernel& kernel) {
     const std::size_t bytes = kernel.elements * sizeof(T);
+    // No thread wakes in the time that this takes.
+    constexpr std::size_t least_share = 32 * kib;
     const bool bypass_cache = 2 * bytes > cache_bytes_;
     const auto square_slice = [&](std::size_t begin, std::size_t end) {
       const auto out = CpuBuffer::at<T>(kernel.out.plus(begin), end - begin);
@@ -153,11 +160,23 @@ class CpuQueue final : public Queue {
         host_kernels::square_elements(out, in);
       }
     };
-    if (kernel.method == Method::naive) {
-      square_slice(0, bytes);
-    } else {
-      threads_.for_slices(bytes, std::cref(square_slice));
+    const auto square_with = [&](std::size_t threads) {
+      threads_.for_slices(threads, bytes, std::cref(square_slice));
+    };
+    // Squaring again does no harm, and a case's first operation is not timed.
+    std::size_t& threads = square_threads_[bytes];
+    if (threads == 0) {
+      const std::size_t most =
+          kernel.method == Method::naive
+              ? 1
+              : std::clamp<std::size_t>(bytes / least_share, 1, threads_.size());
+      threads = fastest_thread_count(most, [&](std::size_t count) {
+        const Stopwatch watch;
+        square_with(count);
+        return watch.seconds();
+      });
     }
+    square_with(threads);
   }
 
   void run(const CopyKernel& kernel) {
@@ -208,6 +227,8 @@ class CpuQueue final : public Queue {
 
   ThreadPool threads_{usable_cpus()};
   std::uint64_t cache_bytes_;
+  // By size.
+  std::map<std::size_t, std::size_t> square_threads_;
   std::optional<Worker> worker_;
 };
 

@@ -66,7 +66,7 @@ class CsvLines {
   [[nodiscard]] std::string line(const Result& result) const {
     constexpr auto after_labels = names("tool", "starved", "pattern");
     constexpr auto last = names("bus_gb_per_s", "hosts", "rounding_percent", "step", "peer_host",
-                                "transport", "piece", "pitch", "queues");
+                                "transport", "piece", "pitch", "queues", "threads");
     const Json row = result_row(report_->host.name, report_->record, result);
     std::string text;
     for (const auto& [key, value] : row.get_ref<const Json::object_t&>()) {
@@ -77,7 +77,7 @@ class CsvLines {
     text += labels_ + cells(row, after_labels);
     const DeviceInfo& device = report_->record.device(result.device);
     text += cell("uuid", device.uuid) + cell("pci", device.pci) + cell("driver", device.driver) +
-            end_ + cells(row, last);
+            end_ + cells(row, last) + extreme_rounds(result);
     text.back() = '\n';
     return text;
   }
@@ -92,6 +92,21 @@ class CsvLines {
     for (const std::string_view name : keys) {
       const std::string key{name};
       text += cell(key, row.at(key));
+    }
+    return text;
+  }
+
+  // They stand in for `rounds`, which has no place in a cell.
+  [[nodiscard]] std::string extreme_rounds(const Result& result) const {
+    const bool has_rounds = result.status == Status::ok && !result.rounds.empty();
+    const auto [fastest, slowest] =
+        std::ranges::minmax(has_rounds ? round_medians(result) : std::vector{0.0});
+    std::string text;
+    for (const auto& [name, seconds] : {std::pair{"slowest", slowest}, {"fastest", fastest}}) {
+      const std::string round = std::string{name} + "_round_";
+      text +=
+          cell(round + "seconds", has_rounds ? Json(seconds) : Json()) +
+          cell(round + "gb_per_s", has_rounds ? Json(gb_per_s(result.traffic(), seconds)) : Json());
     }
     return text;
   }

@@ -2,8 +2,8 @@
 
 #include "analysis/findings/figures.hpp"
 #include "analysis/piece_study.hpp"
-#include "analysis/sweep.hpp"
 #include "model/limits.hpp"
+#include "model/sweep.hpp"
 #include "output/html/parts.hpp"
 #include "output/numbers.hpp"
 
@@ -30,9 +30,9 @@ std::string row(const Bar& bar, double scale) {
       "<div class=\"bar{}\"><span class=\"who\" title=\"{}\">{}</span><span class=\"lane\">"
       "<i class=\"limit\" style=\"width:{:.1f}%\"></i><i style=\"width:{:.1f}%\"></i></span>"
       "<span class=\"number\">{}</span><span class=\"number share\">{}</span></div>\n",
-      bar.is_suspect ? " suspect" : "", xml_text(bar.label + ", " + bar.device_name),
-      xml_text(bar.label), 100 * bar.limit() / scale, 100 * bar.length / scale,
-      with_micro_sign(bar.figure), bar.percent ? fmt::format("{:.0f}%", *bar.percent) : "");
+      bar.is_suspect ? " suspect" : "", xml_text(bar.device_name), xml_text(bar.label),
+      100 * bar.limit() / scale, 100 * bar.length / scale, with_micro_sign(bar.figure),
+      bar.percent ? fmt::format("{:.0f}%", *bar.percent) : "");
 }
 
 std::string card(const std::string& name, std::vector<Bar>& bars) {

@@ -7,6 +7,12 @@
 
 namespace gpubench::html {
 
+std::string Source::label(const DeviceInfo& device) const {
+  constexpr std::string_view maker = "NVIDIA ";
+  const std::string model = device.name.substr(device.name.starts_with(maker) ? maker.size() : 0);
+  return (names_models ? model + ", " : "") + (is_alone ? "" : name + " ") + device.id();
+}
+
 std::string with_micro_sign(std::string figure) {
   return figure.ends_with(" us") ? figure.replace(figure.size() - 2, 1, "µ") : figure;
 }
@@ -50,7 +56,7 @@ std::string table_and_notes(const Section& section) {
 std::string titled_card(std::string_view title, const Source& source, const DeviceInfo& device,
                         std::string_view markup) {
   return fmt::format("<div class=\"card\"><h3>{}<small>{}</small></h3>\n{}</div>\n",
-                     xml_text(title), xml_text(source.label(device) + ", " + device.name), markup);
+                     xml_text(title), xml_text(source.label(device)), markup);
 }
 
 std::string folded(std::string_view summary, std::string_view markup) {

@@ -19,11 +19,11 @@ struct Source {
   const CheckView* check = nullptr;
   std::string name;
   bool is_alone = false;
+  // False where the page's title names the only one.
+  bool names_models = false;
 
-  // "node17 cuda:0", or just "cuda:0" on a page of one report.
-  [[nodiscard]] std::string label(const DeviceInfo& device) const {
-    return is_alone ? device.id() : name + " " + device.id();
-  }
+  // "H200, node17 cuda:0", or just "cuda:0" on a page of one report and one model.
+  [[nodiscard]] std::string label(const DeviceInfo& device) const;
 };
 
 // "9.2 µs" for "9.2 us", which is for terminals.

@@ -14,6 +14,12 @@ namespace {
 
 using html::Source;
 
+bool has_several_models(const Record& record) {
+  return std::ranges::any_of(record.devices, [&](const DeviceInfo& device) {
+    return device.name != record.devices.front().name;
+  });
+}
+
 std::vector<Source> sources_of(std::span<const CheckView> checks) {
   std::map<std::string, std::size_t> reports_by_host;
   std::set<std::string> short_names;
@@ -32,7 +38,8 @@ std::vector<Source> sources_of(std::span<const CheckView> checks) {
         {.report = check.report,
          .check = &check,
          .name = reports_by_host[host] == 1 ? name : fmt::format("{} #{}", name, ++numbers[host]),
-         .is_alone = checks.size() == 1});
+         .is_alone = checks.size() == 1,
+         .names_models = checks.size() > 1 || has_several_models(check.report->record)});
   }
   return sources;
 }
@@ -104,7 +111,7 @@ std::string to_html(std::span<const CheckView> checks) {
     details += everything_of(source);
   }
   const Heading heading = heading_of(checks);
-  return html::page(heading.title, heading.lead, checks.size() == 1 ? "one" : "many",
+  return html::page(heading.title, heading.lead, sources.front().names_models ? "many" : "one",
                     body + html::section("Machines and all figures", "", details));
 }
 

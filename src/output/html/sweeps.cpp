@@ -115,6 +115,32 @@ std::string card(const std::string& name, std::vector<Curve>& curves, Palette& p
           : table(shapes));
 }
 
+// Cases that differ only in their kind of memory share a chart, as far as its lines can be named.
+Groups<Curve> with_memories_overlaid(Groups<Curve>& groups) {
+  const auto family_of = [](const std::vector<Curve>& curves) {
+    Case work = *curves.front().series.points.front().work;
+    work.memory.reset();
+    return series_name(work);
+  };
+  std::map<std::string, std::size_t> lines_by_family;
+  for (const auto& [name, curves] : groups) {
+    lines_by_family[family_of(curves)] += curves.size();
+  }
+  Groups<Curve> overlaid;
+  for (auto& [name, curves] : groups) {
+    const std::string family = family_of(curves);
+    const std::size_t lines = lines_by_family.at(family);
+    const bool is_shared = lines > curves.size() && lines <= most_lines_with_names;
+    for (Curve& curve : curves) {
+      if (const auto memory = curve.series.points.front().work->memory; memory && is_shared) {
+        curve.legend = curve.label = fmt::format("{} {}", curve.label, name_of(*memory));
+      }
+      overlaid.add(is_shared ? family + ", by kind of memory" : name, std::move(curve));
+    }
+  }
+  return overlaid;
+}
+
 }  // namespace
 
 std::string sweeps(std::span<const Source> sources) {
@@ -130,7 +156,7 @@ std::string sweeps(std::span<const Source> sources) {
   }
   Palette palette;
   std::string cards;
-  for (auto& [name, curves] : groups) {
+  for (auto& [name, curves] : with_memories_overlaid(groups)) {
     cards += card(name, curves, palette);
   }
   return section("By size",

@@ -1,4 +1,4 @@
-#include "analysis/sweep.hpp"
+#include "model/sweep.hpp"
 
 #include "support/reports.hpp"
 
