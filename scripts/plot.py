@@ -91,7 +91,8 @@ def place(row: dict[str, Any], source: str, hue: str | None, has_pieces: bool) -
     if hue == "device":
         return row | {"panel": f"{row['panel']}\n{host}", "line": f"{row['model']}, {device}"}
     if hue == "host":
-        return row | {"panel": f"{row['panel']}\n{device}", "line": f"{row['model']}, {host}"}
+        panel = row["panel"] + ("" if row["is_only_device"] else f"\n{device}")
+        return row | {"panel": panel, "line": f"{row['model']}, {host}"}
     if hue:
         value = row[hue] if hue in UNNAMED_AXES else f"{hue}={row[hue]}".lower()
         return row | {"panel": f"{without_axis(row, hue)}\n{row['line']}", "line": value}
@@ -138,6 +139,7 @@ def use_log_scales(panel: Axes) -> None:
     panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
     panel.yaxis.set_major_formatter("{x:g}")
     panel.yaxis.set_minor_formatter("{x:g}" if high < 3 * low else "")
+    panel.tick_params(axis="x", labelrotation=30)
     panel.grid(alpha=0.3)
 
 
@@ -177,7 +179,8 @@ def arrange(records: list[dict[str, Any]], hue: str | None) -> tuple[pd.DataFram
     source = "host" if hue or rows["host"].nunique() == rows["file"].nunique() else "file"
     has_pieces = not is_over_time and rows["piece"].nunique() > 1
     source = "cards" if is_over_time else source
-    placed = [place(row, source, hue, has_pieces) for row in records]
+    alone = {"is_only_device": rows.groupby("host")["device"].nunique().max() == 1}
+    placed = [place(row | alone, source, hue, has_pieces) for row in records]
     rows = pd.DataFrame([row for row in placed if row["line"]])
     if rows.empty:
         raise SystemExit(f"no case has a {hue}; choose another --hue")
@@ -192,11 +195,13 @@ def main() -> None:
     parser.add_argument("reports", nargs="+", type=Path)
     parser.add_argument("-o", "--output", type=Path, default="plot.png", help="a .png or .svg file")
     hues = [*UNNAMED_AXES, *NAMED_AXES, "device", "host"]
-    parser.add_argument("--device", help="only that one, such as cuda:0")
+    parser.add_argument("--device", default="", help="only those, such as cuda:0,host:0")
     parser.add_argument("--hue", choices=hues, help="its values share a plot, each in its colour")
     arguments = parser.parse_args()
     records = [row for path in dict.fromkeys(arguments.reports) for row in read_rows(path)]
-    records = [row for row in records if arguments.device in (None, row["device"].split()[0])]
+    if arguments.device:
+        chosen = arguments.device.replace(",", " ").split()
+        records = [row for row in records if row["device"].split()[0] in chosen]
     if not records:
         raise SystemExit("the reports have no figure to plot; gpubench show lists their devices")
 

@@ -60,7 +60,7 @@ gpubench_library(analysis FOLDER analysis HOT
     check/siblings.cpp check/soak_events.cpp check/soak_siblings.cpp
     check/state.cpp check/symptom.cpp
     compare/baseline.cpp compare/change.cpp compare/comparison.cpp compare/conditions.cpp
-    compare/differences.cpp compare/matching.cpp compare/rows.cpp compare/runs.cpp
+    compare/differences.cpp compare/matching.cpp compare/rows.cpp compare/run_change.cpp compare/runs.cpp
     compare/student.cpp
     findings/card.cpp
     findings/diagnose.cpp findings/errors.cpp findings/figures.cpp findings/links.cpp findings/pairs.cpp

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/gate.hpp"
 #include "base/statistics.hpp"
 
 namespace gpubench {
@@ -18,7 +19,8 @@ struct MachineColumn {
   const DeviceInfo* model = nullptr;
   std::set<std::string> hosts;
   std::map<std::string, CaseSpeeds> cases;
-  std::size_t failures = 0;
+  // The most that one report has.
+  std::size_t devices = 0;
 };
 
 std::vector<const DeviceInfo*> shown_devices_of(const Report& report, bool are_chosen) {
@@ -40,6 +42,10 @@ class ColumnBuilder {
     std::map<std::string, std::size_t> places;
     for (const DeviceInfo* device : shown_devices_of(report, are_chosen)) {
       columns[places[device->id()] = place_of(*device, group)].hosts.insert(report.host.name);
+    }
+    std::map<std::size_t, std::size_t> devices_by_column;
+    for (const auto& [id, place] : places) {
+      columns[place].devices = std::max(columns[place].devices, ++devices_by_column[place]);
     }
     for (const Result& result : report.record.results) {
       // The pairs of a run across hosts differ from run to run.
@@ -67,7 +73,6 @@ class ColumnBuilder {
   }
 
   void add(const Result& result, const Report& report, MachineColumn& column) {
-    column.failures += result.status == Status::failed ? 1 : 0;
     if (const auto figures = figures_of(result)) {
       // Another tool's figure for one direction is no figure for both.
       const std::string name =
@@ -123,7 +128,8 @@ std::vector<std::string> names_of(std::span<const MachineColumn> columns) {
              other.model->backend != column.model->backend;
     });
     names.push_back(fmt::format(
-        "{} on {}{}", column.model->name,
+        "{}{} on {}{}", column.devices > 1 ? fmt::format("{} x ", column.devices) : "",
+        column.model->name,
         column.hosts.size() == 1 ? *column.hosts.begin() : counted(column.hosts.size(), "host"),
         has_other_api ? ", " + column.model->backend : ""));
   }
@@ -138,12 +144,20 @@ std::vector<std::string> names_of(std::span<const MachineColumn> columns) {
 
 std::vector<std::string> caveats_in(std::span<const Report> reports) {
   std::vector<std::string> notes;
+  std::set<std::string> faulty;
   for (const Report& report : reports) {
     for (const Finding& finding : report.record.findings) {
       if (is_a_caveat(finding)) {
         add_once(notes, report.host.name + ": " + finding.message);
       }
     }
+    if (!own_verdict(report, node_of(report), {}).faults.empty()) {
+      faulty.insert(report.name());
+    }
+  }
+  // A median over eight GPUs does not show that one is bad.
+  if (!faulty.empty()) {
+    notes.push_back("gpubench check finds a fault in " + listed(faulty, 3));
   }
   return notes;
 }
@@ -168,10 +182,6 @@ SideBySide set_side_by_side(std::span<const Report> reports, std::span<const Rep
     table.rows.push_back(row_of(name, builder.columns));
   }
   for (std::size_t place = 0; place < builder.columns.size(); ++place) {
-    if (const std::size_t failures = builder.columns[place].failures) {
-      table.notes.push_back(fmt::format("{}: {} failed; gpubench check says why",
-                                        table.columns[place], counted(failures, "result")));
-    }
     if (std::ranges::none_of(table.rows, [&](const SideBySide::Row& row) {
           return row.cells.front() && row.cells[place];
         })) {

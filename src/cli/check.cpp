@@ -93,7 +93,9 @@ Answer examine_node(const CheckArguments& arguments, CheckRun request, Format fo
     return answer_as_asked(arguments, std::move(reports), request.options, format);
   } catch (const InputError& error) {
     if (format == Format::nagios) {
-      return nagios_refusal(error.what());
+      // The message may name a file, and reports are named after their hosts.
+      return nagios_refusal(arguments.anonymous ? "bad input; without --anonymous it is named"
+                                                : error.what());
     }
     console.tell(Severity::error, error.what());
     return {.exit_code = exit_code::bad_input};

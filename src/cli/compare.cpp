@@ -82,6 +82,12 @@ int compare_command(const CompareArguments& arguments, Console& console) {
           ? read_folder(arguments.baseline, fresh_file, console)
           : Readings<Report>{.items = {arguments.fresh ? read_report(arguments.baseline) : first}};
   old.unreadable.insert(old.unreadable.end(), fresh.unreadable.begin(), fresh.unreadable.end());
+  if (fresh.items.size() > 1) {
+    std::erase_if(old.items, [&](const Report& report) {
+      return std::ranges::any_of(fresh.items,
+                                 [&](const Report& run) { return is_same_run(report, run); });
+    });
+  }
   const Comparison comparison =
       fresh.items.size() > 1
           ? compare_runs(old.items, fresh.items, mappings, options)

@@ -133,6 +133,12 @@ int show_command(const ShowArguments& arguments, Console& console) {
     if (format == Format::csv || format == Format::prometheus) {
       tell_of_edits(reports, console);
     }
+    if (format == Format::json &&
+        contains(reports.front().record.results, std::optional<Case>{}, &Result::work)) {
+      console.tell(Severity::warning,
+                   "rows from a later gpubench keep their names and figures, but lose their axes; "
+                   "keep the original, or update gpubench");
+    }
     console.print(render_reports(reports, format, console.stdout_has_colour()));
   }
   return unreadable.empty() ? exit_code::success : exit_code::bad_input;

@@ -36,10 +36,12 @@ struct Finding {
   std::optional<std::string> remedy;
 };
 
-// Whether it says that the report's figures are not what they seem, which every verdict must
+// Whether it says that the report's figures are not what they seem, or were not held to
+// their expectations, which every verdict must
 // repeat.
 inline bool is_a_caveat(const Finding& finding) {
-  return finding.code == Code::simulated || finding.code == Code::figure_edited;
+  return finding.code == Code::simulated || finding.code == Code::figure_edited ||
+         finding.code == Code::model_unmatched;
 }
 
 // Whether it says that the machine failed, and not merely that it fell short. An error with an

@@ -62,6 +62,11 @@ bool are_paired(const Comparison& comparison) {
   });
 }
 
+std::string hosts_of(const Comparison& comparison) {
+  return comparison.other_hosts.empty() ? comparison.fresh->host.name
+                                        : counted(comparison.other_hosts.size() + 1, "host");
+}
+
 std::string title_of(const Comparison& comparison) {
   const auto& reports = comparison.baseline.reports;
   if (reports.empty()) {
@@ -127,7 +132,7 @@ std::string verdict_of(const ComparisonView& view) {
                                                            : "no case compared");
   }
   const std::vector<std::string> gpus = failing_gpus(comparison);
-  return fmt::format("{} {}: {}{}{}", view.passes() ? "PASS" : "FAIL", comparison.fresh->host.name,
+  return fmt::format("{} {}: {}{}{}", view.passes() ? "PASS" : "FAIL", hosts_of(comparison),
                      listed(gpus, 2), gpus.empty() ? "" : ": ", fmt::join(parts, ", "));
 }
 
@@ -252,7 +257,7 @@ Document ComparisonView::document() const {
 Json ComparisonView::json() const {
   Json json{{"passed", passes()},
             {"summary", verdict_of(*this)},
-            {"host", comparison->fresh->host.name},
+            {"host", comparison->other_hosts.empty() ? Json(comparison->fresh->host.name) : Json()},
             {"baseline_reports", comparison->baseline.reports.size()},
             {"new_reports", comparison->fresh_count},
             {"left_out", Json::array()},
@@ -274,7 +279,7 @@ Json ComparisonView::json() const {
 TestSuite ComparisonView::tests() const {
   using enum TestCase::Ending;
   TestSuite suite{.command = "compare",
-                  .name = "gpubench compare " + comparison->fresh->host.name,
+                  .name = "gpubench compare " + hosts_of(*comparison),
                   .notes = notes_of(*comparison, true)};
   for (const ComparedCase& each : comparison->cases) {
     suite.cases.push_back(test_of(each));

@@ -53,10 +53,17 @@ std::string start_text_of(const OffloadVerdict& verdict) {
         "--device {}",
         what, verdict.device->id());
   }
-  const std::string cost =
+  std::string cost =
       fmt::format("{} takes {} once in each process", what, duration_text(*best.start_seconds));
-  const auto jobs = verdict.paid_back_after_jobs;
-  return jobs ? fmt::format("{}, which is paid back after {}", cost, counted(*jobs, "job")) : cost;
+  if (!verdict.paid_back_after_jobs) {
+    return cost;
+  }
+  const std::string jobs = counted(*verdict.paid_back_after_jobs, "job");
+  return verdict.soonest_paid == &best
+             ? fmt::format("{}, which is paid back after {}", cost, jobs)
+             : fmt::format("{}; starting is paid back soonest on {} with {}, after {}", cost,
+                           verdict.soonest_paid_device->id(),
+                           strategy_text(verdict.soonest_paid->strategy), jobs);
 }
 
 std::string loss_text_of(const OffloadVerdict& verdict, const Offload& offload) {

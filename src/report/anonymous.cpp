@@ -39,8 +39,14 @@ bool is_like_a_uuid(std::string_view name) {
          (digits.size() < name.size() || std::ranges::count(digits, '-') == 4);
 }
 
+bool is_in_ipv6(char letter) {
+  return std::isxdigit(static_cast<unsigned char>(letter)) != 0 || letter == ':';
+}
+
 bool is_ip_address(std::string_view name) {
-  return has_only(name, "0123456789.") && std::ranges::count(name, '.') == 3;
+  return (has_only(name, "0123456789.") && std::ranges::count(name, '.') == 3) ||
+         (std::ranges::all_of(name, is_in_ipv6) &&
+          (name.find("::") != std::string_view::npos || std::ranges::count(name, ':') == 7));
 }
 
 // What comes before its first digit; empty if it has none.
@@ -96,6 +102,33 @@ class Anonymizer::Scrubber {
     }
   }
 
+  void scrub_values(Labels& variables) {
+    for (auto& [name, value] : variables) {
+      scrub(value);
+    }
+  }
+
+  void scrub_finding(Finding& finding, bool is_withheld) {
+    scrub(finding.message);
+    scrub(finding.evidence);
+    scrub(finding.remedy);
+    if (is_withheld) {
+      finding.message = withheld;
+      finding.evidence = finding.evidence ? std::optional{finding.message} : std::nullopt;
+    }
+  }
+
+  void scrub_result(Result& result) {
+    if (result.status != Status::ok && (result.step() > 0 || result.tool)) {
+      result.reason = result.reason.starts_with(another_host) ? another_host : withheld;
+    } else {
+      scrub(result.reason);
+    }
+    if (result.peer_host) {
+      result.peer_host = aliases_->host_alias(*result.peer_host);
+    }
+  }
+
   void scrub_device(DeviceInfo& device) {
     device.uuid = device.uuid ? std::optional{aliases_->uuid_alias(*device.uuid)} : std::nullopt;
     device.serial.reset();
@@ -132,6 +165,9 @@ class Anonymizer::Scrubber {
       if (const std::string stem = stem_of(short_name); stem.size() > 1) {
         stems_.insert(stem);
       }
+      if (const std::string domain = normalized(name).substr(short_name.size()); !domain.empty()) {
+        domains_.insert(domain);
+      }
     }
   }
 
@@ -140,7 +176,8 @@ class Anonymizer::Scrubber {
     for (const auto& [known, alias] : known_) {
       const std::size_t at = name.find(known);
       const std::size_t end = at + known.size();
-      if (at != std::string::npos && (at == 0 || !is_in_a_word(name[at - 1])) &&
+      const bool is_no_word = stem_of(known).size() > 1;
+      if (at != std::string::npos && (at == 0 || is_no_word || !is_in_a_word(name[at - 1])) &&
           (end == name.size() || !is_in_a_word(name[end]))) {
         return alias;
       }
@@ -158,7 +195,10 @@ class Anonymizer::Scrubber {
     if (!with_hosts) {
       return std::nullopt;
     }
-    const bool is_a_sibling = stems_.contains(stem_of(name));
+    const bool is_a_sibling = stems_.contains(stem_of(name)) ||
+                              std::ranges::any_of(domains_, [&](const std::string& domain) {
+                                return name.ends_with(domain);
+                              });
     const auto known = known_in(name);
     return !known && (is_a_sibling || is_ip_address(name)) ? aliases_->host_alias(name) : known;
   }
@@ -170,6 +210,12 @@ class Anonymizer::Scrubber {
       auto end = std::find_if_not(start, text.end(), is_in_a_name);
       while (end != start && !is_in_a_word(*std::prev(end))) {
         --end;
+      }
+      constexpr std::ptrdiff_t longest_ipv6 = 39;
+      if (const auto colons = std::find_if_not(
+              start, start + std::min(longest_ipv6, text.end() - start), is_in_ipv6);
+          colons > end && is_ip_address(normalized(std::string(start, colons)))) {
+        end = colons;
       }
       const std::string name(start, end);
       result.append(at, start).append(alias_of(normalized(name), with_hosts).value_or(name));
@@ -183,6 +229,8 @@ class Anonymizer::Scrubber {
   std::map<std::string, std::string> known_;
   // "node" of "node17": a cluster's hosts differ in their numbers.
   std::set<std::string> stems_;
+  // ".lab.example" of "node17.lab.example"
+  std::set<std::string> domains_;
 };
 
 std::uint64_t Anonymizer::next_number() {
@@ -215,24 +263,9 @@ void Anonymizer::apply(Report& report) {
   Scrubber scrubber(*this, report);
   Record& record = report.record;
   for (Finding& finding : record.findings) {
-    if (may_name_others(finding, report)) {
-      finding.message = withheld;
-      finding.evidence = finding.evidence ? std::optional{finding.message} : std::nullopt;
-    }
-    scrubber.scrub(finding.message);
-    scrubber.scrub(finding.evidence);
-    scrubber.scrub(finding.remedy);
+    scrubber.scrub_finding(finding, may_name_others(finding, report));
   }
-  for (Result& result : record.results) {
-    if (result.status != Status::ok && (result.step() > 0 || result.tool)) {
-      result.reason = result.reason.starts_with(another_host) ? another_host : withheld;
-    } else {
-      scrubber.scrub(result.reason);
-    }
-    if (result.peer_host) {
-      result.peer_host = host_alias(*result.peer_host);
-    }
-  }
+  std::ranges::for_each(record.results, std::bind_front(&Scrubber::scrub_result, &scrubber));
   std::ranges::for_each(record.devices, std::bind_front(&Scrubber::scrub_device, &scrubber));
   // A check that has just measured looks through these for the cards that were not chosen.
   for (Discovery& backend : record.backends) {
@@ -244,13 +277,9 @@ void Anonymizer::apply(Report& report) {
   for (SoakEvent& event : record.soak ? record.soak->events : std::span<SoakEvent>{}) {
     scrubber.scrub(event.evidence);
   }
-  for (Labels* variables :
-       {&report.host.environment, record.nccl ? &record.nccl->variables : nullptr}) {
-    if (variables != nullptr) {
-      for (auto& [name, value] : *variables) {
-        scrubber.scrub(value);
-      }
-    }
+  scrubber.scrub_values(report.host.environment);
+  if (record.nccl) {
+    scrubber.scrub_values(record.nccl->variables);
   }
   // That one names a tool, and tells what kind of report it is.
   std::erase_if(report.labels, [&](const auto& label) {

@@ -125,15 +125,16 @@ TEST(Offload, AJobThatMemoryDoesNotLimitGetsTheLongestKernelThatWouldPay) {
   }
 }
 
-// The job gains 0.4 s less 78 ms. Starting takes 0.3 s, and pinning 3 GB two.
+// Starting takes 0.3 s, and pinning 3 GB two. Staged copies pin far less, and gain 0.26 s a job.
 TEST(Offload, SaysAfterHowManyJobsStartingIsPaidBackOrThatItIsLeftOut) {
   Record record = ideal_machine();
   EXPECT_THAT(conclusion_on(ten_repeats, record), testing::HasSubstr("pinning is left out"));
   record.devices[0].start_seconds = 0.3;
   record.devices[0].pin_gb_per_s = 1.5;
   EXPECT_THAT(conclusion_on(ten_repeats, record),
-              testing::AllOf(testing::StartsWith("Offloading pays only from 8 jobs on"),
-                             testing::HasSubstr("takes 2.300 s once")));
+              testing::AllOf(testing::StartsWith("Offloading pays only from 2 jobs on"),
+                             testing::HasSubstr("takes 2.300 s once"),
+                             testing::HasSubstr("soonest on cuda:0 with staged memory")));
 }
 
 TEST(Offload, DoesNotKeepWhatDoesNotFit) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/compare/run_change.hpp"
 #include "support/reports.hpp"
 
 namespace gpubench::test {
@@ -64,6 +65,15 @@ TEST_F(AAgainstB, AFailureInAnyNewRunFailsAndNamesItsFile) {
   EXPECT_THAT(compare().cases.at(0).reason, HasSubstr("(in 4.json)"));
 }
 
+TEST_F(AAgainstB, OneVerySlowRunCannotHideInTheIntervalThatItWidens) {
+  run_in_order("ABABABABAB", 1);
+  slow_down(b[1].record.results[0], 1.5);
+  b[1].host.name = "other";
+  EXPECT_NE(upload().verdict, ChangeVerdict::slower);
+  EXPECT_THAT(compare().faults, testing::ElementsAre(HasSubstr("tolerances slower (in 4.json)")));
+  EXPECT_THAT(compare().other_hosts, testing::ElementsAre("other"));
+}
+
 TEST_F(AAgainstB, ACopyOfARunCountsOnce) {
   run_in_order("ABABAB", 1);
   const double smallest = upload().unseen_percent;
@@ -76,7 +86,7 @@ TEST_F(AAgainstB, ACopyOfARunCountsOnce) {
 TEST_F(AAgainstB, OneRunOfAIsTakenToVaryAsBDoes) {
   run_in_order("ABBB", 1);
   EXPECT_EQ(upload().basis, Basis::unpaired_runs);
-  EXPECT_GT(upload().unseen_percent, 3);
+  EXPECT_GT(upload().unseen_percent, 7.99);
 }
 
 // Student's t for 3 degrees of freedom is 3.182, and these shifts have a standard error of 0.00645.

@@ -24,6 +24,15 @@ class Conformance : public testing::TestWithParam<std::string> {
     queue = device->make_queue(Clock::host);
   }
 
+  static bool has_the_calls_for(const Case& work) {
+    const std::string api = api_name();
+    const bool needs_more_than_a_model = work.pitch > 0 || work.benchmark == Benchmark::reread ||
+                                         (work.piece > 0 && work.method == Method::kernel);
+    return (work.method != Method::batch || api == "cuda") &&
+           !(needs_more_than_a_model && is_portable_model(api)) &&
+           (work.queues == 1 || (api != "openmp" && api != "openacc"));
+  }
+
   // As the manual says, and not as the back end does: one that loses a feature must fail.
   bool supports(const Case& work) const {
     const std::string api = api_name();
@@ -31,11 +40,7 @@ class Conformance : public testing::TestWithParam<std::string> {
     const bool is_pageable = work.memory == Memory::pageable;
     const bool is_special = has_host_buffer(work) && !is_pageable && work.memory != Memory::pinned;
     const bool needs_a_direct_path = kernel_touches_host(work) || overlaps_transfers(work);
-    const bool needs_more_than_a_model = work.pitch > 0 || work.benchmark == Benchmark::reread ||
-                                         (work.piece > 0 && work.method == Method::kernel);
-    if ((work.method == Method::batch && api != "cuda") ||
-        (needs_more_than_a_model && is_portable_model(api)) ||
-        (work.queues > 1 && (api == "openmp" || api == "openacc"))) {
+    if (!has_the_calls_for(work)) {
       return false;
     }
     if (uses_bulk_copy(work)) {

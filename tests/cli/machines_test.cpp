@@ -71,7 +71,8 @@ TEST_F(Machines, ComparePointsThereWhereTheModelsDiffer) {
   save("h100/1.json", "H100", 1);
   save("h200.json", "H200", 1);
   save("cpu.json", "Xeon", 4, 0, DeviceKind::cpu);
-  for (const std::string pair : {"h100 h200.json", "h100/1.json h200.json", "h100 cpu.json"}) {
+  for (const std::string pair :
+       {"h100 h200.json", "h100/1.json h200.json", "h100 cpu.json", "cpu.json h200.json"}) {
     const Ending ending = run("compare " + pair);
     EXPECT_THAT(ending.out + ending.err, HasSubstr("show --side-by-side")) << pair;
   }
@@ -88,6 +89,8 @@ TEST_F(Machines, CompareTakesAFolderOfRuns) {
   EXPECT_THAT(ending.out, testing::ContainsRegex("-10.8% .* slower +could show a change of"));
   EXPECT_EQ(run("compare b a").exit_code, 0);
   EXPECT_THAT(run("compare a a/").err, HasSubstr("another folder"));
+  std::filesystem::copy(folder.path("b"), folder.path("a"));
+  EXPECT_THAT(run("compare a b").out, HasSubstr("4 new runs against 4, in pairs"));
   folder.write("b/cut.json", "{");
   EXPECT_EQ(run("compare a b").exit_code, 2);
 }

@@ -21,7 +21,7 @@ TEST_F(OtherMachines, ARepeatSaysWhatDiffersBeforeItMeasuresAndSavesThat) {
   const Ending ending = run("run first.json");
   EXPECT_EQ(ending.exit_code, 0);
   EXPECT_THAT(ending.err, HasSubstr(text));
-  EXPECT_EQ(saved_report()["findings"][0]["code"], "conditions_differ");
+  EXPECT_EQ(saved_report()["findings"].back()["code"], "conditions_differ");
 }
 
 TEST_F(OtherMachines, AReportHasItsBuildAndTheThreadsThatWorked) {

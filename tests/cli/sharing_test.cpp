@@ -18,14 +18,16 @@ class Sharing : public Sandbox {
     report.host.environment = {{"CUDA_VISIBLE_DEVICES", "GPU-5ec2e75e,GPU-5ec2e7ff"}};
     report.spec = R"({"name": "for secret17", "devices": ["GPU-5ec2e75e", "cuda:1"]})";
     fail(report.record.results[0]);
-    report.record.results[0].reason = "SECRET17: " + uuid + " lost secret18-ib at 10.20.30.40.";
+    report.record.results[0].reason =
+        "SECRET17: " + uuid +
+        " lost secret18-ib, mysecret17 and nfs.corp.example at fe80::5ec2:1 and 10.20.30.40.";
     report.record.findings.push_back(
         {.code = Code::network_slow, .message = "its path to secretive is slow"});
     folder.write("secret17.json", to_json_text(report));
   }
 
   static void expect_no_name(const std::string& text) {
-    for (const char* name : {"secret", "corp", "5ec2e7", "10.20.30"}) {
+    for (const char* name : {"secret", "corp", "5ec2", "10.20.30"}) {
       EXPECT_THAT(normalized(text), Not(HasSubstr(name)));
     }
   }

@@ -220,7 +220,9 @@ class Comparer {
 
   void note_other_models() {
     const bool has_other_kind =
-        !comparison_.vanished.empty() && !comparison_.fresh->record.has_gpu();
+        std::ranges::any_of(comparison_.baseline.reports, [&](const BaselineReport& old) {
+          return old.report->record.has_gpu() != comparison_.fresh->record.has_gpu();
+        });
     if (has_other_kind || contains(comparison_.differences, "model", &Difference::what)) {
       comparison_.notes.push_back(fmt::format("the models differ; {}", side_by_side_hint));
     }

@@ -53,6 +53,8 @@ struct Comparison {
   // The latest, if there are several.
   const Report* fresh = nullptr;
   std::size_t fresh_count = 1;
+  // Of the new reports, beside the latest's.
+  std::set<std::string> other_hosts;
   Baseline baseline;
   OwnVerdict own;
   std::vector<Difference> differences;

@@ -5,10 +5,6 @@
 // A against B, where each report is one observation. docs/a-against-b.md gives the rule.
 namespace gpubench {
 
-// Of one case among so many. Each side has a run, and one side two or more.
-Change judge_runs(std::span<const RunTime> before, std::span<const RunTime> after,
-                  double tolerance_percent, std::size_t cases);
-
 // `fresh` has two reports or more. Throws InputError if their models differ.
 Comparison compare_runs(std::span<const Report> baseline, std::span<const Report> fresh,
                         std::span<const Mapping> mappings, const CompareOptions& options);

@@ -83,7 +83,10 @@ std::vector<Finding> closing_findings(const Record& record) {
     // A host with one GPU has no collective of its own, which is not why those across hosts lack.
     const auto across = std::ranges::find(record.results, 1U, &Result::step);
     const auto first = across != record.results.end() ? across : record.results.begin();
-    const std::string why = record.results.empty() ? "there is no device" : first->reason;
+    const std::string lack = record.has_finding(Code::model_unmatched)
+                                 ? "the spec has no entry for these models"
+                                 : "there is no device";
+    const std::string why = record.results.empty() ? lack : first->reason;
     findings.push_back({.code = Code::nothing_measured, .message = "nothing was measured: " + why});
   }
   return findings;

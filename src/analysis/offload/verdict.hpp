@@ -17,7 +17,10 @@ struct OffloadVerdict {
   const DeviceInfo* device = nullptr;
   // The fewest repeats with which any strategy breaks even; null if none ever does.
   std::optional<std::uint64_t> soonest_repeats;
-  // So many jobs in one process win back the cost of starting. Only where it pays.
+  // So many jobs in one process win back the cost of starting, with the prediction and the device
+  // that need the fewest. Only where it pays.
+  const Prediction* soonest_paid = nullptr;
+  const DeviceInfo* soonest_paid_device = nullptr;
   std::optional<std::uint64_t> paid_back_after_jobs;
 };
 
