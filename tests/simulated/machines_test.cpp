@@ -28,6 +28,19 @@ std::string name_for_gtest(std::string name) {
   return name;
 }
 
+TEST_F(Simulation, CudaMovesPiecesAndRowsOnOneQueueAndOnSeveral) {
+  for (const std::string way : {"--method api,batch,kernel", "--pitch 20000"}) {
+    EXPECT_EQ(
+        measure("hgx-h100",
+                "--device cuda:1 --benchmark h2d,d2h,d2d --size 1MiB --piece 16KiB --queues 1,3 " +
+                    way),
+        0);
+    expect_all_verified();
+    EXPECT_EQ(report.at("results").size(), way.starts_with("--pitch") ? 6 : 18);
+    EXPECT_EQ(report.at("devices").at(0).at("runtime").get<std::string>().substr(0, 5), "CUDA ");
+  }
+}
+
 class Accept : public Simulation, public testing::WithParamInterface<Healthy> {};
 
 TEST_P(Accept, VerifiesEverythingAndKnowsTheLimits) {
