@@ -35,14 +35,15 @@ class Conformance : public testing::TestWithParam<std::string> {
 
   // As the manual says, and not as the back end does: one that loses a feature must fail.
   bool supports(const Case& work) const {
+    return has_the_calls_for(work) && has_the_means_for(work);
+  }
+
+  bool has_the_means_for(const Case& work) const {
     const std::string api = api_name();
     const bool is_cpu = GetParam() == "cpu";
     const bool is_pageable = work.memory == Memory::pageable;
     const bool is_special = has_host_buffer(work) && !is_pageable && work.memory != Memory::pinned;
     const bool needs_a_direct_path = kernel_touches_host(work) || overlaps_transfers(work);
-    if (!has_the_calls_for(work)) {
-      return false;
-    }
     if (uses_bulk_copy(work)) {
       return api == "cuda" && device->capabilities().features.contains(Feature::bulk_copy_engine);
     }

@@ -193,11 +193,12 @@ class FaultyQueue final : public Queue {
     } else if (has(Fault::ignores_the_order)) {
       std::ranges::sort(places);
     }
-    spoil_pieces(list.to, places.size(), list.piece_bytes, [=, this](std::size_t count) {
-      PieceCopy part = list;
-      part.places = std::span{places}.first(count);
-      (*inner_.*call)(part);
-    });
+    spoil_pieces(list.to, places.size(), list.piece_bytes,
+                 [list, places, call, this](std::size_t count) {
+                   PieceCopy part = list;
+                   part.places = std::span{places}.first(count);
+                   (*inner_.*call)(part);
+                 });
   }
 
   template <class Which>

@@ -19,8 +19,9 @@ double usual_seconds(const std::function<double()>& run) {
   // It starts the threads, and moves the data to their caches.
   run();
   std::vector<double> times;
-  for (double spent = 0; spent < trial_seconds && times.size() < most_runs; spent += times.back()) {
-    times.push_back(run());
+  double spent = 0;
+  while (spent < trial_seconds && times.size() < most_runs) {
+    spent += times.emplace_back(run());
   }
   return median(times);
 }
