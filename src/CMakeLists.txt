@@ -12,8 +12,8 @@ gpubench_optimise_lightly(gpubench_fmt)
 
 gpubench_library(model FOLDER model HOT
   SOURCES axes.cpp benchmarks.cpp card.cpp case.cpp code.cpp combinations.cpp connection.cpp
-    discovery.cpp facts.cpp finding.cpp limits.cpp network.cpp nvlink_wiring.cpp outcome.cpp protocol.cpp result.cpp
-    run_log.cpp serialization.cpp soak.cpp sweep.cpp version.cpp
+    discovery.cpp facts.cpp finding.cpp limits.cpp network.cpp nvlink_wiring.cpp outcome.cpp
+    protocol.cpp result.cpp run_log.cpp serialization.cpp soak.cpp sweep.cpp version.cpp
   PUBLIC gpubench_base)
 target_compile_definitions(gpubench_model PRIVATE GPUBENCH_VERSION="${PROJECT_VERSION}")
 
@@ -60,10 +60,10 @@ gpubench_library(analysis FOLDER analysis HOT
     check/siblings.cpp check/soak_events.cpp check/soak_siblings.cpp
     check/state.cpp check/symptom.cpp
     compare/baseline.cpp compare/change.cpp compare/comparison.cpp compare/conditions.cpp
-    compare/differences.cpp compare/matching.cpp compare/rows.cpp compare/run_change.cpp compare/runs.cpp
-    compare/student.cpp
-    findings/card.cpp
-    findings/diagnose.cpp findings/errors.cpp findings/figures.cpp findings/links.cpp findings/pairs.cpp
+    compare/differences.cpp compare/matching.cpp compare/rows.cpp compare/run_change.cpp
+    compare/runs.cpp compare/student.cpp
+    findings/card.cpp findings/diagnose.cpp findings/errors.cpp findings/figures.cpp
+    findings/links.cpp findings/pairs.cpp
     findings/unmeasured.cpp findings/verdict.cpp fleet/blame.cpp fleet/current.cpp
     fleet/expected_hosts.cpp fleet/fleet.cpp fleet/host_list.cpp fleet/hosts_of_a_log.cpp
     fleet/machines.cpp fleet/member.cpp

@@ -10,13 +10,6 @@ namespace {
 // Two runs of one copy differ by about this much.
 constexpr double level_share = 0.97;
 
-struct CopyResults {
-  const DeviceInfo* device = nullptr;
-  std::string name;
-  std::vector<const Result*> in_pieces;
-  std::optional<double> whole_gb_per_s;
-};
-
 std::optional<double> rate_of(const Result& result) {
   const auto figures = figures_of(result);
   return figures ? figures->gb_per_s : std::nullopt;
@@ -29,8 +22,9 @@ std::string copy_name(Case work) {
   return case_name(work);
 }
 
-std::vector<CopyResults> results_by_copy(const Record& record) {
-  std::vector<CopyResults> copies;
+// Their ways are still empty.
+std::vector<PieceStudy> results_by_copy(const Record& record) {
+  std::vector<PieceStudy> copies;
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (const Result& result : record.results) {
     if (!result.work || result.peer) {
@@ -43,7 +37,7 @@ std::vector<CopyResults> results_by_copy(const Record& record) {
       copies.push_back({.device = &record.device(result.device), .name = name});
     }
     if (work.piece > 0) {
-      copies[place->second].in_pieces.push_back(&result);
+      copies[place->second].results.push_back(&result);
     } else if (work.method == Method::api && work.queues == 1) {
       copies[place->second].whole_gb_per_s = rate_of(result);
     }
@@ -68,25 +62,22 @@ std::string way_name(const Case& work, bool names_pitch) {
   return work.queues > 1 ? fmt::format("{} on {} queues", name, work.queues) : name;
 }
 
-PieceStudy study_of(const CopyResults& copy) {
-  PieceStudy study{.device = copy.device,
-                   .name = copy.name,
-                   .results = copy.in_pieces,
-                   .whole_gb_per_s = copy.whole_gb_per_s};
-  const bool names_pitch = has_rows_at_several_pitches(copy.in_pieces);
-  for (const Result* result : copy.in_pieces) {
+std::vector<PieceStudy::Way> ways_of(std::span<const Result* const> results) {
+  std::vector<PieceStudy::Way> ways;
+  const bool names_pitch = has_rows_at_several_pitches(results);
+  for (const Result* result : results) {
     if (result->status == Status::unsupported) {
       continue;
     }
     const Case& work = result->work.value();
     const std::string name = way_name(work, names_pitch);
-    auto way = std::ranges::find(study.ways, name, &PieceStudy::Way::name);
-    if (way == study.ways.end()) {
-      way = study.ways.insert(way, {.name = name, .is_of_rows = work.pitch > 0});
+    auto way = std::ranges::find(ways, name, &PieceStudy::Way::name);
+    if (way == ways.end()) {
+      way = ways.insert(way, {.name = name, .is_of_rows = work.pitch > 0});
     }
     way->gb_per_s_by_piece[work.piece] = rate_of(*result);
   }
-  return study;
+  return ways;
 }
 
 // The figures of shuffled pieces of that size, the best first.
@@ -159,9 +150,10 @@ std::vector<PieceStudy> piece_studies(const Record& record) {
   if (std::ranges::none_of(record.results, has_pieces)) {
     return studies;
   }
-  for (const CopyResults& copy : results_by_copy(record)) {
-    if (std::ranges::count(copy.in_pieces, Status::ok, &Result::status) >= 2) {
-      studies.push_back(study_of(copy));
+  for (PieceStudy& study : results_by_copy(record)) {
+    if (std::ranges::count(study.results, Status::ok, &Result::status) >= 2) {
+      study.ways = ways_of(study.results);
+      studies.push_back(std::move(study));
     }
   }
   return studies;

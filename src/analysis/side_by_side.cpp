@@ -41,7 +41,9 @@ class ColumnBuilder {
   void add(const Report& report, const ReportGroup& group, bool are_chosen) {
     std::map<std::string, std::size_t> places;
     for (const DeviceInfo* device : shown_devices_of(report, are_chosen)) {
-      columns[places[device->id()] = place_of(*device, group)].hosts.insert(report.host.name);
+      const std::size_t place = place_of(*device, group);
+      places[device->id()] = place;
+      columns[place].hosts.insert(report.host.name);
     }
     std::map<std::size_t, std::size_t> devices_by_column;
     for (const auto& [id, place] : places) {

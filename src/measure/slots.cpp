@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+
 #include "base/size.hpp"
 
 namespace gpubench {

@@ -36,9 +36,8 @@ struct Finding {
   std::optional<std::string> remedy;
 };
 
-// Whether it says that the report's figures are not what they seem, or were not held to
-// their expectations, which every verdict must
-// repeat.
+// Whether it says that the report's figures are not what they seem, or were not held to their
+// expectations. Every verdict must repeat that.
 inline bool is_a_caveat(const Finding& finding) {
   return finding.code == Code::simulated || finding.code == Code::figure_edited ||
          finding.code == Code::model_unmatched;

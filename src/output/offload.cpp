@@ -78,8 +78,7 @@ std::string loss_text_of(const OffloadVerdict& verdict, const Offload& offload) 
       counted(*verdict.soonest_repeats, "repeat"));
 }
 
-std::string conclusion_of(const Offload& offload) {
-  const OffloadVerdict verdict = verdict_on(offload);
+std::string conclusion_of(const OffloadVerdict& verdict, const Offload& offload) {
   const Prediction& best = *verdict.best;
   const std::string how =
       fmt::format("on {}, with {}", verdict.device->id(), strategy_text(best.strategy));
@@ -119,7 +118,7 @@ Document offload_document(const Offload& offload) {
       .title = fmt::format("{} up, {} down, {} of {} of traffic", rounded_size(job.upload_bytes),
                            rounded_size(job.download_bytes), counted(job.repeats, "repeat"),
                            rounded_size(job.traffic_bytes)),
-      .conclusion = conclusion_of(offload)};
+      .conclusion = conclusion_of(verdict_on(offload), offload)};
   add_notes(document, "On the CPU",
             {fmt::format("{} in all, {} for one repeat, {}", duration_text(offload.cpu_seconds),
                          duration_text(offload.cpu_seconds / static_cast<double>(job.repeats)),
@@ -141,7 +140,7 @@ Json offload_json(const Offload& offload) {
   const bool depends = verdict.gain == Gain::depends_on_kernel;
   Json json{
       {"verdict", name_of(verdict.gain)},
-      {"summary", conclusion_of(offload)},
+      {"summary", conclusion_of(verdict, offload)},
       {"longest_kernel_seconds", depends ? verdict.best->longest_kernel_seconds : std::nullopt},
       {"paid_back_after_jobs", verdict.paid_back_after_jobs},
       {"upload_bytes", offload.job.upload_bytes},

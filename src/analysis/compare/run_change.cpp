@@ -18,10 +18,10 @@ struct RunShift {
   std::size_t degrees_of_freedom = 0;
 };
 
-std::vector<double> seconds_of(std::span<const RunTime> runs) {
+std::vector<double> log_seconds_of(std::span<const RunTime> runs) {
   std::vector<double> seconds(runs.size());
   std::ranges::transform(runs, seconds.begin(), &RunTime::seconds);
-  return seconds;
+  return logarithms(seconds);
 }
 
 // The shift within each pair of neighbours in time; none unless all runs but one have a partner.
@@ -76,7 +76,7 @@ RunShift unpaired_shift(const std::vector<double>& before, const std::vector<dou
 RunShift shift_between(std::span<const RunTime> before, std::span<const RunTime> after) {
   const std::vector<double> shifts = paired_shifts(before, after);
   if (shifts.size() < 2) {
-    return unpaired_shift(logarithms(seconds_of(before)), logarithms(seconds_of(after)));
+    return unpaired_shift(log_seconds_of(before), log_seconds_of(after));
   }
   return {.basis = Basis::paired_runs,
           .shift = mean(shifts),
@@ -102,8 +102,8 @@ Change judge_runs(std::span<const RunTime> before, std::span<const RunTime> afte
   const double size = std::abs(found.shift);
   Change change{
       .basis = found.basis,
-      .baseline_seconds = std::exp(mean(logarithms(seconds_of(before)))),
-      .new_seconds = std::exp(mean(logarithms(seconds_of(after)))),
+      .baseline_seconds = std::exp(mean(log_seconds_of(before))),
+      .new_seconds = std::exp(mean(log_seconds_of(after))),
       .percent = speed_change_percent(found.shift),
       .tolerance_percent = tolerance_percent,
       .unseen_percent = -speed_change_percent(sure_margin),

@@ -74,27 +74,28 @@ double CostCurve::seconds(double bytes) const {
   if (bytes <= 0) {
     return 0;
   }
-  const auto above = seconds_by_bytes_.lower_bound(bytes);
-  if (above == seconds_by_bytes_.begin()) {
-    return above->second;
+  const auto above = points_by_bytes_.lower_bound(bytes);
+  if (above == points_by_bytes_.begin()) {
+    return above->second.seconds;
   }
-  const auto& [low_bytes, low_seconds] = *std::prev(above);
-  if (above == seconds_by_bytes_.end()) {
-    return low_seconds * bytes / low_bytes;
+  const auto& [low_bytes, low] = *std::prev(above);
+  if (above == points_by_bytes_.end()) {
+    return low.seconds * bytes / low_bytes;
   }
-  return std::lerp(low_seconds, above->second, (bytes - low_bytes) / (above->first - low_bytes));
+  return std::lerp(low.seconds, above->second.seconds,
+                   (bytes - low_bytes) / (above->first - low_bytes));
 }
 
 const Figures& CostCurve::figures_near(double bytes) const {
-  return std::ranges::min_element(figures_by_bytes_, {},
+  return std::ranges::min_element(points_by_bytes_, {},
                                   [&](const auto& point) {
                                     return std::abs(std::log(point.first / std::max(bytes, 1.0)));
                                   })
-      ->second;
+      ->second.figures;
 }
 
 bool CostCurve::is_short_of(double bytes) const {
-  return seconds_by_bytes_.rbegin()->first < std::min<double>(bytes, 256 * mib);
+  return points_by_bytes_.rbegin()->first < std::min<double>(bytes, 256 * mib);
 }
 
 CostCurve kernel_costs_of(const Record& record, const std::string& device) {

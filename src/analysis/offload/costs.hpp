@@ -11,8 +11,7 @@ namespace gpubench {
 class CostCurve {
  public:
   void add(double bytes, double seconds, const Figures& figures) {
-    seconds_by_bytes_[bytes] = seconds;
-    figures_by_bytes_[bytes] = figures;
+    points_by_bytes_[bytes] = {.seconds = seconds, .figures = figures};
   }
 
   // Interpolates linearly between two measured sizes. Above the largest it keeps that size's rate,
@@ -22,13 +21,17 @@ class CostCurve {
   // Those of the measured size that is nearest.
   [[nodiscard]] const Figures& figures_near(double bytes) const;
 
-  [[nodiscard]] std::size_t sizes() const { return seconds_by_bytes_.size(); }
+  [[nodiscard]] std::size_t sizes() const { return points_by_bytes_.size(); }
   // Whether it ends below that size, and before rates have levelled off outside the caches.
   [[nodiscard]] bool is_short_of(double bytes) const;
 
  private:
-  std::map<double, double> seconds_by_bytes_;
-  std::map<double, Figures> figures_by_bytes_;
+  struct Point {
+    double seconds = 0;
+    Figures figures;
+  };
+
+  std::map<double, Point> points_by_bytes_;
 };
 
 enum class HostMemory : std::uint8_t { pageable, staged, pinned };
