@@ -103,6 +103,9 @@ def split_off_changed(unit: Unit, changed: set[Path]) -> list[Unit]:
 def passes(unit: Unit, clang_tidy: str) -> bool:
     *others, last = unit.files
     command = [clang_tidy, "--quiet", str(last)]
+    if not last.is_relative_to(ROOT):
+        # It is generated into a build folder, above which clang-tidy would find no settings.
+        command.append(f"--config-file={ROOT / '.clang-tidy'}")
     if not unit.is_analysed:
         # Files that are read as one include each other, and see each other's constants.
         command.append("--checks=-clang-analyzer-*,-bugprone-suspicious-include")
