@@ -63,7 +63,7 @@ void add_options(CLI::App& soak, SoakArguments& arguments) {
   soak.add_option("--duration", arguments.duration, "The time under load: 90s, 30m or 8h (10m)")
       ->type_name("TIME");
   add_optional(soak, "--size", "SIZE", arguments.size,
-               "How much of each GPU's memory to walk over (most of what is free)");
+               "How much of each GPU's memory to use (most of what is free)");
   add_verdict_options(soak, arguments.verdict);
 }
 
@@ -117,7 +117,7 @@ void add_options(CLI::App& compare, CompareArguments& arguments) {
       ->type_name("");
   add_optional(
       compare, "NEW", "", arguments.fresh,
-      "A report, or a folder of runs to hold against BASELINE's; with --map, BASELINE if left out");
+      "A report, or a folder of runs to compare with BASELINE's; with --map, BASELINE if left out");
   compare.add_flag("--strict", arguments.strict, "Fail on a case that is too noisy to call");
   add_repeatable(compare, "map", "FROM=TO", arguments.mappings,
                  "Compare just these devices or APIs: cuda:0=opencl:0, cuda=opencl");

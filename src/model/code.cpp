@@ -146,7 +146,7 @@ constexpr auto code_table = [] {
        "look for Xid and GPU errors in dmesg; if the node only needs longer, raise --deadline"},
       {gpu_hung, "gpu_hung", error, fault},
       {not_judged, "not_judged", error, fault,
-       "this says nothing against the hardware: mend that cause, and check again"},
+       "this says nothing against the hardware: fix that cause, and check again"},
       {gpu_count, "gpu_count", warning, fault,
        "compare lspci with nvidia-smi, and see CUDA_VISIBLE_DEVICES and dmesg"},
       {gpu_missing, "gpu_missing", warning, fault,

@@ -21,7 +21,8 @@ constexpr const char* description =
 constexpr const char* examples = R"(--output is a folder, and --format may also be junit. Examples:
   mpirun --map-by ppr:1:node --bind-to none gpubench-mpi accept --output reports
   mpirun --map-by ppr:1:node --bind-to none gpubench-mpi network --output reports
-  srun --nodes 64 --ntasks-per-node 1 --gpus-per-node 8 --cpus-per-task 96 gpubench-mpi accept)";
+  srun --nodes 64 --ntasks-per-node 1 --gpus-per-node 8 --cpus-per-task 96 --mpi=pmix \
+    gpubench-mpi accept)";
 
 // Under another MPI's launcher each process is a job of its own, and all would measure at once.
 void require_own_launcher(const World& world) {

@@ -5,7 +5,7 @@
 
 namespace gpubench {
 
-inline constexpr const char* ignore_help = "A fault or a warning that check is to pass over";
+inline constexpr const char* ignore_help = "A fault or a warning that check is to ignore";
 
 // The flags of `gpubench run`, which gpubench-mpi takes too.
 inline void add_options(CLI::App& run, RunArguments& arguments) {

@@ -22,7 +22,7 @@ void keep_report(std::string text, const std::string& file, std::vector<Report>&
     // Its spec is whole, and measuring again is how a damaged report is replaced.
     console.tell(
         Severity::info,
-        fmt::format("the conditions cannot be held against the report's: {}", error.what()));
+        fmt::format("the conditions cannot be compared with the report's: {}", error.what()));
   }
 }
 
@@ -84,7 +84,7 @@ std::set<std::string> parse_ignored(const std::vector<std::string>& flags) {
       }
       if (name == traits_of(Code::not_judged).name) {
         throw InputError(
-            "--ignore: a node that was not judged cannot pass; mend the cause instead");
+            "--ignore: a node that was not judged cannot pass; fix the cause instead");
       }
       ignored.insert(name);
     }

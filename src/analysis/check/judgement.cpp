@@ -54,7 +54,7 @@ std::set<const Figure*> apply_rules(const Report& report, const Node& node,
 }
 
 std::string why_nothing_was_judged(const Record& record) {
-  return record.has_gpu() ? "no figure of a GPU could be held against a limit or another GPU"
+  return record.has_gpu() ? "no figure of a GPU could be compared with a limit or another GPU"
                           : "the report has no GPU, and a CPU is not judged";
 }
 

@@ -90,7 +90,7 @@ std::vector<Finding> find_unmeasured_devices(const Record& record) {
                           .device = id,
                           .message = fmt::format(
                               "nothing was measured on {}: {}{}", id, first_reason[id],
-                              is_error ? "; mend that, or choose the others with --device" : "")});
+                              is_error ? "; fix that, or choose the others with --device" : "")});
     }
   }
   return findings;

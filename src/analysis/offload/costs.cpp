@@ -36,7 +36,7 @@ CostCurve curve_of(const Record& record, const std::string& device, const Case& 
       curve.add(bytes, seconds, *figures);
     } else if (result.status == Status::failed) {
       throw InputError(
-          fmt::format("{} {}; mend the machine, and measure again with: gpubench run offload",
+          fmt::format("{} {}; fix the machine, and measure again with: gpubench run offload",
                       result.title(), result.status_text()));
     } else {
       unmeasured = &result;

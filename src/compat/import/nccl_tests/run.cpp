@@ -268,7 +268,7 @@ class RunReader {
       } else if (!failed_.empty() && part.gap && part.failures.empty()) {
         part.failures.push_back(
             {.code = Code::log_cut_off,
-             .message = fmt::format("the run ended when {} failed; mend that, and run it again",
+             .message = fmt::format("the run ended when {} failed; fix that, and run it again",
                                     printable(failed_.begin()->first))});
       }
       add_gpus(part, ranks);
