@@ -23,7 +23,7 @@ Problem problem_of(const RunnerFailure& failure) {
   if (failure.missing_library == "libOpenCL.so.1") {
     return {.code = Code::no_loader,
             .cause = "the OpenCL loader (libOpenCL.so.1) is not installed",
-            .remedy = "install ocl-icd-libopencl1"};
+            .remedy = "install ocl-icd-libopencl1 (Debian, Ubuntu) or ocl-icd (RHEL)"};
   }
   Problem problem{
       .code = Code::runner_failed,

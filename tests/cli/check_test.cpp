@@ -82,6 +82,14 @@ TEST_F(Check, FailsWithoutAGpuAndDoesNotJudgeACpu) {
   EXPECT_THAT(cpu.out, testing::ContainsRegex("^FAIL [^ ]*: not_judged: "));
 }
 
+TEST_F(Check, SaysThatTheOpenClLoaderIsMissingWhereItFindsNoGpu) {
+  use_fakes(R"({"cuda": {}, "opencl": {"rules": [{"case": "discovery", "do": "exit", "status": 127,
+                           "text": "libOpenCL.so.1: cannot open shared object file"}]}})");
+  const Ending ending = run("check");
+  EXPECT_EQ(ending.exit_code, 3);
+  EXPECT_THAT(ending.out, testing::ContainsRegex("no_such_device: .*the OpenCL loader"));
+}
+
 TEST_F(Check, MeasuresACardOnceWhateverApisReachIt) {
   use_h100("", "",
            R"("opencl": {"devices": [{"name": "H100", "uuid": "GPU-a", "pci": "0000:01:00.0"}]},)");

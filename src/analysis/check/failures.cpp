@@ -17,7 +17,8 @@ constexpr std::array about_the_bus{Code::gpu_off_bus, Code::gpu_lost, Code::driv
 // Only the log showed these, so they cannot be worked out again from its report.
 constexpr std::array warnings_of_logs{Code::runs_differ, Code::peer_access_slower};
 // Why an API has no device.
-constexpr std::array absences{Code::no_driver, Code::no_device, Code::not_built, Code::no_platform};
+constexpr std::array absences{Code::no_driver, Code::no_device, Code::not_built, Code::no_loader,
+                              Code::no_platform};
 
 template <std::size_t Count>
 bool is_among(const FindingCode& code, const std::array<Code, Count>& kinds) {
