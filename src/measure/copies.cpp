@@ -36,7 +36,7 @@ Shifted transfer_by(Mover* mover, const Operand& to, const Operand& from,
       mover->upload(to.plus(shift), from);
     };
   }
-  const auto room = std::get<HostBuffer*>(to.region.buffer)->bytes().subspan(to.region.offset);
+  const auto room = to.region.host_room();
   return [=, bytes = to.region.bytes, from = from.address](std::size_t shift) {
     mover->download(room.subspan(shift, bytes), from, for_download...);
   };

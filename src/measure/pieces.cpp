@@ -32,9 +32,7 @@ Shuffle shuffle_of(std::size_t pieces) {
 // With the room after it.
 CopyEnd end_of(const Operand& operand) {
   const Region& region = operand.region;
-  return region.is_on_host()
-             ? CopyEnd{std::get<HostBuffer*>(region.buffer)->bytes().subspan(region.offset)}
-             : CopyEnd{operand.address};
+  return region.is_on_host() ? CopyEnd{region.host_room()} : CopyEnd{operand.address};
 }
 
 Share by_kernel(WorkloadBuilder& builder, Queue* queue, const Operand& to, const Operand& from,

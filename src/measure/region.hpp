@@ -19,9 +19,11 @@ struct Region {
   std::string_view place;
 
   [[nodiscard]] bool is_on_host() const { return buffer.index() == 0; }
-  [[nodiscard]] std::span<std::byte> host_bytes() const {
-    return std::get<HostBuffer*>(buffer)->bytes().subspan(offset, bytes);
+  // To the end of the buffer, since a repetition may write further on.
+  [[nodiscard]] std::span<std::byte> host_room() const {
+    return std::get<HostBuffer*>(buffer)->bytes().subspan(offset);
   }
+  [[nodiscard]] std::span<std::byte> host_bytes() const { return host_room().first(bytes); }
   [[nodiscard]] DeviceAddress address() const {
     return {.buffer = std::get<DeviceBuffer*>(buffer), .offset = offset};
   }
