@@ -144,13 +144,14 @@ def clpeak_device_flags(api: str, device_name: str) -> list[str]:
     return ["--cl-platform", platforms[-1]] if platforms else []
 
 
-def babelstream(program: str, device_name: str, name: str) -> Figures:
-    """Take Mul's best sample, which is what BabelStream reports."""
+def babelstream(program: str, device_name: str, element: str, name: str) -> Figures:
+    """Take Mul's best sample, which is what BabelStream reports. Its default is f64."""
     listing = output_of(program, "--list")
     index = re.search(rf"^(\d+): {re.escape(device_name)}", listing, re.MULTILINE)
     if index is None:
         raise RunError(f"{program} does not list {device_name}")
-    flags = ("--float", "--csv", "--arraysize", str(GIB // 4), "--device", index[1])
+    flags = ["--csv", "--device", index[1], "--arraysize"]
+    flags += [str(GIB // 4), "--float"] if element == "f32" else [str(GIB // 8)]
     return {name: number_after(r"^Mul,\d+,\d+,\d+,", output_of(program, *flags)) / 1e3}
 
 
@@ -226,9 +227,10 @@ def square_contest(gpubench: str, device: str, device_name: str) -> Contest:
     bars = [Bar(square, f"{device} d2d/api/1GiB", 0.99) for square in squares]
     program = "cuda-stream" if device.startswith("cuda") else "ocl-stream"
     if is_on_path(program):
-        peer = f"BabelStream {program} Mul"
-        measures.append(partial(babelstream, program, device_name, peer))
-        bars.append(Bar(squares[0], peer, 1.15))
+        for element, at_least in (("f32", 1.15), ("f64", 1)):
+            peer = f"BabelStream {program} Mul, {element}"
+            measures.append(partial(babelstream, program, device_name, element, peer))
+            bars.append(Bar(f"{device} square/tuned/{element}/1GiB", peer, at_least))
     return Contest("square", measures, bars)
 
 
