@@ -178,9 +178,15 @@ gpubench_python_test(schema jsonschema)
 gpubench_python_test(plot "pandas, matplotlib")
 gpubench_python_test(surface json)
 gpubench_python_test(dashboards json)
+gpubench_python_test(module pandas)
+gpubench_python_test(workflow json)
+gpubench_python_test(links json)
+gpubench_python_test(guides json)
 if(GPUBENCH_HAVE_CUDA)
   set_property(TEST python.surface APPEND PROPERTY
     ENVIRONMENT "GPUBENCH_LIBRARY=$<TARGET_FILE:gpubench_c>")
+  set_property(TEST python.guides APPEND PROPERTY
+    ENVIRONMENT "GPUBENCH_SIMULATE=$<TARGET_FILE:simulate>")
 endif()
 
 # A sanitized library would need a sanitized user.
