@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpubench VERSION 0.1.0 LANGUAGES CXX)
+project(gpubench VERSION 0.2.0 LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -16,7 +16,7 @@ option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 # Without root, hwloc, OpenCL or MPI lie where the dynamic linker does not look.
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Installed programs load libraries from where they were found" ON)
 
 option(GPUBENCH_CUDA_NATIVE "Compile CUDA kernels for this machine's GPUs alone" OFF)
 option(GPUBENCH_WERROR "Treat compiler warnings as errors" OFF)

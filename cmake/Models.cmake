@@ -151,7 +151,6 @@ function(gpubench_portable_model api)
     set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME toolchain)
   endif()
   gpubench_runner(${api})
-  set_target_properties(gpubench-runner-${api} PROPERTIES
-    INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
+  set_target_properties(gpubench-runner-${api} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   install(FILES "${library}" DESTINATION libexec/gpubench)
 endfunction()

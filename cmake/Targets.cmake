@@ -74,7 +74,7 @@ function(gpubench_runner api)
   add_executable(gpubench-runner-${api} $<TARGET_OBJECTS:gpubench_runner_main>)
   target_link_libraries(gpubench-runner-${api} PRIVATE gpubench_runner gpubench_backend_${api})
   set_target_properties(gpubench-runner-${api} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_RUNNER_DIR}")
+    RUNTIME_OUTPUT_DIRECTORY "${GPUBENCH_RUNNER_DIR}" INSTALL_RPATH "$ORIGIN")
   add_dependencies(gpubench gpubench-runner-${api})
   file(APPEND "${GPUBENCH_RUNNER_LIST}" "gpubench-runner-${api}\n")
   install(TARGETS gpubench-runner-${api} DESTINATION libexec/gpubench)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by scripts/run, scripts/test and .ci/run: installs what is missing, and builds.
+# Sourced by the scripts and .ci/run: installs what is missing, and builds.
 # Everything here prints to stderr, so that stdout carries only what gpubench prints.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -52,7 +52,7 @@ install_build_packages() {
     has_header gmock/gmock.h || needed+=(libgtest-dev libgmock-dev)
   fi
   if ! install_packages "${needed[@]}"; then
-    say "elsewhere, install their like; without root, see docs/installing.md"
+    say "elsewhere, install the equivalent packages; without root, see docs/installing.md"
     exit 3
   fi
   if [[ $1 == tests ]] && ! has_python_module jsonschema; then optional+=(python3-jsonschema); fi
@@ -74,6 +74,14 @@ has_python_module() {
 
 has_opencl_loader() {
   echo 'int main() {}' | "${CXX:-c++}" -x c++ - -lOpenCL -o /dev/null &>/dev/null
+}
+
+# quietly COMMAND...: shows its output only if it fails, and then ends the script.
+quietly() {
+  local log
+  log=$("$@" 2>&1 </dev/null) && return
+  echo "$log" >&2
+  exit 3
 }
 
 # configure [CMAKE_OPTION...]: speaks only the first time, or when something is wrong.

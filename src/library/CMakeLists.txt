@@ -35,6 +35,8 @@ if(GPUBENCH_HAVE_FORTRAN)
   gpubench_add_fortran_target("${CMAKE_CURRENT_SOURCE_DIR}/gpubench.f90")
 endif()
 
+# Apart, since the wheel leaves it out.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/gpubench")
 configure_package_config_file("${PROJECT_SOURCE_DIR}/cmake/gpubenchConfig.cmake.in"
