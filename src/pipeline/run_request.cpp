@@ -83,8 +83,7 @@ std::set<std::string> parse_ignored(const std::vector<std::string>& flags) {
         throw InputError("--ignore: " + unknown_name_message("code", part, valid));
       }
       if (name == traits_of(Code::not_judged).name) {
-        throw InputError(
-            "--ignore: a node that was not judged cannot pass; fix the cause instead");
+        throw InputError("--ignore: a node that was not judged cannot pass; fix the cause instead");
       }
       ignored.insert(name);
     }
