@@ -6,7 +6,8 @@ install(FILES gpubench.bash RENAME gpubench DESTINATION share/bash-completion/co
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE TYPE DOC)
 # With what the manual links to.
 install(DIRECTORY ../docs ../schemas TYPE DOC)
-install(DIRECTORY ../examples TYPE DOC USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ../examples TYPE DOC REGEX "/(prolog|gpubench-metrics)$"
+  PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(DIRECTORY ../results/reference DESTINATION "${CMAKE_INSTALL_DOCDIR}/results")
 install(PROGRAMS ../scripts/plot.py DESTINATION "${CMAKE_INSTALL_DOCDIR}/scripts")
 install(DIRECTORY ../configs ../schemas DESTINATION share/gpubench)

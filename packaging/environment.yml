@@ -21,6 +21,7 @@ dependencies:
   - libxml2-16=2.15.4=hbdfff7e_*
   - cmake=4
   - ninja
+  - patchelf=0.19
   - python=3.14
   - pip
   - scikit-build-core=1.1

@@ -69,15 +69,31 @@ def frame(*reports: Source) -> pandas.DataFrame:
 
 
 def _words(flag: str, value: object) -> Iterator[str]:
-    if isinstance(value, bool):
-        yield f"{flag}={str(value).lower()}"
-    elif isinstance(value, Mapping):
-        yield from _words(flag, [f"{key}={item}" for key, item in value.items()])
-    elif isinstance(value, Iterable) and not isinstance(value, str):
-        for item in value:
-            yield from _words(flag, item)
-    elif value is not None:
-        yield from (flag, str(value))
+    if value is None:
+        return
+    if isinstance(value, Mapping):
+        value = [f"{key}={item}" for key, item in value.items()]
+    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    texts = [str(item) for item in items]
+    # Without the flag, an empty list of devices would choose them all.
+    if not texts and flag not in ("--label", "--ignore"):
+        raise ValueError(f"{flag} has no value; give None to leave it out")
+    for text in texts:
+        # After "--flag=", the next word would be taken for the value.
+        yield from [f"{flag}={text}"] if text else [flag, text]
+
+
+def _execute(words: list[str], text: str) -> tuple[int, str, str]:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8") as program:
+        try:
+            output, messages = program.communicate(text)
+        except BaseException:
+            # subprocess.run would kill it, and so lose what it has measured and not yet saved.
+            program.terminate()
+            program.communicate()
+            raise
+    return program.returncode, output, messages
 
 
 def _call(
@@ -96,10 +112,10 @@ def _call(
             text = json.dumps(source)
         words.append("-" if isinstance(source, Mapping) else os.fspath(source))
 
-    done = subprocess.run(words, input=text, capture_output=True, encoding="utf-8", check=False)
-    answer: dict[str, Any] | None = json.loads(done.stdout) if done.stdout else None
-    if answer is None or done.returncode not in accepted_exits:
-        message = f"gpubench {command} exited with {done.returncode}\n{done.stderr}"
-        raise Error(message.rstrip(), done.returncode, answer)
-    sys.stderr.write(done.stderr)
+    exit_code, output, messages = _execute(words, text)
+    answer: dict[str, Any] | None = json.loads(output) if output else None
+    if answer is None or exit_code not in accepted_exits:
+        message = f"gpubench {command} exited with {exit_code}\n{messages}"
+        raise Error(message.rstrip(), exit_code, answer)
+    sys.stderr.write(messages)
     return answer

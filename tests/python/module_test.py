@@ -8,6 +8,7 @@ import os
 import pickle
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,28 @@ class Run(InAFolder):
         self.assertIn("estimated_seconds", gpubench.run("quick", dry_run=True, **SMALL))
         self.assertFalse(Path("results").exists())
         self.assertIn("results", gpubench.run("quick", dry_run=False, **SMALL))
+        self.assertIn("estimated_seconds", gpubench.run("quick", dry_run=1, **SMALL))
+        plan = gpubench.run(benchmark="h2d", together=True, dry_run=True, **SMALL)
+        self.assertIn("together=true", json.dumps(plan))
+
+    def test_an_empty_list_does_not_choose_everything(self):
+        with self.assertRaisesRegex(ValueError, "--device has no value"):
+            gpubench.run("quick", device=[])
+        self.assertTrue(gpubench.check(REFERENCE, ignore=[])["passed"])
+
+    def test_an_interrupted_run_saves_its_report(self):
+        def interrupt(*_):
+            if list(Path("results").glob("*.json")):
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                raise KeyboardInterrupt
+
+        self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, interrupt))
+        self.addCleanup(signal.setitimer, signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
+        with self.assertRaises(KeyboardInterrupt):
+            gpubench.run("quick", **SMALL | {"rounds": 100})
+        report = gpubench.load(*Path("results").glob("*.json"))
+        self.assertIn("interrupted", [finding["code"] for finding in report["findings"]])
 
     def test_bad_input_raises_with_the_programs_message(self):
         for flags, message in (
@@ -145,7 +168,7 @@ class Manual(InAFolder):
         self.assertRegex(self.output_of("docs/report.md"), r"cuda:1 +371.5.*\n +cuda:2 +372.5")
 
     def test_the_modules_page(self):
-        self.assertRegex(self.output_of("docs/python.md"), r"square/tuned/\S+ +[0-9.]+\n")
+        self.assertRegex(self.output_of("docs/python.md"), r"square/tuned/\S+ +NaN +[0-9.]+\n")
 
 
 if __name__ == "__main__":
