@@ -78,8 +78,8 @@ add_dependencies(unit_tests gpubench-runner-host)
 target_compile_definitions(unit_tests PRIVATE RUNNER_DIR="${GPUBENCH_RUNNER_DIR}")
 
 # One suite for every back end, run on each kind of device that it can have.
-add_library(conformance OBJECT backends/device_test.cpp backends/loading_test.cpp
-  backends/measuring_test.cpp backends/proving_test.cpp)
+add_library(conformance OBJECT backends/device_test.cpp backends/large_buffers_test.cpp
+  backends/loading_test.cpp backends/measuring_test.cpp backends/proving_test.cpp)
 target_link_libraries(conformance PUBLIC gpubench_faulty_device gpubench_runner)
 function(gpubench_conformance api kinds)
   gpubench_tests(${api} SOURCES backends/api_under_test.cpp ${ARGN}
@@ -175,18 +175,24 @@ function(gpubench_python_test name modules)
 endfunction()
 
 gpubench_python_test(schema jsonschema)
-gpubench_python_test(plot "pandas, matplotlib")
 gpubench_python_test(surface json)
 gpubench_python_test(dashboards json)
 gpubench_python_test(module pandas)
-gpubench_python_test(workflow json)
-gpubench_python_test(links json)
-gpubench_python_test(guides json)
 if(GPUBENCH_HAVE_CUDA)
   set_property(TEST python.surface APPEND PROPERTY
     ENVIRONMENT "GPUBENCH_LIBRARY=$<TARGET_FILE:gpubench_c>")
-  set_property(TEST python.guides APPEND PROPERTY
-    ENVIRONMENT "GPUBENCH_SIMULATE=$<TARGET_FILE:simulate>")
+endif()
+
+# These are about the manual and its scripts, so sanitizers would only slow them.
+if(NOT GPUBENCH_SANITIZE)
+  gpubench_python_test(plot "pandas, matplotlib")
+  gpubench_python_test(workflow json)
+  gpubench_python_test(links json)
+  gpubench_python_test(guides json)
+  if(GPUBENCH_HAVE_CUDA)
+    set_property(TEST python.guides APPEND PROPERTY
+      ENVIRONMENT "GPUBENCH_SIMULATE=$<TARGET_FILE:simulate>")
+  endif()
 endif()
 
 # A sanitized library would need a sanitized user.

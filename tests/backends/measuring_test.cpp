@@ -277,8 +277,9 @@ class PastFourGibibytes : public Measuring {
   static constexpr std::uint64_t size = (4 * gib) + 4104;
 
   void expect_ok_if_it_fits(const Case& work) {
-    if (GetParam() == "cpu" && !is_required("large")) {
-      GTEST_SKIP() << "slow on a CPU; add \"large\" to GPUBENCH_TEST_REQUIRE to run it";
+    // LargeBuffers tries the other back ends on a CPU.
+    if (GetParam() == "cpu" && !(api_name() == "host" && is_required("large"))) {
+      GTEST_SKIP() << "slow on a CPU; \"large\" in GPUBENCH_TEST_REQUIRE runs it for host";
     }
     const Outcome outcome = measure(work);
     if (outcome.status == Status::skipped) {
