@@ -30,9 +30,10 @@ TEST_F(Collectives, VerifyAndHaveTheBusBandwidthOfNcclTests) {
 }
 
 TEST_F(Collectives, SweepSizesOnTheChosenGpusAndLeaveOutWhatCannotBeShared) {
-  ASSERT_EQ(measure("hgx-h100",
-                    "--benchmark all_reduce,all_gather,all_to_all,send_recv --device "
-                    "cuda:1,cuda:2,cuda:5 --size 4,48,1KiB,1MiB"),
+  // Short batches, since each of the many small collectives takes real time.
+  folder.write("sweep.json", R"({"batch_seconds": 0.0005, "benchmarks": [
+    {"benchmark": ["all_reduce", "all_gather", "all_to_all", "send_recv"]}]})");
+  ASSERT_EQ(measure("hgx-h100", "sweep.json --device cuda:1,cuda:2,cuda:5 --size 4,48,1KiB,1MiB"),
             0);
   EXPECT_THAT(cells("all_reduce/4B", "verified"),
               ElementsAre(Pair("cuda:1", true), Pair("cuda:2", true), Pair("cuda:5", true)));
