@@ -13,9 +13,9 @@ constexpr double start_and_wait_seconds = 100e-6;
 // A single operation is often delayed by chance, but not so many times in a row.
 constexpr int most_doubts = 20;
 
-// A batch hides what it costs to hand over each piece. On a CPU, that may be waking a thread.
-double start_seconds_of(const Case& work, CpuUse cpu_use) {
-  const double piece_seconds = cpu_use == CpuUse::is_the_device ? start_and_wait_seconds : 10e-6;
+// A batch hides what it costs to hand over each piece.
+double start_seconds_of(const Case& work) {
+  constexpr double piece_seconds = 10e-6;
   const std::uint64_t pieces = hands_over_each_piece(work) ? work.bytes / work.piece : 0;
   return start_and_wait_seconds + (static_cast<double>(pieces) * piece_seconds);
 }
@@ -29,7 +29,7 @@ BatchTimer::BatchTimer(const Case& work, const Operation& operation, std::size_t
       operation_(&operation),
       host_(&host),
       cpu_use_(cpu_use),
-      start_seconds_(start_seconds_of(work, cpu_use)),
+      start_seconds_(start_seconds_of(work)),
       proof_(operation, slot_count, work) {}
 
 BatchTime BatchTimer::run_unproven(std::size_t operations) {
@@ -116,9 +116,11 @@ BatchTime BatchTimer::run_proven(std::size_t operations, TimeSpent& spent) {
   }
 }
 
+// On a CPU a single operation's time proves nothing: its threads queue behind any other program's,
+// and find their data in another core's cache.
 bool BatchTimer::is_plausible(double wall_per_operation) const {
   const auto queues = static_cast<double>(std::max<std::size_t>(1, operation_->queues.size()));
-  return operation_->destinations.empty() ||
+  return cpu_use_ == CpuUse::is_the_device || operation_->destinations.empty() ||
          single_seconds_ <= most_gain_over_single * queues * wall_per_operation;
 }
 

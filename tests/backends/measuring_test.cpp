@@ -161,7 +161,9 @@ TEST_P(Measuring, SupportsWhatEveryBackEndMust) {
     expect_ok(measure(work), work);
   }
   for (const Benchmark benchmark : {Benchmark::h2d, Benchmark::duplex}) {
-    EXPECT_EQ(measure(transfer(benchmark, mib)).status == Status::ok, has_pinned_memory);
+    const Outcome outcome = measure(transfer(benchmark, mib));
+    EXPECT_EQ(outcome.status, has_pinned_memory ? Status::ok : Status::unsupported)
+        << outcome.reason;
   }
 }
 

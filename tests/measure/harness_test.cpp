@@ -11,6 +11,10 @@ using testing::HasSubstr;
 
 constexpr std::size_t case_bytes = 100'000;
 
+struct HostWithTwoCpus : Host {
+  Cpus cpus() override { return {.numbers = {0, 1}}; }
+};
+
 std::vector<Outcome> measure_on(Fault fault, const Case& work,
                                 const std::vector<std::size_t>& devices) {
   FaultyBackend backend(fault);
@@ -150,7 +154,8 @@ TEST(Harness, CatchesOneFlippedBit) {
 TEST(Harness, CatchesWorkThatStopsHappening) {
   for (const Case& work : every_benchmark()) {
     expect_wrong_data(Fault::stops_after_warm_up, work, in_the_first_word);
-    expect_wrong_data(Fault::stops_midway, work, in_the_first_word);
+    // Where depends on what earlier batches have left in the slot.
+    expect_wrong_data(Fault::stops_midway, work, "[0-9]+:");
   }
 }
 
@@ -209,10 +214,20 @@ TEST(Harness, ProvesEveryRepetitionOfFlowsThatRunAtOnce) {
   }
   work.bytes = 8 * mib;
   FaultyBackend backend(Fault::leaves_out_what_is_overwritten);
-  Host host;
+  HostWithTwoCpus host;
   EXPECT_THAT(
       Harness(backend, host).measure(job_of(work, {1, 0}), {.batch_seconds = 0.02}).at(1).reason,
       HasSubstr("so most were cut short"));
+}
+
+TEST(Harness, ACpuWhoseThreadsWakeLateHasNoWrongData) {
+  Case work = d2d(case_bytes);
+  for (const bool together : {false, true}) {
+    work.together = together;
+    const Outcome outcome = measure_on(Fault::wakes_late, work, {0, 1}).at(0);
+    EXPECT_EQ(outcome.status, Status::ok) << outcome.reason;
+    EXPECT_EQ(outcome.verified, true);
+  }
 }
 
 TEST(Harness, BesideAnotherProcessOnlyWrongBytesAreWrongData) {
@@ -253,9 +268,7 @@ TEST(Harness, TellsASourceThatHasDecayedFromABadCopy) {
 }
 
 TEST(Harness, IndependentFlowsHaveNoSumAndOneThatFailsSparesTheOthers) {
-  struct TwoCpus final : Host {
-    Cpus cpus() override { return {.numbers = {0, 1}}; }
-  } host;
+  HostWithTwoCpus host;
   Job job = job_of(d2d(case_bytes), {1, 0, 2});
   job.is_independent = true;
   for (const Fault fault : {Fault::flips_a_bit, Fault::reports_an_error}) {

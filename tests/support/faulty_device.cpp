@@ -127,6 +127,9 @@ class FaultyQueue final : public Queue {
   void flush() override {}
 
   void wait() override {
+    if (has(Fault::wakes_late)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds{2});
+    }
     if (const auto last = std::exchange(held_back_, std::nullopt)) {
       last->run(0, last->bytes, 0);
       if (has(Fault::flips_a_bit_once) && state_->waits_since_warm_up == 3) {
@@ -343,7 +346,8 @@ class FaultyDevice final : public Device {
     if (state_.fault != Fault::cannot_reach_peers) {
       can.features.insert(Feature::kernel_on_peer_memory);
     }
-    if (state_.fault == Fault::poses_as_gpu) {
+    if (state_.fault == Fault::poses_as_gpu ||
+        state_.fault == Fault::leaves_out_what_is_overwritten) {
       can.features.erase(Feature::uses_host_cpus);
     }
     return can;

@@ -14,6 +14,7 @@ enum class Fault : std::uint8_t {
   drops_every_second, drops_every_tenth, drops_all_but_the_first,
   mostly_moves_the_head, mostly_moves_the_tail,
   // Moves only both ends of every operation but the last of a batch, which leaves the right data.
+  // Only a GPU's times can show that, so the device claims processors of its own.
   leaves_out_what_is_overwritten,
   // The same, but only one end.
   cuts_tails_but_the_last, cuts_heads_but_the_last,
@@ -39,6 +40,8 @@ enum class Fault : std::uint8_t {
 
   // Nothing, but the device claims memory and processors of its own.
   poses_as_gpu,
+  // Nothing, but each wait takes 2 ms more, as when a device's threads queue for a busy CPU.
+  wakes_late,
   reports_an_error, runs_out_of_memory_midway, cannot_reach_peers,
 };
 constexpr auto enum_names(Fault /*tag*/) {
@@ -49,7 +52,7 @@ constexpr auto enum_names(Fault /*tag*/) {
                "all_writes_stop", "stops_on_its_own_thread", "source_decays",
                "swaps_two_pieces", "ignores_the_order", "overruns_rows", "copies_the_gaps",
                "checker_sees_only_the_head", "checker_never_runs", "has_no_checking_kernels",
-               "poses_as_gpu", "reports_an_error", "runs_out_of_memory_midway",
+               "poses_as_gpu", "wakes_late", "reports_an_error", "runs_out_of_memory_midway",
                "cannot_reach_peers");
 }
 // clang-format on
