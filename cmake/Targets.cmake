@@ -32,9 +32,26 @@ if(GPUBENCH_FUZZ)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
 
+# For code that handles no raw memory. UBSan's checks of every pointer are a third of its build, and
+# ASan finds a bad one as it is used. ASan's own checks compile sooner as calls than inline.
+set(GPUBENCH_LIGHT_SANITIZING)
+if(GPUBENCH_SANITIZE MATCHES "address" AND NOT GPUBENCH_FUZZ)
+  set(GPUBENCH_LIGHT_SANITIZING
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=alignment,null,object-size,pointer-overflow,vptr>"
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=asan-instrumentation-with-call-threshold=0>")
+endif()
+
 # For code that is neither timed nor checks data. It compiles much sooner than at -O3.
 function(gpubench_optimise_lightly target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1> ${GPUBENCH_LIGHT_SANITIZING})
+endfunction()
+
+# For files that loop over every byte of a buffer. Sanitized and unoptimised, they would take most of
+# the tests' time.
+function(gpubench_optimise_when_sanitized)
+  if(GPUBENCH_SANITIZE)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O2)
+  endif()
 endfunction()
 
 # gpubench_library(<name> FOLDER <dir> [TIMED|HOT] [SOURCES <file>...] [PUBLIC <dep>...] [PRIVATE <dep>...])
@@ -63,7 +80,8 @@ function(gpubench_library name)
   target_include_directories(gpubench_${name} PUBLIC "${root}")
   target_link_libraries(gpubench_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   if(arg_HOT)
-    target_compile_options(gpubench_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
+    target_compile_options(gpubench_${name} PRIVATE $<$<CONFIG:Release>:-O2>
+      ${GPUBENCH_LIGHT_SANITIZING})
   elseif(NOT arg_TIMED)
     gpubench_optimise_lightly(gpubench_${name})
   endif()

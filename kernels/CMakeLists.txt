@@ -1,4 +1,5 @@
 gpubench_library(kernels_host FOLDER host TIMED SOURCES memory.cpp square.cpp)
+gpubench_optimise_when_sanitized(host/memory.cpp host/square.cpp)
 gpubench_library(kernels_common FOLDER common)
 
 if(GPUBENCH_HAVE_CUDA)

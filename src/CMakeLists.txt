@@ -162,6 +162,7 @@ endif()
 gpubench_library(device FOLDER device TIMED
   SOURCES capabilities.cpp host_pages.cpp staging.cpp streaming_copy.cpp thread_pool.cpp
   PUBLIC gpubench_kernels_common gpubench_model)
+gpubench_optimise_when_sanitized(device/streaming_copy.cpp measure/pattern.cpp)
 
 gpubench_library(measure FOLDER measure TIMED
   SOURCES batch_timer.cpp chain.cpp checker.cpp collective_measurement.cpp

@@ -9,7 +9,7 @@ gpubench_library(test_support FOLDER support
   PUBLIC gpubench_report GTest::gmock)
 target_compile_definitions(gpubench_test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising test code only slows the build.
-target_compile_options(gpubench_test_support PUBLIC -O0)
+target_compile_options(gpubench_test_support PUBLIC -O0 ${GPUBENCH_LIGHT_SANITIZING})
 
 # Apart, since it needs the runners' side.
 add_library(gpubench_faulty_device STATIC support/faulty_device.cpp support/tampered_backend.cpp)
@@ -146,6 +146,11 @@ gpubench_tests(cli
     cli/wrong_pass_test.cpp mpi/ranks_test.cpp
   LIBRARIES sandbox)
 add_dependencies(cli_tests fake_runner gpubench)
+if(GPUBENCH_SANITIZE MATCHES "address")
+  # They only start the programs and read what those print.
+  target_compile_options(cli_tests PRIVATE -fno-sanitize=all)
+  target_compile_definitions(cli_tests PRIVATE PROGRAMS_HAVE_ASAN)
+endif()
 target_compile_definitions(cli_tests PRIVATE
   REFERENCE_REPORT="${PROJECT_SOURCE_DIR}/results/reference/h100.json")
 
@@ -177,14 +182,14 @@ endfunction()
 gpubench_python_test(schema jsonschema)
 gpubench_python_test(surface json)
 gpubench_python_test(dashboards json)
-gpubench_python_test(module pandas)
 if(GPUBENCH_HAVE_CUDA)
   set_property(TEST python.surface APPEND PROPERTY
     ENVIRONMENT "GPUBENCH_LIBRARY=$<TARGET_FILE:gpubench_c>")
 endif()
 
-# These are about the manual and its scripts, so sanitizers would only slow them.
+# These are about the manual and the Python code, so sanitizers would only slow them.
 if(NOT GPUBENCH_SANITIZE)
+  gpubench_python_test(module pandas)
   gpubench_python_test(plot "pandas, matplotlib")
   gpubench_python_test(workflow json)
   gpubench_python_test(links json)

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "conformance.hpp"
+#include "device/host_pages.hpp"
 
 namespace gpubench::test {
 namespace {
@@ -45,7 +46,7 @@ class LargeBuffers : public Conformance {
   }
 
   void expect_upload_and_download(DeviceBuffer& buffer) const {
-    const auto host = device->allocate_host(Memory::pageable, size);
+    const auto host = allocate_huge_pages(size);
     const auto at = [&](std::size_t start) { return &host->bytes()[start]; };
     for_blocks([&](auto start, auto bytes) { std::memcpy(at(start), values.data(), bytes); });
     queue->upload({&buffer}, host->bytes());

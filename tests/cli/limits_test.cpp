@@ -29,7 +29,7 @@ std::string numbered(const char* pattern, std::size_t count) {
 class Limits : public Sandbox {
  protected:
   Limits() {
-#ifndef __SANITIZE_ADDRESS__  // It reserves terabytes.
+#ifndef PROGRAMS_HAVE_ASAN  // It reserves terabytes.
     prelude = "ulimit -v 1000000;";
 #endif
   }
@@ -115,7 +115,7 @@ TEST_F(Limits, WhatIsRepeatedCountsOnce) {
 TEST_F(Limits, ReportsAreReadWhereNoThreadCanStart) {
   const std::string show = "show " SOURCE_DIR "/results/reference --format csv";
   const std::string expected = run(show).out;
-#ifndef __SANITIZE_ADDRESS__
+#ifndef PROGRAMS_HAVE_ASAN
   // A thread's stack is as large as this limit, and so does not fit.
   prelude = "ulimit -s 8000000; ulimit -v 4000000;";
 #endif

@@ -186,9 +186,8 @@ TEST(Harness, AKernelBetweenDevicesRunsWhereItsMethodSays) {
 }
 
 TEST(Harness, SaysHowManyRepetitionsLeftNoProof) {
-  // If the last operation is among the dropped ones, that is told first.
-  const std::string reason = measure_with(Fault::drops_every_tenth, d2d(100)).reason +
-                             measure_with(Fault::drops_all_but_the_first, d2d(100)).reason;
+  // A fault in the last operation would be told first.
+  const std::string reason = measure_with(Fault::cuts_heads_but_the_last, d2d(100)).reason;
   EXPECT_THAT(reason, testing::ContainsRegex(
                           "[0-9]+ of [0-9]+ repetitions did not leave their first 100 bytes"));
 }

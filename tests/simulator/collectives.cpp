@@ -40,14 +40,17 @@ double bus_gb_per_s(const Rank& rank, bool has_one_receiver) {
 
 template <class Value, class Combine>
 void reduce(std::span<std::byte> to, std::span<const Port> ports, Combine combine) {
-  std::vector<Value> total(to.size() / sizeof(Value));
-  std::vector<Value> part = total;
-  std::memcpy(total.data(), ports.front().data.data(), to.size());
+  std::memcpy(to.data(), ports.front().data.data(), to.size());
   for (const Port& port : ports.subspan(1)) {
-    std::memcpy(part.data(), port.data.data(), to.size());
-    std::ranges::transform(total, part, total.begin(), combine);
+    for (std::size_t at = 0; at + sizeof(Value) <= to.size(); at += sizeof(Value)) {
+      Value total{};
+      Value part{};
+      std::memcpy(&total, &to[at], sizeof total);
+      std::memcpy(&part, &port.data[at], sizeof part);
+      total = combine(total, part);
+      std::memcpy(&to[at], &total, sizeof total);
+    }
   }
-  std::memcpy(to.data(), total.data(), to.size());
 }
 
 void take(const Rank& rank, const Collective& collective) {

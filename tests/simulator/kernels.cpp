@@ -65,7 +65,7 @@ constexpr cudaError_t misaligned = cudaErrorMisalignedAddress;
 cudaError_t copy(void* to, const void* from, std::size_t bytes, unsigned /*most_blocks*/,
                  cudaStream_t stream) {
   return launch(stream, {to, bytes, from, bytes},
-                [](Out out, In in) { std::memmove(out.data(), in.data(), in.size()); });
+                [](Out out, In in) { std::memcpy(out.data(), in.data(), in.size()); });
 }
 
 // Only the source's and the destination's addresses are checked.

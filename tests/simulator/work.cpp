@@ -127,7 +127,7 @@ void enqueue_copy(Node& node, CUstream_st& stream, const Copy& copy) {
   }
   const bool is_pageable = source == nullptr || destination == nullptr;
   Work work = with_faults(node, route, to, [to, from, staged] {
-    std::memmove(to.data(), from.data(), to.size());
+    std::memcpy(to.data(), from.data(), to.size());
     return cudaSuccess;
   });
   if (is_the_rare_bad_copy(node, route, copy.bytes)) {
