@@ -1,7 +1,6 @@
 """Runs the manual's jq lines for other tools' dashboards."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -9,14 +8,15 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from required import skip_without
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
 class Dashboards(unittest.TestCase):
     def setUp(self):
         if not shutil.which("jq"):
-            self.assertNotIn("jq", os.environ.get("GPUBENCH_TEST_REQUIRE", "").split(","))
-            self.skipTest("jq is not installed")
+            skip_without("jq")
         self.report = json.loads((ROOT / "results/reference/h100.json").read_text())
         first = self.report["results"][0]
         self.report["results"] = [

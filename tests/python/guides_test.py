@@ -24,6 +24,8 @@ import unittest
 from dataclasses import dataclass
 from pathlib import Path
 
+from required import skip_without
+
 ROOT = Path(__file__).resolve().parents[2]
 GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
 SETTINGS = {"simulate", "host", "exit", "copy", "not run"}
@@ -100,11 +102,6 @@ def run(command, settings, folder):
 
 
 class Guides(unittest.TestCase):
-    def skip_without(self, need):
-        required = os.environ.get("GPUBENCH_TEST_REQUIRE", "").split(",")
-        self.assertNotIn(need, required, f"the build has no {need}")
-        self.skipTest(f"the build has no {need}")
-
     def check_text(self, page, is_guide):
         for block in blocks_of(page):
             if "simulate" in block.settings or "simulated" in block.text:
@@ -120,7 +117,7 @@ class Guides(unittest.TestCase):
 
     def check_block(self, block, folder):
         if "simulate" in block.settings and not os.environ.get("GPUBENCH_SIMULATE"):
-            self.skip_without("simulator")
+            skip_without("simulator")
         if names := block.settings.get("copy", "").split():
             Path(folder, names[-1]).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / names[0], Path(folder, names[-1]))
@@ -129,7 +126,7 @@ class Guides(unittest.TestCase):
         for (command, shown), code in zip(commands, codes, strict=True):
             done = run(command, block.settings, folder)
             if "simulate: --hosts needs an MPI" in done.stdout:
-                self.skip_without("mpi")
+                skip_without("mpi")
             real = f"\n$ {command}\n{done.stdout}"
             self.assertEqual(done.returncode, code, f"is the exit code of:{real}")
             if line := first_missing(shown, done.stdout):

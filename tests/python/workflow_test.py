@@ -1,6 +1,5 @@
 """Lints the manual's GitHub job, with the files saved where the manual says."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -8,14 +7,15 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from required import skip_without
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
 class Workflow(unittest.TestCase):
     def test_passes_actionlint(self):
         if not shutil.which("actionlint"):
-            self.assertNotIn("actionlint", os.environ.get("GPUBENCH_TEST_REQUIRE", "").split(","))
-            self.skipTest("actionlint is not installed")
+            skip_without("actionlint")
         page = (ROOT / "docs/ci.md").read_text()
         files = re.findall(r"this as `(\.github/.*?)`.*?```yaml\n(.*?)```", page, re.DOTALL)
         with tempfile.TemporaryDirectory() as folder:
