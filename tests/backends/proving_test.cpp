@@ -146,6 +146,9 @@ TEST_P(Proving, EachStepOfARoundTripIsProven) {
 
 TEST_P(Proving, ABatchThatOutrunsASingleOperationFails) {
   const bool is_gpu = GetParam() == "gpu";
+  if (!is_gpu && api_name() != "host") {
+    GTEST_SKIP() << "the rule is for GPUs, and only host's calls are steady enough to pose as one";
+  }
   expect_to_fail(Fault::leaves_out_what_is_overwritten,
                  transfer(Benchmark::h2d, is_gpu ? 32 * mib : 16 * mib, Memory::pageable),
                  "so most were cut short");
